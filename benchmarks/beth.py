@@ -27,7 +27,7 @@ from helpers.data.beth import beth_dataset, read_beth
 from helpers.data.stand_ins import write_beth_stand_in
 from helpers.data.stand_ins.beth import OFFICIAL_ROWS
 from helpers.detectors.base import in_chunks
-from helpers.evaluation.beth_protocol import paper_models
+from helpers.studies.beth.protocol import paper_models
 
 SEED = 42
 SAMPLE_SHARE = 30_000 / OFFICIAL_ROWS[0]

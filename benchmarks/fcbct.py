@@ -12,7 +12,7 @@ from sklearn.metrics import silhouette_score
 from threadpoolctl import threadpool_limits
 
 from helpers.data import load_nsl_kdd, load_uci
-from helpers.detectors.fcbct import FCBCT
+from helpers.detectors.fcbct.classifier import FCBCT
 from helpers.fuzzy.clusters import FuzzyClusters
 from helpers.search.cuckoo import cuckoo_evaluations
 

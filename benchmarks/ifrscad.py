@@ -6,10 +6,10 @@ from measure import Result, isolated, main, timed
 from sklearn.ensemble import RandomForestClassifier
 
 from helpers.data import load_kdd99
-from helpers.detectors.ifrscad import IFRSCAD
-from helpers.detectors.rulebook import RuleBook
-from helpers.evaluation.ifrscad_protocol import distinct_split
+from helpers.detectors.ifrscad.classifier import IFRSCAD
+from helpers.detectors.rulebook.classifier import RuleBook
 from helpers.evaluation.metrics import flag_metrics
+from helpers.studies.ifrscad.protocol import distinct_split
 
 COPIES = (1, 2, 5, 10)
 NOISE = 0.05

@@ -10,16 +10,15 @@ import helpers
 PACKAGE = Path(helpers.__file__).parent
 LAYERS = [
     {"cli"},
-    {"book", "analysis"},
+    {"book", "analysis", "studies"},
     {"report"},
     {"evaluation"},
-    {"baselines"},
     {"detectors"},
     {"search"},
     {"fuzzy"},
     {"arrays"},
 ]
-MAY_READ_DATA = {"cli", "book", "analysis", "report", "evaluation"}
+MAY_READ_DATA = {"cli", "book", "analysis", "studies", "report", "evaluation"}
 
 
 def imported_parts(path):

@@ -8,8 +8,8 @@ import pytest
 import typer
 from typer.testing import CliRunner
 
-from helpers.analysis import methods, training
 from helpers.analysis.command import detect
+from helpers.analysis.fitting import methods, training
 
 _APP = typer.Typer()
 _APP.command()(detect)

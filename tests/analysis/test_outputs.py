@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from helpers.analysis import run as run_module
-from helpers.analysis.histogram import histogram
+from helpers.analysis.results.histogram import histogram
 from helpers.data.tables import delimited
 
 RESULTS = ["anomaly_score", "is_anomaly", "reason"]

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from helpers.analysis.reasons import describe_usual, explain
+from helpers.analysis.results.reasons import describe_usual, explain
 from helpers.detectors import make_detector
 
 

@@ -4,10 +4,10 @@ import pytest
 from sklearn.metrics import recall_score, roc_auc_score
 
 from helpers.analysis.archive import load_model
-from helpers.analysis.features import used_columns
-from helpers.analysis.folds import FOLDS, assign_folds
-from helpers.analysis.methods import DEFAULT_METHODS
-from helpers.analysis.sampling import draw_sample
+from helpers.analysis.columns.features import used_columns
+from helpers.analysis.fitting.folds import FOLDS, assign_folds
+from helpers.analysis.fitting.methods import DEFAULT_METHODS
+from helpers.analysis.fitting.sampling import draw_sample
 from helpers.data.kdd import KDD_FEATURES
 from helpers.data.tables import delimited, open_table
 

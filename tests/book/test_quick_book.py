@@ -17,10 +17,10 @@ import pytest
 from pandas.testing import assert_frame_equal, assert_series_equal
 
 from helpers.book.sources import chapter_names, own_sources
-from helpers.evaluation.ifrscad_protocol import RATES
 from helpers.report.claims import COLUMNS, KEY
 from helpers.report.exhibits import PAPER_EXHIBITS, anchor
 from helpers.report.records import read_claims, read_records
+from helpers.studies.ifrscad.protocol import RATES
 
 STAMPS = {"excerpt": "Excerpt:", "simulated": "Simulated data, not a result"}
 SHARES = re.compile(r"AUC|TPR$|FPR( at .*)?$|recall|precision|found at|new types at")

@@ -9,11 +9,11 @@ from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 
 from helpers.detectors import make_detector
-from helpers.detectors.distinct import distinct_rows
-from helpers.detectors.encoding import MAX_CATEGORIES, Encoding
-from helpers.detectors.schema import UNSEEN, Schema
-from helpers.detectors.threshold import threshold_for_share
-from helpers.detectors.trees import Tree, as_tree_input
+from helpers.detectors.core.distinct import distinct_rows
+from helpers.detectors.core.encoding import MAX_CATEGORIES, Encoding
+from helpers.detectors.core.schema import UNSEEN, Schema
+from helpers.detectors.core.threshold import threshold_for_share
+from helpers.detectors.core.trees import Tree, as_tree_input
 
 
 @pytest.mark.parametrize(("columns", "levels"), [(3, 4), (70, 2), (12, 1000)])

@@ -14,11 +14,12 @@ from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.mixture import GaussianMixture
 from sklearn.preprocessing import StandardScaler
 
-from helpers.detectors import make_detector, spectral, spectral_embedding
-from helpers.detectors.kde import KernelDensity
-from helpers.detectors.sampling import SampledFitWarning
-from helpers.detectors.vae import Autoencoder
-from helpers.detectors.ward import ward_labels
+from helpers.detectors import make_detector
+from helpers.detectors.classic import spectral, spectral_embedding
+from helpers.detectors.classic.kde import KernelDensity
+from helpers.detectors.classic.vae import Autoencoder
+from helpers.detectors.classic.ward import ward_labels
+from helpers.detectors.core.sampling import SampledFitWarning
 
 QUADRATIC = ["spectral", "ward", "dbscan"]
 

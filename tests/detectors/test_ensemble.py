@@ -3,10 +3,10 @@ import pandas as pd
 import pytest
 from scipy.spatial.distance import cdist
 
-from helpers.detectors.clumps import thinned_weights
-from helpers.detectors.ensemble import EnsembleDetector
-from helpers.detectors.prototypes import Prototypes
-from helpers.detectors.tails import CategoryTail, NumberTail, ScoreTail
+from helpers.detectors.ensemble.clumps import thinned_weights
+from helpers.detectors.ensemble.detector import EnsembleDetector
+from helpers.detectors.ensemble.prototypes import Prototypes
+from helpers.detectors.ensemble.tails import CategoryTail, NumberTail, ScoreTail
 from helpers.evaluation.metrics import roc_auc
 
 

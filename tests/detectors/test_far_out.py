@@ -1,8 +1,9 @@
 import numpy as np
 import pandas as pd
 
-from helpers.detectors import EnsembleDetector, far_out
-from helpers.detectors.schema import Schema
+from helpers.detectors import EnsembleDetector
+from helpers.detectors.core.schema import Schema
+from helpers.detectors.ensemble import far_out
 
 
 def far_out_rows(frame):

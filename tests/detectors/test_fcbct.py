@@ -4,8 +4,8 @@ import pytest
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from helpers.detectors.cuckoo import CuckooDetector
-from helpers.detectors.fcbct import FCBCT
+from helpers.detectors.fcbct.classifier import FCBCT
+from helpers.detectors.fcbct.cuckoo import CuckooDetector
 from helpers.fuzzy.shapes import SHAPES
 
 RNG = np.random.default_rng(0)

@@ -5,8 +5,8 @@ from scipy.stats import multivariate_t
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from helpers.detectors.fcbct_plus import FCBCTPlus
-from helpers.fuzzy.ellipsoids import Ellipsoid
+from helpers.detectors.fcbct.ellipsoids import Ellipsoid
+from helpers.detectors.fcbct.plus import FCBCTPlus
 
 RNG = np.random.default_rng(0)
 ROWS, NEW_ROWS = RNG.normal(size=(300, 5)), RNG.normal(size=(1000, 5))

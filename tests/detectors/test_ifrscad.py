@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from helpers.detectors.ifrscad import IFRSCAD
-from helpers.detectors.ifrscad_plain import plain_fit, plain_relation
+from helpers.detectors.ifrscad.classifier import IFRSCAD
+from helpers.detectors.ifrscad.plain import plain_fit, plain_relation
 from helpers.fuzzy.intuitionistic import correlation, term_degrees
 
 

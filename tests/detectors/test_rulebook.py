@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from helpers.detectors.alpha_search import Trial, best_alpha
-from helpers.detectors.rulebook import RuleBook
+from helpers.detectors.rulebook.alpha_search import Trial, best_alpha
+from helpers.detectors.rulebook.classifier import RuleBook
 
 duckdb = pytest.importorskip("duckdb")
 

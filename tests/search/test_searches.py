@@ -4,11 +4,11 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from helpers.search.ant_colony import cuckoo_ant_colony
 from helpers.search.cuckoo import cuckoo_evaluations, cuckoo_search, levy_steps
-from helpers.search.evolution import adaptive_evolution
 from helpers.search.population import Problem
-from helpers.search.swarm import TIME_VARYING, particle_swarm
+from helpers.studies.fcbct.rivals.ant_colony import cuckoo_ant_colony
+from helpers.studies.fcbct.rivals.evolution import adaptive_evolution
+from helpers.studies.fcbct.rivals.swarm import TIME_VARYING, particle_swarm
 
 BUDGET = cuckoo_evaluations(25, 0.25, 100)
 SEARCHES = {

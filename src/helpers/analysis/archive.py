@@ -13,9 +13,9 @@ from sklearn.base import BaseEstimator
 
 from helpers.analysis import DetectError
 from helpers.analysis.archive_classes import CLASSES
-from helpers.analysis.features import used_columns
-from helpers.analysis.model import Model
-from helpers.analysis.reasons import normal_rows
+from helpers.analysis.columns.features import used_columns
+from helpers.analysis.fitting.model import Model
+from helpers.analysis.results.reasons import normal_rows
 
 FORMAT = "anomalybook model"
 VERSION = 1

@@ -63,8 +63,8 @@ def detect(
     ] = Options.encoding,
 ) -> None:
     """Rank the rows of your files, with reasons and a report."""
+    from helpers.analysis.results.summary import summarise, visible
     from helpers.analysis.run import detect_files
-    from helpers.analysis.summary import summarise, visible
     from helpers.data.tables import TableError
 
     try:

@@ -7,10 +7,10 @@ from typing import Any
 import pandas as pd
 from IPython.display import publish_display_data
 
-from helpers.analysis.findings import Findings
 from helpers.analysis.options import Options
-from helpers.analysis.outputs import REPORT
-from helpers.analysis.summary import visible
+from helpers.analysis.results.findings import Findings
+from helpers.analysis.results.outputs import REPORT
+from helpers.analysis.results.summary import visible
 from helpers.evaluation.runner import STANDALONE_FOLDER
 from helpers.report.tables import to_html
 

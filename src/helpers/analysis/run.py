@@ -8,22 +8,22 @@ from dataclasses import replace
 
 from helpers.analysis import DetectError
 from helpers.analysis.archive import load_model, save_model
-from helpers.analysis.features import check_columns, used_columns
-from helpers.analysis.findings import Findings
-from helpers.analysis.labels import Labelling
-from helpers.analysis.methods import new_detector
+from helpers.analysis.columns.features import check_columns, used_columns
+from helpers.analysis.columns.labels import Labelling
+from helpers.analysis.columns.roles import assign_roles
+from helpers.analysis.fitting.methods import new_detector
+from helpers.analysis.fitting.sampling import draw_sample
+from helpers.analysis.fitting.training import Training, check_size, file_digest, train
 from helpers.analysis.options import MIN_TRAINING_ROWS, Options
-from helpers.analysis.outputs import ALERTS, MODEL, REPORT, SCORES, check_targets, staged
 from helpers.analysis.progress import Progress
-from helpers.analysis.report import is_report, render_report
-from helpers.analysis.roles import assign_roles
-from helpers.analysis.sampling import draw_sample
-from helpers.analysis.scoring import Scorer
-from helpers.analysis.training import Training, check_size, file_digest, train
+from helpers.analysis.results.findings import Findings
+from helpers.analysis.results.outputs import ALERTS, MODEL, REPORT, SCORES, check_targets, staged
+from helpers.analysis.results.report import is_report, render_report
+from helpers.analysis.results.scoring import Scorer
 from helpers.data.tables import Table, name_key, open_table
 from helpers.data.tables.frames import all_names
 from helpers.data.tables.table import quoted
-from helpers.detectors.sampling import SampledFitWarning
+from helpers.detectors.core.sampling import SampledFitWarning
 
 
 def detect_files(options: Options, *, show_progress: bool = False) -> Findings:

@@ -1,19 +1,19 @@
 """The estimators that users get. Each has `anomaly_score` and `is_anomaly`."""
 
-from helpers.detectors.cuckoo import CuckooDetector
-from helpers.detectors.dbscan import DBSCANDetector
-from helpers.detectors.ensemble import EnsembleDetector
-from helpers.detectors.fcbct import FCBCT
-from helpers.detectors.fcbct_plus import FCBCTPlus
-from helpers.detectors.iforest import IsolationForestDetector
-from helpers.detectors.ifrscad import IFRSCAD
-from helpers.detectors.kmeans import KMeansDetector
-from helpers.detectors.mixture import MixtureDetector
+from helpers.detectors.classic.dbscan import DBSCANDetector
+from helpers.detectors.classic.iforest import IsolationForestDetector
+from helpers.detectors.classic.kmeans import KMeansDetector
+from helpers.detectors.classic.mixture import MixtureDetector
+from helpers.detectors.classic.spectral import SpectralDetector
+from helpers.detectors.classic.vae_dose import VAEDoSEDetector
+from helpers.detectors.classic.ward import WardDetector
+from helpers.detectors.ensemble.detector import EnsembleDetector
+from helpers.detectors.fcbct.classifier import FCBCT
+from helpers.detectors.fcbct.cuckoo import CuckooDetector
+from helpers.detectors.fcbct.plus import FCBCTPlus
+from helpers.detectors.ifrscad.classifier import IFRSCAD
 from helpers.detectors.registry import DETECTORS, VARIANTS, make_detector
-from helpers.detectors.rulebook import RuleBook
-from helpers.detectors.spectral import SpectralDetector
-from helpers.detectors.vae_dose import VAEDoSEDetector
-from helpers.detectors.ward import WardDetector
+from helpers.detectors.rulebook.classifier import RuleBook
 
 __all__ = [
     "DETECTORS",

@@ -8,7 +8,7 @@ from sklearn.base import clone
 
 from helpers.arrays import BoolArray, FloatArray, IntArray
 from helpers.detectors.base import AnomalyClassifier, Detector
-from helpers.detectors.encoding import Encoding
+from helpers.detectors.core.encoding import Encoding
 
 
 class OutlierAdapter(Detector):

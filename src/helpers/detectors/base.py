@@ -18,10 +18,10 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
 
 from helpers.arrays import BoolArray, FloatArray, IntArray
-from helpers.detectors.distinct import distinct_rows
-from helpers.detectors.encoding import Encoding, Scaling
-from helpers.detectors.schema import Schema, as_frame
-from helpers.detectors.threshold import threshold_for_share
+from helpers.detectors.core.distinct import distinct_rows
+from helpers.detectors.core.encoding import Encoding, Scaling
+from helpers.detectors.core.schema import Schema, as_frame
+from helpers.detectors.core.threshold import threshold_for_share
 
 CHUNK_ROWS = 16_384
 

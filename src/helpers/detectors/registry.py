@@ -8,23 +8,23 @@ from sklearn.base import ClassifierMixin, clone
 from helpers.detectors.adapters import ClassifierAdapter, OutlierAdapter
 
 DETECTORS = {
-    "kmeans": "helpers.detectors.kmeans:KMeansDetector",
-    "gmm": "helpers.detectors.mixture:MixtureDetector",
-    "spectral": "helpers.detectors.spectral:SpectralDetector",
-    "ward": "helpers.detectors.ward:WardDetector",
-    "dbscan": "helpers.detectors.dbscan:DBSCANDetector",
-    "iforest": "helpers.detectors.iforest:IsolationForestDetector",
-    "vae-dose": "helpers.detectors.vae_dose:VAEDoSEDetector",
-    "cuckoo": "helpers.detectors.cuckoo:CuckooDetector",
-    "fcbct": "helpers.detectors.fcbct:FCBCT",
-    "ifrscad": "helpers.detectors.ifrscad:IFRSCAD",
+    "kmeans": "helpers.detectors.classic.kmeans:KMeansDetector",
+    "gmm": "helpers.detectors.classic.mixture:MixtureDetector",
+    "spectral": "helpers.detectors.classic.spectral:SpectralDetector",
+    "ward": "helpers.detectors.classic.ward:WardDetector",
+    "dbscan": "helpers.detectors.classic.dbscan:DBSCANDetector",
+    "iforest": "helpers.detectors.classic.iforest:IsolationForestDetector",
+    "vae-dose": "helpers.detectors.classic.vae_dose:VAEDoSEDetector",
+    "cuckoo": "helpers.detectors.fcbct.cuckoo:CuckooDetector",
+    "fcbct": "helpers.detectors.fcbct.classifier:FCBCT",
+    "ifrscad": "helpers.detectors.ifrscad.classifier:IFRSCAD",
 }
 """The papers' ten methods."""
 
 VARIANTS = {
-    "ensemble": "helpers.detectors.ensemble:EnsembleDetector",
-    "fcbct-plus": "helpers.detectors.fcbct_plus:FCBCTPlus",
-    "rulebook": "helpers.detectors.rulebook:RuleBook",
+    "ensemble": "helpers.detectors.ensemble.detector:EnsembleDetector",
+    "fcbct-plus": "helpers.detectors.fcbct.plus:FCBCTPlus",
+    "rulebook": "helpers.detectors.rulebook.classifier:RuleBook",
 }
 """The book's own improvements on them."""
 

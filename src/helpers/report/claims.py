@@ -11,14 +11,14 @@ PAPERS = {"beth": "BETH", "fcbct": "F-CBCT", "ifrscad": "IFRSCAD"}
 KEY = ["paper", "exhibit", "row", "metric"]
 COLUMNS = [*KEY, "reported", "measured", "sd", "data", "protocol", "verdict"]
 
-_FOLDER = Path(__file__).parent / "reported"
+_STUDIES = Path(__file__).parents[1] / "studies"
 _ROUNDING = 1e-9  # So that 0.97 is within 0.01 of 0.96 in binary floats too.
 
 
 def reported_numbers(paper: str) -> pd.DataFrame:
     """Return every number that a paper reports, with its kind and its better direction."""
     text = dict.fromkeys(["exhibit", "row", "metric"], str)
-    frame = pd.read_csv(_FOLDER / f"{paper}.csv", dtype=text, keep_default_na=False)
+    frame = pd.read_csv(_STUDIES / paper / "reported.csv", dtype=text, keep_default_na=False)
     frame["reported"] = pd.to_numeric(frame["reported"]).astype(float)
     return frame.assign(paper=paper)
 

@@ -1,0 +1,1 @@
+"""From a user's training rows to a model with a threshold."""

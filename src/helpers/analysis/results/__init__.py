@@ -1,0 +1,1 @@
+"""What `detect` writes: scores, alerts, reasons and the report."""

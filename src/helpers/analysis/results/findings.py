@@ -1,0 +1,121 @@
+"""What a run found, for the terminal, the report and the notebook."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from helpers.analysis.columns.labels import UNLABELLED
+from helpers.analysis.columns.roles import Column
+from helpers.analysis.fitting.folds import FOLDS
+from helpers.analysis.fitting.model import Model, percent
+from helpers.analysis.options import Options
+from helpers.analysis.results.scoring import Scored
+from helpers.data.tables import Table, name_key
+from helpers.data.tables.frames import all_names
+from helpers.evaluation.metrics import flag_metrics, pr_auc, roc_auc
+
+MAX_RANKED_ROWS = 2_000_000
+
+
+@dataclass(frozen=True)
+class Findings:
+    """The outcome of `detect_files`."""
+
+    options: Options
+    tables: Sequence[Table]
+    model: Model
+    scored: Scored
+    reading_notes: list[str]
+    written: list[str]
+
+    @property
+    def rows(self) -> int:
+        """The number of rows scored."""
+        return len(self.scored.scores)
+
+    @cached_property
+    def flagged(self) -> int:
+        """The number of rows flagged."""
+        return int((self.scored.scores > self.model.threshold.value).sum())
+
+    @property
+    def headline(self) -> str:
+        """The result in one sentence."""
+        return (
+            f"{self.flagged:,} of {self.rows:,} rows flagged ({percent(self.flagged / self.rows)})"
+        )
+
+    @property
+    def columns(self) -> list[Column]:
+        """The role of each column of the training files and the scored ones."""
+        known = {name_key(column.name) for column in self.model.columns}
+        label = name_key(self.model.labelling.column) if self.model.labelling else None
+        return [*self.model.columns] + [
+            Column(name, "set aside", "the label" if name_key(name) == label else "not in training")
+            for name in all_names(self.tables)
+            if name_key(name) not in known
+        ]
+
+    @cached_property
+    def metrics(self) -> dict[str, float]:
+        """How the flags and scores agree with the labels; NaN where a metric does not exist."""
+        if self.scored.labels is None or (self.scored.labels == UNLABELLED).all():
+            return {}
+        labelled = self.scored.labels != UNLABELLED
+        labels, scores = self.scored.labels[labelled], self.scored.scores[labelled]
+        rates = flag_metrics(labels, scores > self.model.threshold.value)
+        if len(labels) > MAX_RANKED_ROWS:
+            drawn = np.random.default_rng(0).integers(len(labels), size=MAX_RANKED_ROWS)
+            labels, scores = labels[drawn], scores[drawn]
+        return {
+            "Recall": rates["recall"],
+            "False-alarm rate": rates["false_positive_rate"],
+            "Precision": rates["precision"],
+            "F1": rates["f1"],
+            "ROC AUC": roc_auc(labels, scores),
+            "PR AUC": pr_auc(labels, scores),
+        }
+
+    @property
+    def label_summary(self) -> str:
+        """What the metrics rest on."""
+        assert self.model.labelling is not None
+        assert self.scored.labels is not None
+        unlabelled, normal, anomalous = np.bincount(self.scored.labels + 1, minlength=3)
+        meaning = " or ".join(map(repr, self.model.labelling.normal))
+        text = (
+            f"By {self.model.labelling.column!r}, {normal:,} rows are normal ({meaning}) and "
+            f"{anomalous:,} are anomalous."
+        )
+        if unlabelled:
+            text += f" The {unlabelled:,} without a label are left out."
+        if normal + anomalous > MAX_RANKED_ROWS:
+            text += f" The AUCs come from a seeded sample of {MAX_RANKED_ROWS:,}."
+        return text
+
+    @property
+    def notes(self) -> list[str]:
+        """What the user should know before trusting the result."""
+        notes = list(self.reading_notes)
+        if self.scored.out_of_fold:
+            notes.append(
+                f"{self.scored.out_of_fold:,} rows were used in training, or equal one that was, "
+                f"so they were scored out of fold ({FOLDS} folds). The saved model learnt from "
+                "all folds, and scores them differently."
+            )
+        threshold = self.model.threshold
+        if threshold.rate and not threshold.false_alarms:
+            excess = (threshold.scores > threshold.value).mean() - threshold.rate
+            if abs(excess) > max(0.25 * threshold.rate, 1 / len(threshold.scores)):
+                notes.append(
+                    "Tied scores share a flag, so the alert rate could not be met exactly."
+                )
+        return notes
+
+    def top_rows(self) -> pd.DataFrame:
+        """Return the worst flagged rows: file, row number, score and reason."""
+        records = [(row.file, row.number, row.score, row.reason) for row in self.scored.top]
+        return pd.DataFrame(records, columns=["file", "row", "anomaly_score", "reason"])

@@ -1,0 +1,215 @@
+"""Say why a row was flagged, by asking the detector itself.
+
+The row is set beside the most similar of some normal training rows. Each column in which they
+differ is swapped, and the detector scores the results. The reason names the columns
+that move the score most.
+"""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from helpers.arrays import BoolArray, FloatArray, IntArray
+from helpers.detectors.ifrscad.conditions import number_text, quoted
+
+NORMAL_ROWS = 128
+MAX_TRIED = 12
+MAX_NAMED = 4
+_WORTH_NAMING = 0.3  # Of the leading column's effect.
+_RARE = 0.05
+_CHUNK_CELLS = 100_000
+_FAR = 3.0  # No one column, however far out, decides which normal row is nearest.
+
+
+@dataclass(frozen=True)
+class UsualNumbers:
+    """A numeric column's middle 98% in training, and its values in the normal rows."""
+
+    name: str
+    examples: FloatArray
+    low: float
+    median: float
+    high: float
+
+    @classmethod
+    def of(cls, column: pd.Series, chosen: IntArray) -> Self:
+        """Describe a training column."""
+        values = column.to_numpy()
+        finite = values[np.isfinite(values)]
+        levels = np.quantile(finite if len(finite) else 0.0, [0.01, 0.5, 0.99], method="nearest")
+        return cls(str(column.name), values[chosen], *levels.tolist())
+
+    def pooled(self, column: pd.Series) -> Any:
+        """Return the rows' values, followed by those of the normal rows."""
+        return np.concatenate([column.to_numpy(), self.examples])
+
+    def gaps(self, pool: Any, rows: IntArray, others: IntArray) -> FloatArray:
+        """Return how far apart pooled values lie; 0 only where they are equal."""
+        with np.errstate(over="ignore", invalid="ignore"):
+            spread = np.nan_to_num((self.high - self.low) / 4) or 1.0
+            places = np.arcsinh(np.nan_to_num((pool - self.median) / spread, nan=-1e3))
+        return np.abs(places[rows] - places[others])
+
+    def describe(self, value: float, normal: float) -> str:
+        """Put a cell beside what is usual."""
+        context = f"a similar normal row has {_number(normal)}"
+        if value < self.low or value > self.high:
+            ends = dict.fromkeys(map(_number, (self.low, self.high)))
+            context = f"usually {' to '.join(ends)}"
+        return f"{self.name} is {_number(value)} ({context})"
+
+
+@dataclass(frozen=True)
+class UsualCategories:
+    """A categorical column's shares in training, and its values in the normal rows."""
+
+    name: str
+    examples: tuple[str, ...]
+    shares: dict[str, float]
+
+    @classmethod
+    def of(cls, column: pd.Series, chosen: IntArray) -> Self:
+        """Describe a training column."""
+        shares = column.value_counts(normalize=True)
+        return cls(str(column.name), tuple(column.iloc[chosen]), shares[shares > 0].to_dict())
+
+    def pooled(self, column: pd.Series) -> Any:
+        """Return the rows' values, followed by those of the normal rows."""
+        return pd.Categorical([*column.tolist(), *self.examples])
+
+    def gaps(self, pool: Any, rows: IntArray, others: IntArray) -> FloatArray:
+        """Return 0 where pooled values are equal, and more the rarer the row's value is."""
+        rarity = np.array([_FAR - 2 * self.shares.get(name, 0) ** 0.25 for name in pool.categories])
+        return (pool.codes[rows] != pool.codes[others]) * rarity[pool.codes[rows]]
+
+    def describe(self, value: str, normal: str) -> str:
+        """Put a cell beside what is usual."""
+        share = self.shares.get(value, 0)
+        context = f"a similar normal row has {_category(normal)}"
+        if share < _RARE:
+            context = f"in {100 * share:.2g}% of training rows" if share else "not seen in training"
+        return f"{self.name} is {_category(value)} ({context})"
+
+
+Usual = UsualNumbers | UsualCategories
+
+
+def describe_usual(
+    features: pd.DataFrame, scores: FloatArray, threshold: float, normal: BoolArray
+) -> tuple[Usual, ...]:
+    """Summarise the training columns, with examples from the `normal` rows that score low."""
+    highest = min(threshold, np.quantile(scores[normal], 0.9, method="lower"))
+    plain = np.flatnonzero(normal & (scores <= max(highest, scores[normal].min())))
+    shuffled = np.random.default_rng(0).permutation(plain)[: 100 * NORMAL_ROWS]
+    chosen = shuffled[~features.iloc[shuffled].duplicated().to_numpy()][:NORMAL_ROWS]
+    # Ranges describe normal rows, but a category counts as seen wherever it was.
+    numbers = features[normal].select_dtypes(float)
+    return tuple(
+        UsualNumbers.of(numbers[name], np.searchsorted(np.flatnonzero(normal), chosen))
+        if name in numbers
+        else UsualCategories.of(column, chosen)
+        for name, column in features.items()
+    )
+
+
+def normal_rows(usual: tuple[Usual, ...]) -> pd.DataFrame:
+    """Return the examples as features."""
+    return pd.DataFrame({column.name: column.examples for column in usual})
+
+
+def explain(
+    detector: Any, threshold: float, usual: tuple[Usual, ...], features: pd.DataFrame
+) -> list[str]:
+    """Return a reason for each flagged row. It does not depend on the other rows."""
+    step = max(1, _CHUNK_CELLS // len(usual))
+    return [
+        reason
+        for start in range(0, len(features), step)
+        for reason in _Contrast(detector, usual, features[start : start + step]).reasons(threshold)
+    ]
+
+
+class _Contrast:
+    """Flagged rows, each beside its nearest normal row."""
+
+    def __init__(self, detector: Any, usual: tuple[Usual, ...], features: pd.DataFrame) -> None:
+        self._detector, self._usual = detector, usual
+        self._pools = [column.pooled(features[column.name]) for column in usual]
+        self._rows = np.arange(len(features))
+        examples = len(features) + np.arange(len(usual[0].examples))
+        distances = np.zeros((len(features), len(examples)))
+        for column, pool in zip(usual, self._pools, strict=True):
+            distances += np.minimum(column.gaps(pool, self._rows[:, None], examples), _FAR)
+        self._normal = examples[distances.argmin(axis=1)]
+        nothing = np.zeros(features.shape, dtype=bool)
+        self._own_scores = self._scores(self._rows, nothing)
+        self._normal_scores = self._scores(self._rows, ~nothing)
+
+    def _scores(self, rows: IntArray, swapped: BoolArray) -> FloatArray:
+        """Score these rows with the normal row's values in the `swapped` columns."""
+        if len(rows) == 0:
+            return np.empty(0)
+        normal = self._normal[rows]
+        mixed = {
+            column.name: pool[np.where(swap, normal, rows)]
+            for column, pool, swap in zip(self._usual, self._pools, swapped.T, strict=True)
+        }
+        return self._detector.anomaly_score(pd.DataFrame(mixed, copy=False))
+
+    def _effects(self, gaps: FloatArray, threshold: float) -> FloatArray:
+        """Return the fall in score when each value is swapped for the normal row's."""
+        tried = (_ranks(-gaps) < MAX_TRIED) & (gaps > 0)
+        rows, columns = np.nonzero(tried)
+        one = columns[:, None] == np.arange(gaps.shape[1])
+        without = np.full(gaps.shape, np.inf)
+        without[tried] = self._scores(rows, one)
+        effects = self._own_scores[:, None] - without
+        # Two values that are each bad enough hide each other, so try each alone as well.
+        hidden = np.flatnonzero((without.min(axis=1) > threshold)[rows])
+        alone = self._scores(rows[hidden], ~one[hidden]) - self._normal_scores[rows[hidden]]
+        effects[rows[hidden], columns[hidden]] += alone
+        # Rounding keeps the last bits of a score from deciding between equal effects.
+        span = np.maximum(np.abs(self._own_scores - self._normal_scores), 1e-6)
+        return np.round(effects / span[:, None], 6)
+
+    def reasons(self, threshold: float) -> list[str]:
+        pairs = zip(self._usual, self._pools, strict=True)
+        gaps = np.column_stack([u.gaps(pool, self._rows, self._normal) for u, pool in pairs])
+        effects = self._effects(gaps, threshold)
+        order = np.lexsort((-gaps, -effects), axis=1)
+        ranks = np.argsort(order, axis=1)
+        most = np.minimum((gaps > 0).sum(axis=1), MAX_NAMED)
+        strong = (effects > 0) & (effects >= _WORTH_NAMING * effects.max(axis=1, keepdims=True))
+        named = np.minimum(np.maximum(strong.sum(axis=1), 1), most)
+        # Name more columns until the row, with those set to normal, would pass.
+        enough, pending = np.zeros(len(gaps), dtype=bool), self._rows
+        while len(pending):
+            swapped = ranks[pending] < named[pending, None]
+            enough[pending] = self._scores(pending, swapped) <= threshold
+            pending = pending[~enough[pending] & (named[pending] < most[pending])]
+            named[pending] += 1
+        values = [pool.tolist() for pool in self._pools]
+        more = ~enough & ((gaps > 0).sum(axis=1) > named)
+        reasons = []
+        for row, normal in enumerate(self._normal.tolist()):
+            parts = [
+                self._usual[column].describe(values[column][row], values[column][normal])
+                for column in order[row, : named[row]].tolist()
+            ]
+            parts += ["and other columns"] * int(more[row])
+            reasons.append("; ".join(parts) or "It scores just above the threshold.")
+        return reasons
+
+
+def _ranks(values: FloatArray) -> IntArray:
+    return np.argsort(np.argsort(values, axis=1, kind="stable"), axis=1)
+
+
+def _number(value: float) -> str:
+    return "empty" if np.isnan(value) else number_text(value)
+
+
+def _category(value: str) -> str:
+    return quoted(value[:60] + "…" * (len(value) > 60)) if value else "empty"

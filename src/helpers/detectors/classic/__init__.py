@@ -1,0 +1,1 @@
+"""The seven detectors of the BETH study."""

@@ -1,0 +1,109 @@
+"""Score a row by how few random cuts isolate it."""
+
+from numbers import Integral
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.tree import ExtraTreeRegressor
+from sklearn.utils import check_random_state
+from sklearn.utils._param_validation import Interval
+from sklearn.utils.random import sample_without_replacement
+
+from helpers.arrays import FloatArray, IntArray
+from helpers.detectors.base import OutlierDetector
+from helpers.detectors.core.sampling import SamplingDetector
+from helpers.detectors.core.trees import Tree, as_tree_input
+
+_SEEDS = np.iinfo(np.int32).max
+
+
+class IsolationForestDetector(SamplingDetector):
+    """Isolation Forest, with the trees that scikit-learn grows from the same seed.
+
+    Each tree's subsample is drawn from all rows, repeats included: weighting distinct rows
+    would be another method. ``contamination=0.001`` gives the BETH study's model.
+
+    Parameters
+    ----------
+    n_estimators : int, default=100
+        The number of trees.
+    max_samples : int, default=256
+        The rows that each tree sees.
+    contamination : float, default=0.01
+        The share of training rows above the threshold. It changes no score.
+    random_state : int, RandomState or None, default=42
+        Seeds the subsamples and the cuts.
+
+    Attributes
+    ----------
+    trees_ : tuple of Tree
+        Each leaf holds its path length, as a share of the usual one.
+
+    References
+    ----------
+    Liu, Ting and Zhou (2008). Isolation forest.
+
+    Examples
+    --------
+    >>> model = IsolationForestDetector().fit([[0.0], [0.1], [0.2], [0.3], [0.4], [5.0]])
+    >>> model.is_anomaly([[0.2], [6.0]]).tolist()
+    [False, True]
+    """
+
+    _parameter_constraints: ClassVar[dict[str, Any]] = {
+        **OutlierDetector._parameter_constraints,
+        "n_estimators": [Interval(Integral, 1, None, closed="left")],
+        "max_samples": [Interval(Integral, 2, None, closed="left")],
+        "random_state": ["random_state"],
+    }
+
+    def __init__(
+        self,
+        n_estimators: int = 100,
+        *,
+        max_samples: int = 256,
+        contamination: float = 0.01,
+        random_state: Any = 42,
+    ) -> None:
+        self.n_estimators = n_estimators
+        self.max_samples = max_samples
+        self.contamination = contamination
+        self.random_state = random_state
+
+    def _fit_rows(self, points: FloatArray, rows: IntArray) -> None:
+        size = min(self.max_samples, len(rows))
+        trees = []
+        for seed in check_random_state(self.random_state).randint(_SEEDS, size=self.n_estimators):
+            generator = np.random.RandomState(seed)
+            # scikit-learn draws the columns first, though it takes them all.
+            sample_without_replacement(points.shape[1], points.shape[1], random_state=generator)
+            drawn = sample_without_replacement(len(rows), size, random_state=generator)
+            trees.append(_grow(points[rows[drawn]], np.random.RandomState(seed).randint(_SEEDS)))
+        self.trees_ = tuple(trees)
+
+    def _score_points(self, points: FloatArray) -> FloatArray:
+        rounded = as_tree_input(points)
+        total = np.zeros(len(points))
+        for tree in self.trees_:
+            total += tree.predict(rounded)
+        return np.exp2(-total / len(self.trees_))
+
+
+def _grow(sample: FloatArray, seed: int) -> Tree:
+    size = max(len(sample), 2)
+    cutter = ExtraTreeRegressor(
+        max_features=1, max_depth=int(np.ceil(np.log2(size))), random_state=seed
+    )
+    # Targets that never tie keep it cutting; they play no part in where it cuts.
+    targets = np.random.default_rng(seed).random(len(sample))
+    nodes = cutter.fit(as_tree_input(sample), targets).tree_
+    lengths = nodes.compute_node_depths() - 1 + _usual_path_length(nodes.n_node_samples)
+    return Tree.of(cutter, lengths / _usual_path_length(size))
+
+
+def _usual_path_length(rows: ArrayLike) -> FloatArray:
+    """Return Liu, Ting and Zhou's c(n): the mean depth in a random tree of n rows."""
+    n = np.asarray(rows, dtype=np.float64)
+    harmonic = np.log(np.maximum(n - 1, 1)) + np.euler_gamma
+    return np.where(n > 2, 2 * harmonic - 2 * (n - 1) / n, n - 1)

@@ -1,0 +1,141 @@
+"""Score a row by its negative log likelihood under a Gaussian mixture."""
+
+import warnings
+from collections.abc import Callable
+from numbers import Integral, Real
+from typing import Any, ClassVar
+
+import numpy as np
+from scipy.linalg import cholesky, solve_triangular
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils._param_validation import Interval, StrOptions
+
+from helpers.arrays import FloatArray, IntArray
+from helpers.detectors.base import OutlierDetector, in_chunks
+from helpers.detectors.classic.kmeans import weighted_kmeans
+from helpers.detectors.core.rowwise import product
+
+
+class MixtureDetector(OutlierDetector):
+    """Negative log likelihood under a mixture of Gaussians with full covariances.
+
+    This is scikit-learn's expectation-maximisation, started from k-means, with each distinct
+    row weighted by its count. The defaults give the BETH study's model.
+
+    Parameters
+    ----------
+    n_components : int, default=2
+        The number of Gaussians.
+    init : "k-means++" or array of shape (n_components, n_coordinates), default="k-means++"
+        How k-means starts, or its starting centres in standardised coordinates.
+    reg_covar : float, default=1e-6
+        Added to each variance, so that a constant coordinate has a density.
+    tol : float, default=1e-3
+        Stop when the mean log likelihood changes by less.
+    max_iter : int, default=100
+        The most iterations.
+    contamination : float, default=0.01
+        The share of training rows above the threshold.
+    random_state : int, RandomState or None, default=42
+        Seeds k-means.
+
+    Attributes
+    ----------
+    weights_, means_, precisions_cholesky_ : ndarray
+        As in scikit-learn's ``GaussianMixture``, in standardised coordinates.
+    n_iter_ : int
+        The iterations run.
+
+    References
+    ----------
+    Bishop (2006). Pattern Recognition and Machine Learning, chapter 9.
+
+    Examples
+    --------
+    >>> model = MixtureDetector().fit([[0.0], [0.1], [0.3], [5.0], [5.1], [5.2]])
+    >>> model.is_anomaly([[0.1], [2.5]]).tolist()
+    [False, True]
+    """
+
+    _parameter_constraints: ClassVar[dict[str, Any]] = {
+        **OutlierDetector._parameter_constraints,
+        "n_components": [Interval(Integral, 1, None, closed="left")],
+        "init": [StrOptions({"k-means++"}), "array-like"],
+        "reg_covar": [Interval(Real, 0, None, closed="neither")],
+        "tol": [Interval(Real, 0, None, closed="left")],
+        "max_iter": [Interval(Integral, 1, None, closed="left")],
+        "random_state": ["random_state"],
+    }
+
+    def __init__(
+        self,
+        n_components: int = 2,
+        *,
+        init: Any = "k-means++",
+        reg_covar: float = 1e-6,
+        tol: float = 1e-3,
+        max_iter: int = 100,
+        contamination: float = 0.01,
+        random_state: Any = 42,
+    ) -> None:
+        self.n_components = n_components
+        self.init = init
+        self.reg_covar = reg_covar
+        self.tol = tol
+        self.max_iter = max_iter
+        self.contamination = contamination
+        self.random_state = random_state
+
+    def _fit_points(self, points: FloatArray, counts: IntArray) -> None:
+        _, labels = weighted_kmeans(
+            points,
+            counts,
+            self.n_components,
+            init=self.init,
+            n_init=1,
+            random_state=self.random_state,
+        )
+        self._maximise(points, (labels[:, None] == np.unique(labels)) * counts[:, None])
+        previous = -np.inf
+        for iteration in range(1, self.max_iter + 1):
+            joint = in_chunks(lambda chunk: self._log_joint(chunk, np.matmul), points)
+            likelihoods = np.logaddexp.reduce(joint, axis=1)
+            self._maximise(points, np.exp(joint - likelihoods[:, None]) * counts[:, None])
+            self.n_iter_ = iteration
+            current = float(np.average(likelihoods, weights=counts))
+            if abs(current - previous) < self.tol:
+                return
+            previous = current
+        warnings.warn(
+            f"The mixture did not converge in {self.max_iter} iterations; raise max_iter or tol.",
+            ConvergenceWarning,
+            stacklevel=3,
+        )
+
+    def _maximise(self, points: FloatArray, shares: FloatArray) -> None:
+        """Fit each Gaussian to its column of `shares`: the rows of each point that it explains."""
+        sizes = shares.sum(axis=0) + 10 * np.finfo(np.float64).eps
+        self.weights_ = sizes / sizes.sum()
+        self.means_ = shares.T @ points / sizes[:, None]
+        identity = np.eye(points.shape[1])
+        factors = []
+        for mean, share in zip(self.means_, (shares / sizes).T, strict=True):
+            spread = points - mean
+            spread *= np.sqrt(share)[:, None]
+            lower = cholesky(spread.T @ spread + self.reg_covar * identity, lower=True)
+            factors.append(solve_triangular(lower, identity, lower=True).T)
+        self.precisions_cholesky_ = np.ascontiguousarray(factors)
+
+    def _log_joint(
+        self, points: FloatArray, multiply: Callable[[FloatArray, FloatArray], FloatArray]
+    ) -> FloatArray:
+        """Return log(weight × density), with a column for each Gaussian."""
+        columns = []
+        for mean, factor in zip(self.means_, self.precisions_cholesky_, strict=True):
+            squares = (multiply(points - mean, factor) ** 2).sum(axis=1)
+            columns.append(np.log(factor.diagonal()).sum() - squares / 2)
+        constant = np.log(self.weights_) - points.shape[1] * np.log(2 * np.pi) / 2
+        return np.column_stack(columns) + constant
+
+    def _score_points(self, points: FloatArray) -> FloatArray:
+        return -np.logaddexp.reduce(self._log_joint(points, product), axis=1)

@@ -1,0 +1,127 @@
+"""Score a row by how rare its autoencoder energy was in training."""
+
+from numbers import Integral, Real
+from typing import Any, ClassVar
+
+import numpy as np
+from sklearn.utils import check_random_state
+from sklearn.utils._param_validation import Interval, StrOptions
+
+from helpers.arrays import FloatArray, IntArray
+from helpers.detectors.base import OutlierDetector, in_chunks
+from helpers.detectors.classic.kde import KernelDensity
+from helpers.detectors.classic.vae import Autoencoder
+
+_COUNT = [Interval(Integral, 1, None, closed="left")]
+
+
+class VAEDoSEDetector(OutlierDetector):
+    """A variational autoencoder with density-of-states (DoSE) scoring.
+
+    A row's energy is its squared reconstruction error, from the posterior mean, plus the
+    posterior's divergence from the prior. Its score is the negative log density of that energy
+    among the training rows' energies. Only fitting needs torch.
+
+    Parameters
+    ----------
+    hidden_size : int, default=64
+        The width of the encoder's and the decoder's hidden layer.
+    latent_size : int, default=2
+        The number of latent coordinates.
+    steps : int, default=6000
+        The number of Adam steps, whatever the number of rows.
+    batch_size : int, default=256
+        The rows in each step.
+    learning_rate : float, default=0.02
+        Adam's rate. It falls steadily to zero, and so can start high.
+    bandwidth : float or None, default=None
+        The Gaussian kernel's standard deviation; ``None`` is Scott's rule.
+    scoring : {"dose", "reconstruction"}, default="dose"
+        ``"reconstruction"`` is the BETH study's baseline: the squared error alone.
+    contamination : float, default=0.01
+        The share of training rows above the threshold.
+    random_state : int, RandomState or None, default=42
+        Seeds the weights, the batches and the noise.
+
+    Attributes
+    ----------
+    autoencoder_ : Autoencoder
+        The trained weights.
+    density_ : KernelDensity
+        The density of the training energies.
+
+    References
+    ----------
+    Kingma and Welling (2013). Auto-encoding variational Bayes.
+
+    Morningstar, Ham, Gallagher, Lakshminarayanan, Alemi and Dillon (2021). Density of states
+    estimation for out-of-distribution detection.
+
+    Examples
+    --------
+    >>> rows = np.random.default_rng(0).normal(size=(200, 2))
+    >>> model = VAEDoSEDetector(steps=100).fit(rows)
+    >>> model.is_anomaly([[0.5, 0.5], [9.0, 9.0]]).tolist()
+    [False, True]
+    """
+
+    _parameter_constraints: ClassVar[dict[str, Any]] = {
+        **OutlierDetector._parameter_constraints,
+        "hidden_size": _COUNT,
+        "latent_size": _COUNT,
+        "steps": _COUNT,
+        "batch_size": _COUNT,
+        "learning_rate": [Interval(Real, 0, None, closed="neither")],
+        "bandwidth": [Interval(Real, 0, None, closed="neither"), None],
+        "scoring": [StrOptions({"dose", "reconstruction"})],
+        "random_state": ["random_state"],
+    }
+
+    def __init__(
+        self,
+        *,
+        hidden_size: int = 64,
+        latent_size: int = 2,
+        steps: int = 6000,
+        batch_size: int = 256,
+        learning_rate: float = 0.02,
+        bandwidth: float | None = None,
+        scoring: str = "dose",
+        contamination: float = 0.01,
+        random_state: Any = 42,
+    ) -> None:
+        self.hidden_size = hidden_size
+        self.latent_size = latent_size
+        self.steps = steps
+        self.batch_size = batch_size
+        self.learning_rate = learning_rate
+        self.bandwidth = bandwidth
+        self.scoring = scoring
+        self.contamination = contamination
+        self.random_state = random_state
+
+    def reconstruction_error(self, X: Any) -> FloatArray:
+        """Return each row's squared error in standardised coordinates: the baseline score."""
+        return self._per_row(
+            lambda rows: self.autoencoder_.losses(self.encoding_.transform(rows))[:, 0], X
+        )
+
+    def _fit_points(self, points: FloatArray, counts: IntArray) -> None:
+        self.autoencoder_ = Autoencoder.train(
+            points,
+            counts,
+            hidden_size=self.hidden_size,
+            latent_size=self.latent_size,
+            steps=self.steps,
+            batch_size=self.batch_size,
+            learning_rate=self.learning_rate,
+            seed=check_random_state(self.random_state).randint(np.iinfo(np.int32).max),
+        )
+        energies = in_chunks(self.autoencoder_.losses, points).sum(axis=1)
+        self.density_ = KernelDensity.fit(energies, counts, self.bandwidth)
+
+    def _score_points(self, points: FloatArray) -> FloatArray:
+        losses = self.autoencoder_.losses(points)
+        if self.scoring == "reconstruction":
+            return losses[:, 0]
+        return -self.density_.log_density(losses.sum(axis=1))

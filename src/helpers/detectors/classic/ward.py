@@ -1,0 +1,151 @@
+"""Score a row by its distance to the nearest centroid of Ward's hierarchical clustering."""
+
+from numbers import Integral
+from typing import Any, ClassVar
+
+import numba
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+from sklearn.utils._param_validation import Interval
+
+from helpers.arrays import FloatArray, IntArray
+from helpers.detectors.classic.kmeans import cluster_means
+from helpers.detectors.core.rowwise import distance_to_nearest
+from helpers.detectors.core.sampling import QuadraticDetector
+
+
+class WardDetector(QuadraticDetector):
+    """Distance to the nearest centroid of Ward's clusters, in standardised coordinates.
+
+    Equal rows merge first and at no cost, so starting from distinct rows with their counts
+    builds the same tree. ``max_samples=30_000`` gives the BETH study's model.
+
+    Parameters
+    ----------
+    n_clusters : int, default=2
+        Where to cut the tree.
+    max_samples : int or None, default=None
+        Fit to this many rows, drawn at random. The BETH study drew 30,000.
+    max_distinct : int or None, default=None
+        Past this many distinct rows, fit a seeded sample and give a ``SampledFitWarning``.
+        ``None`` means 30,000 for up to 10 coordinates, and 3,000 for more.
+    contamination : float, default=0.01
+        The share of training rows above the threshold.
+    random_state : int, RandomState or None, default=42
+        Seeds the sample.
+
+    Attributes
+    ----------
+    centres_ : ndarray of shape (n_clusters, n_coordinates)
+        The centroids, in standardised coordinates.
+    n_rows_fitted_ : int
+        How many training rows were clustered.
+
+    References
+    ----------
+    Murtagh and Contreras (2012). Algorithms for hierarchical clustering: an overview.
+
+    Examples
+    --------
+    >>> model = WardDetector().fit([[0.0], [0.1], [0.3], [5.0], [5.1], [5.2]])
+    >>> model.is_anomaly([[0.1], [2.5]]).tolist()
+    [False, True]
+    """
+
+    _parameter_constraints: ClassVar[dict[str, Any]] = {
+        **QuadraticDetector._parameter_constraints,
+        "n_clusters": [Interval(Integral, 1, None, closed="left")],
+    }
+
+    def __init__(
+        self,
+        n_clusters: int = 2,
+        *,
+        max_samples: int | None = None,
+        max_distinct: int | None = None,
+        contamination: float = 0.01,
+        random_state: Any = 42,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.max_samples = max_samples
+        self.max_distinct = max_distinct
+        self.contamination = contamination
+        self.random_state = random_state
+
+    def _fit_sample(self, points: FloatArray, counts: IntArray) -> None:
+        self.centres_ = cluster_means(points, counts, ward_labels(points, counts, self.n_clusters))
+
+    def _score_points(self, points: FloatArray) -> FloatArray:
+        return distance_to_nearest(points, self.centres_)
+
+
+def ward_labels(points: FloatArray, counts: IntArray, n_clusters: int) -> IntArray:
+    """Return each point's cluster once all but the costliest `n_clusters - 1` merges are made."""
+    pairs, costs = _merges(points.T.copy(), counts.astype(np.float64))
+    made = pairs[np.argsort(costs, kind="stable")[: max(len(points) - n_clusters, 0)]]
+    links = coo_array((np.ones(len(made)), tuple(made.T)), shape=(len(points), len(points)))
+    return connected_components(links, directed=False)[1]
+
+
+@numba.njit(cache=True, error_model="numpy")
+def _merges(centres: FloatArray, sizes: FloatArray) -> tuple[IntArray, FloatArray]:
+    """Return a member of each side of every merge, and its cost, by the nearest-neighbour chain.
+
+    Only centroids are kept, so memory is linear. The live clusters are the leading columns of
+    `centres`, which lets the search for a neighbour run as vector arithmetic.
+    """
+    total = len(sizes)
+    members = np.arange(total)
+    pairs, costs = np.empty((total - 1, 2), dtype=np.int64), np.empty(total - 1)
+    chain, length = np.zeros(total + 1, dtype=np.int64), 0
+    scratch = np.empty(total)
+    for live in range(total, 1, -1):
+        if length == 0:
+            chain[0], length = 0, 1
+        while True:
+            tip = chain[length - 1]
+            cost = _merge_costs(centres, sizes, tip, scratch[:live])
+            # On a tie, turn back: otherwise the chain could go round for ever.
+            back = chain[length - 2] if length > 1 else tip
+            nearest, least = back, cost[back]
+            for other in range(live):
+                if cost[other] < least:
+                    nearest, least = other, cost[other]
+            if nearest == back:
+                break
+            chain[length] = nearest
+            length += 1
+        length -= 2
+        kept, gone, last = min(tip, back), max(tip, back), live - 1
+        merge = total - live
+        pairs[merge, 0], pairs[merge, 1], costs[merge] = members[kept], members[gone], least
+        sizes[kept] += sizes[gone]
+        for axis in range(len(centres)):
+            step = centres[axis, gone] - centres[axis, kept]
+            centres[axis, kept] += step * sizes[gone] / sizes[kept]
+            centres[axis, gone] = centres[axis, last]
+        sizes[gone], members[gone] = sizes[last], members[last]
+        for link in range(length):
+            # Rounding can bring a cluster into the chain twice; its links end with the merge.
+            if chain[link] == kept or chain[link] == gone:
+                length = link
+                break
+            if chain[link] == last:
+                chain[link] = gone
+    return pairs, costs
+
+
+@numba.njit(cache=True, error_model="numpy")
+def _merge_costs(centres: FloatArray, sizes: FloatArray, tip: int, cost: FloatArray) -> FloatArray:
+    """Fill `cost` with the rise in the sum of squares if `tip` joined each live cluster."""
+    cost[:] = 0.0
+    for axis in range(len(centres)):
+        coordinates, own = centres[axis], centres[axis, tip]
+        for other in range(len(cost)):
+            cost[other] += (coordinates[other] - own) ** 2
+    size = sizes[tip]
+    for other in range(len(cost)):
+        cost[other] *= size * sizes[other] / (size + sizes[other])
+    cost[tip] = np.inf
+    return cost

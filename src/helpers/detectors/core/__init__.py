@@ -1,0 +1,1 @@
+"""What the families share: schema, encoding, distinct rows, thresholds and trees."""

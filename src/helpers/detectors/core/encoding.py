@@ -1,0 +1,116 @@
+"""Turn a schema's values into the finite, scaled coordinates that distances need."""
+
+from dataclasses import dataclass
+from typing import Literal, Self
+
+import numpy as np
+
+from helpers.arrays import FloatArray, IntArray
+from helpers.detectors.core.schema import Schema
+
+Scaling = Literal["standard", "minmax", "none"]
+
+MAX_CATEGORIES = 100
+"""Past this many in one column, the rarer categories share an indicator with unseen ones."""
+
+_LIMIT = 1e100  # Squares of anything larger would overflow.
+
+
+@dataclass(frozen=True)
+class NumberEncoding:
+    """One coordinate for a numeric column.
+
+    An empty cell takes the training median. An infinite one lies a whole training range beyond
+    the finite values: unusual, but not so far out that it flattens the column.
+    """
+
+    median: float
+    below: float
+    above: float
+    centre: float
+    scale: float
+
+    @classmethod
+    def fit(cls, column: FloatArray, counts: IntArray, scaling: Scaling) -> Self:
+        """Learn from the finite values, each repeated as often as `counts` says."""
+        finite = np.isfinite(column)
+        if not finite.any():
+            return cls(0.0, -1.0, 1.0, 0.0, 1.0)
+        numbers, weights = column[finite].clip(-_LIMIT, _LIMIT), counts[finite]
+        low, high = float(numbers.min()), float(numbers.max())
+        span = high - low or 1.0
+        # Weights force a full sort, where equal ones need only a partition.
+        unequal = weights if weights.max() > 1 else None
+        median = float(np.quantile(numbers, 0.5, weights=unequal, method="inverted_cdf"))
+        centre, scale = (0.0, 1.0) if scaling == "none" else (low, span)
+        if scaling == "standard" and high > low:
+            centre = float(np.average(numbers, weights=weights))
+            scale = float(np.sqrt(np.average((numbers - centre) ** 2, weights=weights))) or 1.0
+        return cls(median, low - span, high + span, centre, scale)
+
+    @property
+    def width(self) -> int:
+        """The number of coordinates."""
+        return 1
+
+    def transform(self, column: FloatArray) -> FloatArray:
+        """Return the coordinate as a one-column matrix."""
+        filled = np.nan_to_num(column, nan=self.median, neginf=self.below, posinf=self.above)
+        scaled = (filled.clip(-_LIMIT, _LIMIT) - self.centre) / self.scale
+        return scaled.clip(-_LIMIT, _LIMIT)[:, None]
+
+
+@dataclass(frozen=True)
+class CategoryEncoding:
+    """One indicator for each common category, and a last one for any other."""
+
+    common: IntArray
+
+    @classmethod
+    def fit(cls, column: FloatArray, counts: IntArray) -> Self:
+        """Keep the codes of the most frequent categories."""
+        frequency = np.bincount(column.astype(np.int64), weights=counts)
+        kept = min(MAX_CATEGORIES, int(np.count_nonzero(frequency)))
+        return cls(np.sort(np.argsort(-frequency, kind="stable")[:kept]))
+
+    @property
+    def width(self) -> int:
+        """The number of coordinates."""
+        return len(self.common) + 1
+
+    def transform(self, column: FloatArray) -> FloatArray:
+        """Return the indicators."""
+        indicators = column[:, None] == self.common
+        return np.column_stack([indicators, ~indicators.any(axis=1)]).astype(np.float64)
+
+
+@dataclass(frozen=True)
+class Encoding:
+    """The encodings of all columns, learned from training rows alone."""
+
+    columns: tuple[NumberEncoding | CategoryEncoding, ...]
+
+    @classmethod
+    def fit(
+        cls, schema: Schema, values: FloatArray, scaling: Scaling, counts: IntArray | None = None
+    ) -> Self:
+        """Learn from `values`; with `counts`, exactly as if each row were repeated that often."""
+        counts = np.ones(len(values), dtype=np.int64) if counts is None else counts
+        return cls(
+            tuple(
+                NumberEncoding.fit(column, counts, scaling)
+                if categories is None
+                else CategoryEncoding.fit(column, counts)
+                for column, categories in zip(values.T, schema.categories, strict=True)
+            )
+        )
+
+    @property
+    def origins(self) -> IntArray:
+        """For each coordinate, the position of the column that it encodes."""
+        return np.repeat(np.arange(len(self.columns)), [column.width for column in self.columns])
+
+    def transform(self, values: FloatArray) -> FloatArray:
+        """Return the coordinates of each row."""
+        pairs = zip(self.columns, values.T, strict=True)
+        return np.hstack([encoding.transform(column) for encoding, column in pairs])

@@ -1,0 +1,1 @@
+"""The default detector for rows without labels."""

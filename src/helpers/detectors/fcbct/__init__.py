@@ -1,0 +1,1 @@
+"""Fuzzy cuckoo clustering: alone, as F-CBCT and as F-CBCT+."""

@@ -1,0 +1,1 @@
+"""IFRSCAD: rules from intuitionistic fuzzy-rough granules."""

@@ -1,0 +1,261 @@
+"""IFRSCAD: classification by intuitionistic fuzzy-rough rules, one for each granule."""
+
+from numbers import Integral, Real
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.utils._param_validation import Interval, StrOptions
+from sklearn.utils.validation import check_is_fitted
+
+from helpers.arrays import BoolArray, FloatArray, IntArray
+from helpers.detectors.base import AnomalyClassifier
+from helpers.detectors.core.distinct import distinct_rows
+from helpers.detectors.core.schema import as_frame
+from helpers.detectors.ifrscad.conditions import quoted
+from helpers.detectors.ifrscad.failures import name_unseen
+from helpers.detectors.ifrscad.granules import approximate_classes, distinct_points, priority_sample
+from helpers.detectors.ifrscad.levels import LEVELS, Codes, encode, fit_scales, total_excess
+from helpers.detectors.ifrscad.relation import Relation
+from helpers.detectors.ifrscad.votes import NO_RULE, nearest_rule, vote
+from helpers.detectors.ifrscad.words import KINDS, Wording, rule_degrees
+from helpers.fuzzy.bitsets import unpack
+from helpers.fuzzy.intuitionistic import sugeno_non_membership
+from helpers.fuzzy.rough import Reading
+
+
+class IFRSCAD(AnomalyClassifier):
+    """Intuitionistic fuzzy-rough set-based classification for anomaly detection.
+
+    Each training row gathers the rows α-related to it into a granule. A granule inside one class
+    gives a certain rule, and one that meets a class gives a possible rule. A new row takes the
+    vote of the certain rules that it matches, or else of the possible ones. A row that no rule
+    covers is an anomaly, so the model can also learn from normal rows alone.
+
+    `anomaly_score` is the share of the vote against the normal class. For an uncovered row it is
+    0.5 plus the distance to the nearest normal rule. ``levels=None, max_granules=None`` gives the
+    paper's granules exactly. An empty number counts as the training median. For a list short
+    enough to read, use `RuleBook`.
+
+    Parameters
+    ----------
+    alpha : float, default=0.4
+        The least correlation at which two values are related. Granules shrink as it grows.
+    reading : {"attribute", "row"}, default="attribute"
+        Correlate each attribute and join them by the infimum, or correlate whole rows.
+    hesitancy : float, default=0.5
+        Sugeno's λ, which sets each non-membership; 0 gives ordinary fuzzy sets.
+    levels : int or None, default=33
+        Numbers are rounded to this many steps of their scale. ``None`` leaves the training
+        values as they are, which suits up to a few thousand rows.
+    max_granules : int or None, default=150_000
+        Past this many distinct rounded rows, a weighted sample stands for them all, so that the
+        time stays linear. Rare classes are kept whole; supports become estimates.
+    normal_label : object, default=0
+        The class that means normal.
+    random_state : int or None, default=0
+        Seeds that sample, if there is one.
+
+    Attributes
+    ----------
+    classes_ : array
+        The training classes.
+    scales_ : tuple
+        How each column is scaled and rounded.
+    centres_ : array of shape (granules, columns)
+        The rounded rows around which the granules lie.
+    approximations_ : Approximations
+        Each granule's counts and degrees in each class.
+
+    References
+    ----------
+    Mazarbhuiya and Shenify, "An Intuitionistic Fuzzy-Rough Set-Based Classification for Anomaly
+    Detection", Applied Sciences, 2023.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> rows = pd.DataFrame({"service": ["web", "web", "mail", "mail"], "logins": [0, 1, 1, 9]})
+    >>> model = IFRSCAD(0.8, normal_label="fine").fit(rows, ["fine", "fine", "fine", "guessing"])
+    >>> new = pd.DataFrame({"service": ["web", "mail", "web"], "logins": [1, 8, 8]})
+    >>> model.is_anomaly(new).tolist()
+    [False, True, True]
+    >>> print(model.explain(new)[2])  # doctest: +ELLIPSIS
+    No rule covers this row. Nearest normal rule, ...: logins is 8, but the rule needs 0 ≤ ...
+    """
+
+    _parameter_constraints: ClassVar[dict[str, Any]] = {
+        **AnomalyClassifier._parameter_constraints,
+        "alpha": [Interval(Real, 0, 1, closed="right")],
+        "reading": [StrOptions({"attribute", "row"})],
+        "hesitancy": [Interval(Real, 0, None, closed="left")],
+        "levels": [Interval(Integral, 2, 1025, closed="both"), None],
+        "max_granules": [Interval(Integral, 1, None, closed="left"), None],
+        "random_state": [Interval(Integral, 0, None, closed="left"), None],
+    }
+
+    def __init__(
+        self,
+        alpha: float = 0.4,
+        *,
+        reading: Reading = "attribute",
+        hesitancy: float = 0.5,
+        levels: int | None = LEVELS,
+        max_granules: int | None = 150_000,
+        normal_label: Any = 0,
+        random_state: int | None = 0,
+    ) -> None:
+        self.alpha = alpha
+        self.reading = reading
+        self.hesitancy = hesitancy
+        self.levels = levels
+        self.max_granules = max_granules
+        self.normal_label = normal_label
+        self.random_state = random_state
+
+    def _relation(self) -> Relation:
+        return Relation(self.scales_, self.alpha, self.hesitancy, self.reading)
+
+    def _fit_values(self, values: FloatArray, codes: IntArray) -> None:
+        levels = self.levels or LEVELS
+        self.scales_ = fit_scales(self.schema_, values, levels, exact=self.levels is None)
+        relation = self._relation()
+        points, classes, counts = distinct_points(encode(self.scales_, values), codes)
+        generator = np.random.default_rng(self.random_state)
+        kept, counts = priority_sample(classes, counts, self.max_granules or len(points), generator)
+        points, classes = points[kept], classes[kept]
+        self.centres_: Codes = distinct_rows(points).rows  # type: ignore[arg-type, assignment]
+        self.approximations_ = approximate_classes(relation, self.centres_, points, classes, counts)
+
+    def _vote(self, codes: Codes, *, name_rule: bool = False) -> tuple[FloatArray, IntArray]:
+        rules = self.approximations_
+        return vote(self._relation(), self.centres_, rules, codes, name_rule=name_rule)
+
+    def _nearest(self, classes: BoolArray, codes: Codes) -> tuple[IntArray, FloatArray]:
+        """Find the nearest granule led by one of `classes`, or failing that one meeting them."""
+        counts = self.approximations_.counts
+        choices = (
+            classes[counts.argmax(axis=1)],
+            counts[:, classes].any(axis=1),
+            counts.any(axis=1),
+        )
+        granules = np.flatnonzero(next(choice for choice in choices if choice.any()))
+        nearest, gaps = nearest_rule(self._relation(), self.centres_[granules], codes)
+        return granules[nearest], gaps
+
+    def _nearest_normal(self, codes: Codes) -> tuple[IntArray, FloatArray]:
+        return self._nearest(np.arange(len(self.classes_)) == self._normal_code(), codes)
+
+    def _class_probabilities(self, values: FloatArray) -> FloatArray:
+        codes = encode(self.scales_, values)
+        shares, _ = self._vote(codes)
+        uncovered = ~shares.any(axis=1)
+        anomalous = np.array([label != self.normal_label for label in self.classes_.tolist()])
+        if anomalous.sum() <= 1:
+            shares[uncovered, anomalous.argmax()] = 1
+        else:
+            nearest, _ = self._nearest(anomalous, codes[uncovered])
+            counts = (self.approximations_.counts[nearest] + 1e-9) * anomalous
+            shares[uncovered] = counts / counts.sum(axis=1, keepdims=True)
+        return shares
+
+    def _flag_values(self, values: FloatArray) -> BoolArray:
+        shares, _ = self._vote(encode(self.scales_, values))
+        return (shares.argmax(axis=1) != self._normal_code()) | ~shares.any(axis=1)
+
+    def _score_values(self, values: FloatArray) -> FloatArray:
+        codes = encode(self.scales_, values)
+        shares, _ = self._vote(codes)
+        scores, uncovered = 1 - shares[:, self._normal_code()], ~shares.any(axis=1)
+        _, gaps = self._nearest_normal(codes[uncovered])
+        scores[uncovered] = 0.5 + gaps + total_excess(self.scales_, values[uncovered])
+        return scores
+
+    def covers(self, X: Any) -> BoolArray:
+        """Return whether each row (down) lies in each granule (across); for small tables."""
+        values = self._read(X)
+        covered = np.empty((len(values), len(self.centres_)), dtype=bool)
+        for chosen, bits in self._relation().granules(encode(self.scales_, values), self.centres_):
+            covered[chosen] = unpack(bits, len(self.centres_))
+        return covered
+
+    def is_covered(self, X: Any) -> BoolArray:
+        """Return whether any rule matches each row."""
+        return self._per_row(lambda rows: self._vote(encode(self.scales_, rows))[0].max(1) > 0, X)
+
+    def rules(
+        self, kind: str | None = None, label: Any = None, top: int | None = None
+    ) -> pd.DataFrame:
+        """Return the rules, best supported first.
+
+        Parameters
+        ----------
+        kind : {"certain", "possible", "boundary"}, optional
+            Only rules from the lower approximation, the upper one, or their difference.
+        label : object, optional
+            Only rules for this class.
+        top : int, optional
+            Only this many. A large table has hundreds of thousands.
+
+        Returns
+        -------
+        DataFrame
+            `granule`, `kind`, `class`; `membership` and `non_membership` (equations 6 to 8);
+            `support`, the granule's training rows in the class, and their `share` of it; and
+            `conditions`, in words and original units.
+        """
+        check_is_fitted(self)
+        if kind is not None and kind not in KINDS:
+            raise ValueError(f"kind must be one of {', '.join(KINDS)}, not {kind!r}.")
+        if label is not None and label not in self.classes_.tolist():
+            raise ValueError(f"{label!r} is not among the classes {self.classes_.tolist()}.")
+        rules = rule_degrees(self.approximations_, self.hesitancy)
+        rules["class"] = self.classes_[rules["class"]]
+        for column, wanted in (("kind", kind), ("class", label)):
+            rules = rules if wanted is None else rules[rules[column] == wanted]
+        rules = rules.sort_values("support", ascending=False, kind="stable", ignore_index=True)[
+            :top
+        ]
+        wording = Wording(self.schema_, self._relation())
+        premises = {g: wording.premise(self.centres_[g]) for g in rules["granule"].unique()}
+        return rules.assign(conditions=pd.Series(map(premises.get, rules["granule"]), dtype=object))
+
+    def conditions(self, granule: int) -> pd.DataFrame:
+        """Return one granule's conditions: each attribute's term, μ, ν, and interval."""
+        check_is_fitted(self)
+        wording = Wording(self.schema_, self._relation())
+        cells = enumerate(self.centres_[granule].tolist())
+        return pd.DataFrame([wording.condition(*cell) for cell in cells]).drop(columns="text")
+
+    def explain(self, X: Any) -> list[str]:
+        """Return the rule behind each prediction, or what parts the row from a normal rule."""
+        texts = self._per_row(self._explain_values, X).tolist()
+        return name_unseen(texts, self.schema_, as_frame(self, X, reset=False))
+
+    def _explain_values(self, values: FloatArray) -> NDArray[np.object_]:
+        codes, wording = encode(self.scales_, values), Wording(self.schema_, self._relation())
+        shares, granules = self._vote(codes, name_rule=True)
+        texts = np.empty(len(values), dtype=object)
+        for row in np.flatnonzero(granules != NO_RULE):
+            texts[row] = self._rule_text(wording, granules[row], int(shares[row].argmax()))
+        uncovered = np.flatnonzero(granules == NO_RULE)
+        if len(uncovered):
+            for row, granule in zip(
+                uncovered, self._nearest_normal(codes[uncovered])[0], strict=True
+            ):
+                failed = wording.differences(values[row], codes[row], self.centres_[granule])
+                texts[row] = f"No rule covers this row. Nearest normal rule, {granule}: {failed}"
+        return texts
+
+    def _rule_text(self, wording: Wording, granule: int, code: int) -> str:
+        rules = self.approximations_
+        support = rules.counts[granule, code]
+        certain = support == rules.counts[granule].sum()
+        membership = (rules.least if certain else rules.greatest)[granule, code]
+        non_membership = sugeno_non_membership(membership, self.hesitancy)
+        return (
+            f"{'Certain' if certain else 'Possible'} rule {granule} for class "
+            f"{quoted(str(self.classes_[code]))} (μ {membership:.2f}, ν {non_membership:.2f}, "
+            f"support {support}): {wording.premise(self.centres_[granule])}"
+        )

@@ -1,0 +1,228 @@
+"""Give each cell one of a few codes per column, which is all that a rule can tell apart."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from helpers.arrays import BoolArray, FloatArray, IntArray
+from helpers.detectors.core.encoding import MAX_CATEGORIES
+from helpers.detectors.core.schema import UNSEEN, Schema
+
+Codes = NDArray[np.int16]
+
+LEVELS = 33
+"""The usual number of steps on a numeric scale: 16 from each term to the next."""
+
+_LIMIT = 1e300  # The span of anything larger would overflow.
+_HEAVY_KURTOSIS = 9.0  # The exponential distribution's.
+# A value is far out when it leaves the training range by a share of that range: the wider one for
+# few rows or a heavy tail, whose range says less about the next row.
+_NARROW_MARGIN, _WIDE_MARGIN = 0.15, 0.5
+_COUNTER_MARGIN = 1000.0  # Serial numbers and clocks leave their range as a matter of course.
+_FEW = 10
+
+
+@dataclass(frozen=True)
+class NumberScale:
+    """A numeric column, scaled to [0, 1] and rounded to levels.
+
+    Code 0 is far below the training range, then come the levels, then far above, and last empty.
+
+    Attributes
+    ----------
+    edges : array
+        In original units. Code `k` means ``edges[k - 1] <= value < edges[k]``.
+    positions : array
+        Each code's place in [0, 1]. An empty cell stands at the training median.
+    logarithmic : bool
+        Whether the scale follows a signed logarithm, because the column is heavy-tailed.
+    had_empty : bool
+        Whether a training cell was empty.
+    """
+
+    edges: FloatArray
+    positions: FloatArray
+    logarithmic: bool
+    had_empty: bool
+
+    @classmethod
+    def fit(cls, column: FloatArray, levels: int, *, exact: bool, may_count: bool) -> Self:
+        """Place `levels` even steps; with `exact`, each training value is a level too."""
+        numbers = column[np.isfinite(column)].clip(-_LIMIT, _LIMIT)
+        distinct, counts = np.unique(numbers if len(numbers) else [0.0], return_counts=True)
+        low, high = distinct[0], distinct[-1]
+        had_empty = bool(np.isnan(column).any())
+        if low == high:
+            return cls(np.array([low, np.nextafter(low, np.inf)]), np.zeros(4), False, had_empty)
+        logarithmic = _is_heavy_tailed(distinct, counts)
+        warped = _signed_log(distinct) if logarithmic else distinct
+        places = (warped - warped[0]) / (warped[-1] - warped[0])
+
+        def value_at(place: FloatArray) -> FloatArray:
+            value = warped[0] + place * (warped[-1] - warped[0])
+            return np.sign(value) * np.expm1(np.abs(value)) if logarithmic else value
+
+        positions = np.linspace(0, 1, levels)
+        whole = bool((distinct == np.rint(distinct)).all())
+        if exact:
+            steps = np.concatenate([distinct, value_at(positions[1:-1])])
+            steps, first = np.unique(steps, return_index=True)
+            positions = np.concatenate([places, positions[1:-1]])[first]
+            inner = np.maximum(steps[:-1] / 2 + steps[1:] / 2, np.nextafter(steps[:-1], np.inf))
+        else:
+            inner = value_at((positions[:-1] + positions[1:]) / 2)
+            inner = _shorten(inner, np.diff(value_at(positions)), whole)
+        share = np.clip(1 if logarithmic else 3 / len(numbers) ** 0.5, _NARROW_MARGIN, _WIDE_MARGIN)
+        if may_count and _is_counter(numbers, distinct, whole):
+            share = _COUNTER_MARGIN
+        margin = (high - low) * share
+        below, above = _shorten(np.array([low - margin, high + margin]), np.full(2, margin), whole)
+        below = min(max(below, 0.0) if low >= 0 else below, low)
+        above = max(above, np.nextafter(high, np.inf))
+        edges = np.maximum.accumulate(np.concatenate([[below], inner, [above]]))
+        median = distinct[np.searchsorted(np.cumsum(counts), counts.sum() / 2)]
+        positions = np.concatenate([[0.0], positions, [1.0]])
+        empty = positions[np.searchsorted(edges, median, side="right")]
+        return cls(edges, np.append(positions, empty), logarithmic, had_empty)
+
+    @property
+    def size(self) -> int:
+        """The number of codes."""
+        return len(self.edges) + 2
+
+    @property
+    def far(self) -> BoolArray:
+        """Whether each code lies far outside the training range."""
+        far = np.zeros(self.size, dtype=bool)
+        far[0] = far[-2] = True
+        return far
+
+    @property
+    def ordinary(self) -> IntArray:
+        """The codes within the training range. Between whole numbers, some levels hold nothing."""
+        return np.flatnonzero(self.edges[1:] > self.edges[:-1]) + 1
+
+    def codes(self, column: FloatArray) -> IntArray:
+        """Return each cell's code."""
+        codes = np.searchsorted(self.edges, column.clip(-_LIMIT * 1e4, _LIMIT * 1e4), side="right")
+        codes[np.isnan(column)] = self.size - 1
+        return codes
+
+    def excess(self, column: FloatArray) -> FloatArray:
+        """Return 0 for a value that is not far out, and else a logarithm of how far it is."""
+        below, above = self.edges[0], self.edges[-1]
+        numbers = np.nan_to_num(column, nan=below).clip(-_LIMIT * 1e4, _LIMIT * 1e4)
+        span = above - below if len(self.edges) > 2 else max(abs(below), 1.0)
+        beyond = np.maximum(np.maximum(below - numbers, numbers - above), 0)
+        return np.log(beyond + span) - np.log(span)
+
+
+@dataclass(frozen=True)
+class CategoryScale:
+    """A categorical column: one code for each kept category, and a last one for any other.
+
+    Usually all are kept, so the last code marks a category unknown to training. In a column of
+    ids a new value is no surprise: there the rare categories share the last code with new ones.
+
+    Attributes
+    ----------
+    kept : array of int
+        Positions among the schema's categories, in ascending order.
+    """
+
+    kept: IntArray
+
+    @classmethod
+    def fit(cls, column: FloatArray) -> Self:
+        """Keep every category, or only the common ones if the column looks like ids."""
+        counts = np.bincount(column.astype(np.int64))
+        present = np.flatnonzero(counts)
+        many = len(present) > min(MAX_CATEGORIES, max(_FEW, len(column) / _FEW))
+        if not (many or len(present) == len(column) > 2):
+            return cls(present)
+        common = np.argsort(-counts, kind="stable")[: min(MAX_CATEGORIES, len(present) // 2)]
+        return cls(np.sort(common[counts[common] >= _FEW]))
+
+    @property
+    def size(self) -> int:
+        """The number of codes."""
+        return len(self.kept) + 1
+
+    @property
+    def ordinary(self) -> IntArray:
+        """The codes of the kept categories or, if there are none, the only code."""
+        return np.arange(max(len(self.kept), 1))
+
+    def codes(self, column: FloatArray) -> IntArray:
+        """Return each cell's code."""
+        known = column.astype(np.int64) - UNSEEN
+        lookup = np.full(max(known.max(), self.kept.max(initial=0) - UNSEEN) + 1, len(self.kept))
+        lookup[self.kept - UNSEEN] = np.arange(len(self.kept))
+        return lookup[known]
+
+
+Scale = NumberScale | CategoryScale
+
+
+def fit_scales(
+    schema: Schema, values: FloatArray, levels: int, *, exact: bool = False
+) -> tuple[Scale, ...]:
+    """Learn one scale per column from training rows."""
+    return tuple(
+        NumberScale.fit(column, levels, exact=exact, may_count=values.shape[1] > 1)
+        if categories is None
+        else CategoryScale.fit(column)
+        for column, categories in zip(values.T, schema.categories, strict=True)
+    )
+
+
+def encode(scales: tuple[Scale, ...], values: FloatArray) -> Codes:
+    """Return the code of every cell."""
+    codes = np.empty(values.shape, dtype=np.int16, order="F")
+    for position, scale in enumerate(scales):
+        codes[:, position] = scale.codes(values[:, position])
+    return codes
+
+
+def total_excess(scales: tuple[Scale, ...], values: FloatArray) -> FloatArray:
+    """Return how far out each row's numbers are, so that far rows stay in order."""
+    total = np.zeros(len(values))
+    for scale, column in zip(scales, values.T, strict=True):
+        if isinstance(scale, NumberScale):
+            total += scale.excess(column)
+    return total
+
+
+def _signed_log(numbers: FloatArray) -> FloatArray:
+    return np.sign(numbers) * np.log1p(np.abs(numbers))
+
+
+def _is_heavy_tailed(distinct: FloatArray, counts: IntArray) -> bool:
+    ends = _signed_log(distinct[[0, -1]])
+    if ends[1] - ends[0] < 1e-6 or np.abs(distinct).max() <= _FEW:
+        return False  # The logarithm would be all but straight.
+    unit = (distinct - distinct[0]) / (distinct[-1] - distinct[0])
+    squares = (unit - np.average(unit, weights=counts)) ** 2
+    kurtosis = np.average(squares**2, weights=counts) / np.average(squares, weights=counts) ** 2
+    return bool(kurtosis > _HEAVY_KURTOSIS)
+
+
+def _is_counter(numbers: FloatArray, distinct: FloatArray, whole: bool) -> bool:
+    """Whether the column holds serial numbers or Unix times."""
+    if len(numbers) < 2 * _FEW:
+        return False
+    ascending = bool((numbers[1:] >= numbers[:-1]).all())
+    if distinct[0] > 1e9 and ascending:
+        return True
+    dense = distinct[-1] - distinct[0] < 4 * len(distinct)
+    return whole and len(distinct) == len(numbers) and bool(ascending or dense)
+
+
+def _shorten(edges: FloatArray, steps: FloatArray, whole: bool) -> FloatArray:
+    """Round each edge by at most a twentieth of its step, so that rules print exactly."""
+    decimals = 1 - np.floor(np.log10(np.maximum(steps, 1 / _LIMIT)))
+    rounded = np.array([round(float(e), int(d)) for e, d in zip(edges, decimals, strict=True)])
+    # Neither choice moves a whole number across an edge.
+    return (np.ceil(rounded) - 0.5 * (steps < 2) if whole else rounded) + 0.0

@@ -1,0 +1,1 @@
+"""One folder for each study: all that serves it alone."""

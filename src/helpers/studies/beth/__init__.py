@@ -1,0 +1,1 @@
+"""The BETH paper: seven unsupervised detectors on kernel events."""

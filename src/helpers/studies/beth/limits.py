@@ -1,0 +1,141 @@
+"""Measurements that the BETH benchmark leaves out: by process, at real prevalence, in stages."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import csr_array
+
+from helpers.arrays import BoolArray, FloatArray, IntArray
+from helpers.evaluation.metrics import pr_auc
+from helpers.studies.beth.metrics import (
+    auc_table,
+    aucs_from_counts,
+    flag_table,
+    per_model,
+    tally,
+)
+
+_RESAMPLES_AT_ONCE = 50
+
+
+def process_ids(events: pd.DataFrame) -> pd.Series:
+    """Number the processes: events of one host with one process id."""
+    keys = ["hostName", "processId"]
+    return events.reindex(columns=keys).groupby(keys, dropna=False).ngroup()
+
+
+def concentration(events: pd.DataFrame, label: str) -> dict[str, float]:
+    """Return how many processes make the events with a label, and the busiest one's share."""
+    known = events[label].notna()
+    positives = events[label][known].astype(int).groupby(process_ids(events)[known]).sum()
+    total = positives.sum()
+    return {
+        "processes": len(positives),
+        "with the label": int((positives > 0).sum()),
+        "events with the label": int(total),
+        "share from the busiest": positives.max() / total if total else np.nan,
+    }
+
+
+def per_process_aucs(events: pd.DataFrame, label: str, scores: pd.DataFrame) -> pd.DataFrame:
+    """Return AUCs over processes, each with the highest score and label among its events."""
+    known = events[label].notna()
+    processes = process_ids(events)[known]
+    return auc_table(
+        events[label][known].groupby(processes).max(), scores[known].groupby(processes).max()
+    )
+
+
+def at_prevalences(
+    labels: pd.Series, scores: pd.DataFrame, flags: pd.DataFrame, prevalences: Iterable[float]
+) -> pd.DataFrame:
+    """Return precision, alerts and PR AUC with the two classes reweighted to each prevalence."""
+    rates = flag_table(labels, flags)
+
+    def at(prevalence: float) -> pd.DataFrame:
+        if not 0 < prevalence < 1:
+            raise ValueError(f"A prevalence is a share between 0 and 1, unlike {prevalence}.")
+
+        def reweighted(truth: BoolArray, values: FloatArray) -> dict[str, float]:
+            classes, levels, counts = tally(truth, values)
+            totals = np.where(classes, truth.sum(), (~truth).sum())
+            weights = counts / totals * np.where(classes, prevalence, 1 - prevalence)
+            return {"PR AUC": pr_auc(classes, levels, weights)}
+
+        hits = prevalence * rates["recall"]
+        alerts = hits + (1 - prevalence) * rates["false-positive rate"]
+        table = pd.DataFrame({"precision": hits / alerts, "alerts per million": 1e6 * alerts})
+        return table.join(per_model(reweighted, labels, scores))
+
+    return pd.concat({share: at(share) for share in prevalences}, names=["prevalence", "model"])
+
+
+def bootstrap_aucs(
+    events: pd.DataFrame, label: str, scores: pd.DataFrame, resamples: int, seed: int
+) -> pd.DataFrame:
+    """Return each model's AUCs with 95% percentile intervals from resampling whole processes.
+
+    A resample that lacks one of the classes has no AUC, and is left out.
+    """
+    processes = pd.factorize(process_ids(events)[events[label].notna()])[0]
+
+    def intervals(truth: BoolArray, values: FloatArray) -> dict[str, float]:
+        draws = pd.DataFrame(resampled_aucs(truth, values, processes, resamples, seed))
+        (roc_low, pr_low), (roc_high, pr_high) = draws.quantile([0.025, 0.975]).to_numpy()
+        return {
+            "ROC AUC low": roc_low,
+            "ROC AUC high": roc_high,
+            "PR AUC low": pr_low,
+            "PR AUC high": pr_high,
+            "resamples": len(draws.dropna()),
+        }
+
+    table = auc_table(events[label], scores).join(per_model(intervals, events[label], scores))
+    columns = [f"{auc} AUC{end}" for auc in ("ROC", "PR") for end in ("", " low", " high")]
+    return table[[*columns, "resamples"]]
+
+
+def resampled_aucs(
+    truth: BoolArray, scores: FloatArray, groups: IntArray, resamples: int, seed: int
+) -> FloatArray:
+    """Return ROC AUC and PR AUC for each resample of the groups, which are numbered from zero."""
+    aucs = np.full((resamples, 2), np.nan)
+    if len(truth) == 0:
+        return aucs
+    levels, ranks = np.unique(-scores, return_inverse=True)
+    size = int(groups.max()) + 1
+    positives, negatives = (
+        csr_array((np.ones(side.sum()), (groups[side], ranks[side])), shape=(size, len(levels)))
+        for side in (truth, ~truth)
+    )
+    generator = np.random.default_rng(seed)
+    for start in range(0, resamples, _RESAMPLES_AT_ONCE):
+        block = aucs[start : start + _RESAMPLES_AT_ONCE]
+        times = generator.multinomial(size, np.full(size, 1 / size), len(block))
+        block[:] = aucs_from_counts(times @ positives, times @ negatives)
+    return aucs
+
+
+def two_stages(
+    labels: pd.Series, gate: pd.Series, scores: pd.DataFrame, flags: pd.DataFrame
+) -> pd.DataFrame:
+    """Judge each model alone, and on only the events that `gate` lets through.
+
+    Events that the gate stops are never flagged, and tie below all others.
+    """
+    stages = {
+        "alone": (scores, flags),
+        "gated": (scores.rank().mul(gate, axis="index"), flags.mul(gate, axis="index")),
+    }
+    tables = {
+        stage: auc_table(labels, ranked).join(flag_table(labels, flagged))
+        for stage, (ranked, flagged) in stages.items()
+    }
+    return pd.DataFrame(
+        {
+            f"{metric} {stage}": table[metric]
+            for metric in ("ROC AUC", "recall", "false alerts")
+            for stage, table in tables.items()
+        }
+    )

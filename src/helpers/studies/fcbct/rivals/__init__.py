@@ -1,0 +1,1 @@
+"""The methods with which the F-CBCT paper compares its own."""

@@ -1,0 +1,275 @@
+"""F-CBCT's clustering comparators: each cluster takes the label of most of its training rows.
+
+The paper only names TVCPSO, FCOAC and SADA, so those three are reconstructions.
+"""
+
+from abc import abstractmethod
+from numbers import Integral, Real
+from typing import Any, ClassVar
+
+import numpy as np
+from sklearn.cluster import KMeans
+from sklearn.tree import DecisionTreeClassifier
+from sklearn.utils._param_validation import Interval, StrOptions
+
+from helpers.arrays import FloatArray, IntArray
+from helpers.detectors.fcbct.unit_classifier import UnitClassifier
+from helpers.detectors.fcbct.unit_space import MAX_CORRELATION
+from helpers.fuzzy.clusters import nearest_centroid
+from helpers.search.cuckoo import abandoned_nests, cuckoo_search
+from helpers.search.objectives import (
+    FITNESSES,
+    ClusteringObjective,
+    FuzzyCMeansObjective,
+    centroid_problem,
+    sample_rows,
+    silhouette_weight_of,
+)
+from helpers.search.population import Objective, Problem, SearchResult
+from helpers.studies.fcbct.rivals.ant_colony import cuckoo_ant_colony
+from helpers.studies.fcbct.rivals.evolution import adaptive_evolution
+from helpers.studies.fcbct.rivals.swarm import TIME_VARYING, particle_swarm
+
+_KMEANS_SAMPLE = 10_000
+
+
+def kmeans_centroids(points: FloatArray, n_clusters: int, random_state: int | None) -> FloatArray:
+    """Return the best of ten k-means runs; on many rows they start on a sample and end on all."""
+    sample = sample_rows(points, _KMEANS_SAMPLE, np.random.default_rng(random_state))
+    n_clusters = min(n_clusters, len({row.tobytes() for row in sample}))
+    model = KMeans(n_clusters, n_init=10, random_state=random_state).fit(sample)
+    if len(sample) < len(points):
+        model = KMeans(n_clusters, init=model.cluster_centers_).fit(points)
+    return model.cluster_centers_
+
+
+class CentroidClassifier(UnitClassifier):
+    """Gives a row the class shares of the training rows that have the same nearest centroid."""
+
+    _parameter_constraints: ClassVar[dict[str, Any]] = {
+        **UnitClassifier._parameter_constraints,
+        "n_clusters": [Interval(Integral, 1, 1000, closed="both")],
+    }
+
+    @abstractmethod
+    def _find_centroids(self, points: FloatArray) -> FloatArray:
+        """Cluster the points, without their labels."""
+
+    def _fit_points(self, points: FloatArray, codes: IntArray) -> None:
+        self.centroids_ = self._find_centroids(points)
+        clusters, _ = nearest_centroid(points, self.centroids_)
+        self.shares_ = _class_shares(clusters, len(self.centroids_), codes)
+
+    def point_probabilities(self, points: FloatArray) -> FloatArray:
+        """Return one column per class for rows that are already in unit coordinates."""
+        return self.shares_[nearest_centroid(points, self.centroids_)[0]]
+
+
+class KMeansClassifier(CentroidClassifier):
+    """K-means, with each cluster labelled by its training majority."""
+
+    def __init__(
+        self,
+        *,
+        n_clusters: int = 5,
+        max_correlation: float = MAX_CORRELATION,
+        normal_label: Any = 0,
+        random_state: int | None = 0,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.max_correlation = max_correlation
+        self.normal_label = normal_label
+        self.random_state = random_state
+
+    def _find_centroids(self, points: FloatArray) -> FloatArray:
+        return kmeans_centroids(points, self.n_clusters, self.random_state)
+
+
+class SearchedCentroidClassifier(CentroidClassifier):
+    """Finds its centroids by a population search, from the same start and sample as F-CBCT.
+
+    Parameters
+    ----------
+    n_clusters : int, default=5
+        The number of centroids.
+    fitness : {"mse", "silhouette", "both"}, default="mse"
+        The crisp objective. FCOAC has its own.
+    population : int, default=25
+        The number of candidates.
+    evaluations : int, default=3125
+        The search's budget, met to the nearest whole round. The default is F-CBCT's.
+    sample_size, max_correlation, normal_label, random_state
+        As in `FCBCT`.
+    """
+
+    _parameter_constraints: ClassVar[dict[str, Any]] = {
+        **CentroidClassifier._parameter_constraints,
+        "fitness": [StrOptions(set(FITNESSES))],
+        "population": [Interval(Integral, 4, None, closed="left")],
+        "evaluations": [Interval(Integral, 1, None, closed="left")],
+        "sample_size": [Interval(Integral, 2, None, closed="left")],
+    }
+
+    def __init__(
+        self,
+        *,
+        n_clusters: int = 5,
+        fitness: str = "mse",
+        population: int = 25,
+        evaluations: int = 3125,
+        sample_size: int = 1000,
+        max_correlation: float = MAX_CORRELATION,
+        normal_label: Any = 0,
+        random_state: int | None = 0,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.fitness = fitness
+        self.population = population
+        self.evaluations = evaluations
+        self.sample_size = sample_size
+        self.max_correlation = max_correlation
+        self.normal_label = normal_label
+        self.random_state = random_state
+
+    @abstractmethod
+    def _search(self, problem: Problem, rng: np.random.Generator) -> SearchResult:
+        """Spend `evaluations` on the problem."""
+
+    def _objective(self, sample: FloatArray) -> Objective:
+        return ClusteringObjective(sample, self.n_clusters, silhouette_weight_of(self.fitness))
+
+    def _find_centroids(self, points: FloatArray) -> FloatArray:
+        rng = np.random.default_rng(self.random_state)
+        sample = sample_rows(points, self.sample_size, rng)
+        objective = self._objective(sample)
+        problem = centroid_problem(objective, sample, self.n_clusters, self.population, rng)
+        result = self._search(problem, rng)
+        self.history_ = result.history
+        return result.best
+
+
+class PSO(SearchedCentroidClassifier):
+    """Centroids from a standard particle swarm."""
+
+    def _search(self, problem: Problem, rng: np.random.Generator) -> SearchResult:
+        return particle_swarm(problem, rng, self.evaluations)
+
+
+class TVCPSO(SearchedCentroidClassifier):
+    """Centroids from a swarm with time-varying inertia and acceleration coefficients."""
+
+    def _search(self, problem: Problem, rng: np.random.Generator) -> SearchResult:
+        return particle_swarm(problem, rng, self.evaluations, TIME_VARYING)
+
+
+class CSO(SearchedCentroidClassifier):
+    """Centroids from F-CBCT's cuckoo search, with crisp clusters and no tree.
+
+    `discovery_rate`, `step_size` and `silhouette_weight` are as in `FCBCT`.
+    """
+
+    _parameter_constraints: ClassVar[dict[str, Any]] = {
+        **SearchedCentroidClassifier._parameter_constraints,
+        "discovery_rate": [Interval(Real, 0, 1, closed="both")],
+        "step_size": [Interval(Real, 0, None, closed="neither")],
+        "silhouette_weight": [Interval(Real, 0, 1, closed="both")],
+    }
+
+    def __init__(
+        self,
+        *,
+        n_clusters: int = 5,
+        fitness: str = "mse",
+        population: int = 25,
+        evaluations: int = 3125,
+        discovery_rate: float = 0.25,
+        step_size: float = 0.1,
+        silhouette_weight: float = 0.5,
+        sample_size: int = 1000,
+        max_correlation: float = MAX_CORRELATION,
+        normal_label: Any = 0,
+        random_state: int | None = 0,
+    ) -> None:
+        super().__init__(
+            n_clusters=n_clusters,
+            fitness=fitness,
+            population=population,
+            evaluations=evaluations,
+            sample_size=sample_size,
+            max_correlation=max_correlation,
+            normal_label=normal_label,
+            random_state=random_state,
+        )
+        self.discovery_rate = discovery_rate
+        self.step_size = step_size
+        self.silhouette_weight = silhouette_weight
+
+    def _objective(self, sample: FloatArray) -> Objective:
+        weight = silhouette_weight_of(self.fitness, self.silhouette_weight)
+        return ClusteringObjective(sample, self.n_clusters, weight)
+
+    def _search(self, problem: Problem, rng: np.random.Generator) -> SearchResult:
+        per_round = self.population + abandoned_nests(self.population, self.discovery_rate)
+        rounds = round((self.evaluations - self.population) / per_round)
+        return cuckoo_search(
+            problem,
+            rng,
+            max_iter=rounds,
+            discovery_rate=self.discovery_rate,
+            step_size=self.step_size,
+        )
+
+
+class FCOAC(SearchedCentroidClassifier):
+    """The fuzzy c-means objective, searched by cuckoo moves and an ant colony's archive."""
+
+    def _objective(self, sample: FloatArray) -> Objective:
+        return FuzzyCMeansObjective(sample)
+
+    def _search(self, problem: Problem, rng: np.random.Generator) -> SearchResult:
+        return cuckoo_ant_colony(problem, rng, self.evaluations)
+
+
+class SADA(SearchedCentroidClassifier):
+    """Centroids from self-adaptive differential evolution, and a threshold for each cluster.
+
+    The threshold is the distance from the centroid that best separates the cluster's training
+    classes. Each side of it takes its own majority.
+    """
+
+    def _search(self, problem: Problem, rng: np.random.Generator) -> SearchResult:
+        return adaptive_evolution(problem, rng, self.evaluations)
+
+    def _fit_points(self, points: FloatArray, codes: IntArray) -> None:
+        self.centroids_ = self._find_centroids(points)
+        clusters, distances = nearest_centroid(points, self.centroids_)
+        self.thresholds_ = np.array(
+            [
+                _best_cut(distances[clusters == k], codes[clusters == k])
+                for k in range(self.n_clusters)
+            ]
+        )
+        self.shares_ = _class_shares(self._zones(clusters, distances), 2 * self.n_clusters, codes)
+
+    def _zones(self, clusters: IntArray, distances: FloatArray) -> IntArray:
+        return 2 * clusters + (distances > self.thresholds_[clusters])
+
+    def point_probabilities(self, points: FloatArray) -> FloatArray:
+        """Return one column per class for rows that are already in unit coordinates."""
+        return self.shares_[self._zones(*nearest_centroid(points, self.centroids_))]
+
+
+def _best_cut(distances: FloatArray, codes: IntArray) -> float:
+    if len(distances) == 0:
+        return np.inf
+    stump = DecisionTreeClassifier(max_depth=1).fit(distances[:, None], codes).tree_
+    return float(stump.threshold[0]) if stump.node_count > 1 else np.inf
+
+
+def _class_shares(groups: IntArray, n_groups: int, codes: IntArray) -> FloatArray:
+    """Return each group's class shares; an empty group gets those of all rows."""
+    counts = np.column_stack(
+        [np.bincount(groups[codes == code], minlength=n_groups) for code in range(codes.max() + 1)]
+    )
+    counts[counts.sum(axis=1) == 0] = counts.sum(axis=0)
+    return counts / counts.sum(axis=1, keepdims=True)

@@ -1,0 +1,1 @@
+"""All detectors, and their peers, on the same data."""

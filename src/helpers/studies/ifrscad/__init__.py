@@ -1,0 +1,1 @@
+"""The IFRSCAD paper: intuitionistic fuzzy-rough rules."""

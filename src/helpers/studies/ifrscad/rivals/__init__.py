@@ -1,0 +1,1 @@
+"""The methods with which the IFRSCAD paper compares its own."""

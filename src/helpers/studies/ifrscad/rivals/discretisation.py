@@ -1,0 +1,123 @@
+"""Cut numeric attributes into intervals where the class changes.
+
+Fayyad and Irani, "Multi-interval discretization of continuous-valued attributes for
+classification learning", IJCAI 1993.
+"""
+
+import heapq
+import math
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.special import xlogy
+
+from helpers.arrays import FloatArray, IntArray
+from helpers.detectors.core.schema import Schema
+
+_LIMIT = 1e300  # Infinite values join the extreme finite ones, and midpoints cannot overflow.
+
+
+@dataclass(frozen=True)
+class Discretisation:
+    """The levels of each attribute. Level 0 is an empty number or an unseen category.
+
+    Attributes
+    ----------
+    cuts : tuple
+        For each attribute its cut points, or ``None`` if it is categorical.
+    sizes : ndarray of int
+        For each attribute its number of levels.
+    """
+
+    cuts: tuple[FloatArray | None, ...]
+    sizes: IntArray
+
+    @classmethod
+    def fit(cls, schema: Schema, values: FloatArray, codes: IntArray, max_intervals: int) -> Self:
+        """Learn the cuts from `Schema.values` and the class of each row."""
+        cuts: list[FloatArray | None] = []
+        sizes = []
+        for column, categories in zip(values.T, schema.categories, strict=True):
+            if categories is None:
+                points = entropy_cuts(column, codes, max_intervals)
+                cuts.append(points)
+                sizes.append(len(points) + 2)
+            else:
+                cuts.append(None)
+                sizes.append(len(categories) + 1)
+        return cls(tuple(cuts), np.array(sizes))
+
+    def transform(self, values: FloatArray) -> IntArray:
+        """Return the level of each cell."""
+        levels = np.empty(values.shape, dtype=np.int64, order="F")
+        for position, (column, cuts) in enumerate(zip(values.T, self.cuts, strict=True)):
+            if cuts is None:
+                levels[:, position] = column + 1
+            else:
+                intervals = np.searchsorted(cuts, column)
+                levels[:, position] = np.where(np.isnan(column), 0, intervals + 1)
+        return levels
+
+
+def entropy_cuts(column: FloatArray, codes: IntArray, max_intervals: int) -> FloatArray:
+    """Return the cuts that pass the minimum-description-length test, taking the best first.
+
+    >>> entropy_cuts(np.arange(20.0), np.repeat([0, 1], 10), max_intervals=8)
+    array([9.5])
+    """
+    present = ~np.isnan(column)
+    numbers, classes = column[present].clip(-_LIMIT, _LIMIT), codes[present]
+    values = np.unique(numbers)
+    if len(values) < 2:
+        return np.empty(0)
+    counts = [
+        np.searchsorted(np.sort(numbers[classes == code]), values, side="right")
+        for code in range(classes.max() + 1)
+    ]
+    below = np.pad(np.array(counts, dtype=np.float64), ((0, 0), (1, 0)))
+    # The best cut never lies inside a run of values that all belong to one class.
+    held = np.diff(below) > 0
+    inside_run = (held[:, 1:] | held[:, :-1]).sum(axis=0) == 1
+    edges = np.flatnonzero(np.concatenate([[True], ~inside_run, [True]]))
+    chosen = edges[_best_cuts(below[:, edges], max_intervals - 1)]
+    return (values[chosen - 1] + values[chosen]) / 2
+
+
+def total_entropy(counts: FloatArray) -> FloatArray:
+    """Return the entropy of class counts (first axis), in nats, times the number of rows."""
+    rows = counts.sum(axis=0)
+    return xlogy(rows, rows) - xlogy(counts, counts).sum(axis=0)
+
+
+def _best_cuts(below: FloatArray, max_cuts: int) -> list[int]:
+    """Choose among candidate cuts, given the count of each class below each of them."""
+    waiting: list[tuple[float, int, int, int]] = []
+
+    def consider(start: int, stop: int) -> None:
+        if stop - start < 2:
+            return
+        left = below[:, start + 1 : stop + 1] - below[:, start, None]
+        right = left[:, -1:] - left
+        remaining = total_entropy(left) + total_entropy(right)
+        best = int(remaining[:-1].argmin())
+        gain = remaining[-1] - remaining[best]
+        if gain > _description_length(left[:, best], right[:, best]):
+            heapq.heappush(waiting, (-gain, start, start + 1 + best, stop))
+
+    consider(0, below.shape[1] - 1)
+    cuts: list[int] = []
+    while waiting and len(cuts) < max_cuts:
+        _, start, cut, stop = heapq.heappop(waiting)
+        cuts.append(cut)
+        consider(start, cut)
+        consider(cut, stop)
+    return sorted(cuts)
+
+
+def _description_length(left: FloatArray, right: FloatArray) -> float:
+    """Return the cost, in nats, of stating a cut and the classes on its two sides."""
+    parts = np.array([left + right, left, right]).T
+    rows, classes = parts.sum(axis=0), (parts > 0).sum(axis=0)
+    whole, first, second = classes * total_entropy(parts) / rows
+    return math.log(rows[0] - 1) + math.log(3 ** int(classes[0]) - 2) - (whole - first - second)

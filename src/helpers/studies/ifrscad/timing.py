@@ -1,0 +1,112 @@
+"""Time IFRSCAD and MCAD as the rows or the attributes grow, and fit the exponent."""
+
+import time
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from helpers.data.dataset import Dataset
+from helpers.detectors.ifrscad.classifier import IFRSCAD
+from helpers.detectors.ifrscad.plain import plain_fit
+from helpers.evaluation.runner import run_experiments
+from helpers.studies.ifrscad.protocol import row_groups
+from helpers.studies.ifrscad.rivals.mcad import MCAD
+
+PLAIN, FAST = "IFRSCAD, plain", "IFRSCAD, fast"
+MCAD_ROOT, MCAD_TENTH = "MCAD", "MCAD, k = m/10"
+
+_FITS: dict[str, Callable[[pd.DataFrame, pd.Series, float], Any]] = {
+    PLAIN: plain_fit,
+    # With its cap on granules, the growth of the fast form would turn linear by decree.
+    FAST: lambda rows, labels, alpha: IFRSCAD(alpha, max_granules=None).fit(rows, labels),
+    MCAD_ROOT: lambda rows, *_: MCAD().fit(rows),
+    MCAD_TENTH: lambda rows, *_: MCAD(max(1, len(rows) // 10)).fit(rows),
+}
+_SHORTEST_TIMING = 0.04  # Seconds. Some systems count CPU time in steps of 16 ms.
+_WARM_UP_ROWS = 32
+
+
+def without_repeats(data: Dataset) -> Dataset:
+    """Keep the first of each group of rows with equal attributes."""
+    first = np.unique(row_groups(data.features), return_index=True)[1]
+    return data.take(first)
+
+
+def time_fit(
+    data: Dataset, form: str, rows: int, attributes: int, seed: int, alpha: float
+) -> float:
+    """Return the CPU seconds of one fit, on rows and attributes drawn at random.
+
+    For one seed, a smaller draw is part of every larger one. Past the data's own width, the
+    attributes come round again.
+    """
+    available = data.features.shape
+    if rows > available[0]:
+        raise ValueError(f"Cannot draw {rows} rows from {available[0]}.")
+    generator = np.random.default_rng(seed)
+    chosen = generator.permutation(available[0])[:rows]
+    columns = np.resize(generator.permutation(available[1]), attributes)
+    features = data.features.iloc[chosen].iloc[:, columns].set_axis(range(attributes), axis=1)
+    labels = data.labels.iloc[chosen]
+    fit = _FITS[form]
+    fit(features.head(_WARM_UP_ROWS), labels.head(_WARM_UP_ROWS), alpha)  # Compiles and imports.
+    start, fits = time.process_time(), 0
+    while (seconds := time.process_time() - start) < _SHORTEST_TIMING or not fits:
+        fit(features, labels, alpha)
+        fits += 1
+    return seconds / fits
+
+
+def measure_times(
+    data: Dataset, sizes: Iterable[tuple[str, int, int]], repeats: int, alpha: float
+) -> pd.DataFrame:
+    """Return the median `seconds`, `fastest` and `slowest` of each (form, rows, attributes)."""
+    keys = ["form", "rows", "attributes"]
+    tasks = [
+        dict(zip(keys, size, strict=True), seed=seed) for size in sizes for seed in range(repeats)
+    ]
+    shared = {"data": data, "alpha": alpha}
+    seconds = run_experiments(time_fit, tasks, shared=shared, label="Timings")
+    groups = pd.DataFrame(tasks).assign(seconds=seconds).groupby(keys, sort=False)["seconds"]
+    return groups.agg(seconds="median", fastest="min", slowest="max").reset_index()
+
+
+def halvings(largest: int, count: int) -> list[int]:
+    """Return `count` sizes up to `largest`, each twice the one before.
+
+    >>> halvings(4000, 4)
+    [500, 1000, 2000, 4000]
+    """
+    if largest < 2**count:
+        raise ValueError(f"{largest} rows are too few for {count} sizes; {2**count} are needed.")
+    return [largest >> step for step in reversed(range(count))]
+
+
+def fit_exponents(times: pd.DataFrame, over: str) -> pd.DataFrame:
+    """Fit ``seconds = constant × size^exponent`` for each form, with a 95% interval.
+
+    Each size counts once, so the interval widens where the points bend away from a power law,
+    and more repeats cannot hide that. `last step` is the slope between the two largest sizes.
+    """
+    rows = []
+    for form, group in times.groupby("form", sort=False):
+        sizes, seconds = np.log(group.sort_values(over)[[over, "seconds"]].to_numpy(float)).T
+        if len(np.unique(sizes)) < 3:
+            raise ValueError(f"An exponent with an interval needs three sizes of {over}.")
+        line = stats.linregress(sizes, seconds)
+        margin = stats.t.ppf(0.975, len(sizes) - 2) * line.stderr
+        rows.append(
+            {
+                "form": form,
+                "over": over,
+                "exponent": line.slope,
+                "low": line.slope - margin,
+                "high": line.slope + margin,
+                "last step": (seconds[-1] - seconds[-2]) / (sizes[-1] - sizes[-2]),
+                "constant": np.exp(line.intercept),
+            }
+        )
+    return pd.DataFrame(rows).set_index("form")

@@ -1,0 +1,202 @@
+"""The BETH protocol and its metrics, against libraries, plain forms and hand calculations."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import average_precision_score, precision_recall_fscore_support, roc_auc_score
+from sklearn.tree import DecisionTreeClassifier
+from statsmodels.stats.contingency_tables import mcnemar
+
+from helpers.data.beth import beth_dataset
+from helpers.data.stand_ins import simulate_beth
+from helpers.detectors import make_detector
+from helpers.studies.beth import limits as beth_limits
+from helpers.studies.beth import metrics as beth_metrics
+from helpers.studies.beth.embedding import embed_events
+from helpers.studies.beth.protocol import (
+    Scores,
+    aucs_over_seeds,
+    gap_and_spread,
+    paper_models,
+    score_models,
+)
+
+
+@pytest.fixture(scope="module")
+def beth():
+    return beth_dataset(simulate_beth((600, 300, 300), distinct=60))
+
+
+@pytest.fixture(params=range(3))
+def tied(request):
+    """Events with some labels missing, and two models' heavily tied scores."""
+    generator = np.random.default_rng(request.param)
+    truth = generator.random(400) < 0.4
+    labels = pd.Series(truth, dtype="Int64").mask(generator.random(400) < 0.2)
+    events = pd.DataFrame(
+        {"sus": labels, "evil": labels, "processId": generator.integers(12, size=400)}
+    )
+    return events, pd.DataFrame({name: generator.poisson(2 + 2 * truth) / 7 for name in "ab"})
+
+
+def labelled(events, values):
+    known = events["evil"].notna()
+    return events["evil"][known].to_numpy(dtype=bool), values[known].to_numpy()
+
+
+def test_scores_are_those_of_a_plain_fit(beth):
+    train = beth.train.iloc[::2].drop(columns="threadId")
+    scores = score_models(beth, {"model": "kmeans"}, train)
+    plain = make_detector("kmeans").fit(train)
+    for ours, split in (scores.validation, beth.validation), (scores.test, beth.test):
+        np.testing.assert_allclose(ours["model"], plain.anomaly_score(split[train.columns]))
+
+
+def test_fits_say_what_they_saw(beth):
+    models = {
+        "asked": paper_models(sample_rows=100)["ward"],
+        "all": paper_models(sample_rows=0)["ward"],
+        "forced": make_detector("ward", max_distinct=10),
+        "supervised": DecisionTreeClassifier(random_state=0),
+    }
+    fits = score_models(beth, models).fits
+    assert fits["rows fitted"][["asked", "all"]].tolist() == [100, 600]
+    notes = ["sample", "", "sample: too many distinct rows", "learns from sus labels"]
+    assert fits["note"].tolist() == notes
+
+
+def test_each_seed_is_its_own_fit(beth):
+    runs = aucs_over_seeds(beth, {"forest": make_detector("iforest", n_estimators=3)}, [1, 2])
+    plain = make_detector("iforest", n_estimators=3, random_state=2).fit(beth.train)
+    expected = roc_auc_score(beth.events["test"]["evil"], plain.anomaly_score(beth.test))
+    first, second = runs.loc["forest", "test evil ROC AUC"]
+    assert first != second == pytest.approx(expected)
+
+
+def test_evil_is_undefined_in_validation(beth):
+    aucs = score_models(beth, {"model": "kmeans"}).with_one_rule(beth).aucs(beth)
+    assert aucs.filter(like="validation evil").isna().all(axis=None)
+    events = beth.events["test"]
+    expected = roc_auc_score(events["evil"], events["userId"] >= 1000)
+    assert aucs.loc["One rule", "test evil ROC AUC"] == pytest.approx(expected)
+
+
+def test_a_label_that_no_event_has_gives_no_number(tied):
+    events, scores = tied
+    events["evil"] = pd.Series(pd.NA, events.index, dtype="Int64")
+    flags = scores > 0.5
+    tables = [
+        beth_metrics.flag_table(events["evil"], flags),
+        beth_limits.per_process_aucs(events, "evil", scores),
+        beth_limits.bootstrap_aucs(events, "evil", scores, 5, 0).drop(columns="resamples"),
+        beth_limits.at_prevalences(events["evil"], scores, flags, [0.01]),
+        beth_limits.two_stages(events["evil"], flags["a"], scores, flags),
+    ]
+    assert all(table.isna().all(axis=None) for table in tables)
+    assert beth_metrics.curves(events["evil"], scores).empty
+
+
+def test_aucs_and_curves_match_scikit_learn(tied):
+    events, scores = tied
+    truth, values = labelled(events, scores["b"])
+    expected = [roc_auc_score(truth, values), average_precision_score(truth, values)]
+    assert beth_metrics.auc_table(events["evil"], scores).loc["b"].tolist() == pytest.approx(
+        expected
+    )
+    line = beth_metrics.curves(events["evil"], scores).query("model == 'b'")
+    roc_area = np.trapezoid(line["recall"], line["false-positive rate"])
+    assert [roc_area, (line["recall"].diff() * line["precision"]).sum()] == pytest.approx(expected)
+
+
+def test_ties_are_in_for_table_2_and_out_for_the_validation_threshold():
+    scores = pd.DataFrame({"model": [0.0, 0, 0, 1, 2], "One rule": [1, 1, 1, 0, 1]})
+    assert beth_metrics.flag_top(scores, 0.6)["model"].all()
+    assert Scores(scores, scores, pd.DataFrame()).flags(50).sum().tolist() == [2, 4]
+
+
+def test_operating_points_match_scikit_learn(tied):
+    events, scores = tied
+    flags = beth_metrics.flag_top(scores, 0.4)
+    row = beth_metrics.operating_points(events, flags).loc["a"]
+    expected = precision_recall_fscore_support(*labelled(events, flags["a"]), average="binary")
+    assert row.filter(like="evil").tolist() == pytest.approx(expected[:3])
+    assert row["alerts"] == flags["a"].sum()
+
+
+def test_false_positive_rates_by_hand():
+    labels = [1] * 8 + [0, 1, 0, 0, 1, 0]
+    events = pd.DataFrame({"sus": labels, "evil": labels})
+    rates = beth_metrics.false_positive_rates(events, pd.DataFrame({"model": -np.arange(14.0)}))
+    assert rates.loc["model"].tolist() == [0, 0.25, 0, 0.25]
+
+
+def test_mcnemar_matches_statsmodels(tied):
+    events, scores = tied
+    truth, flags = labelled(events, scores > 0.4)
+    table = pd.crosstab(flags[:, 0] == truth, flags[:, 1] == truth)
+    pair = beth_metrics.mcnemar_pairs(events["sus"], scores > 0.4).iloc[0]
+    assert pair["only first right"] == table.loc[True, False]
+    assert pair["p"] == pytest.approx(mcnemar(table).pvalue)
+
+
+def test_one_busy_process_has_one_vote():
+    events = pd.DataFrame(
+        {"hostName": list("aaaaaab"), "processId": [1, 1, 1, 1, 2, 3, 1], "evil": [1] * 5 + [0] * 2}
+    )
+    scores = pd.DataFrame({"model": [9.0, 9, 9, 9, 1, 2, 3]})
+    assert beth_limits.per_process_aucs(events, "evil", scores).loc["model", "ROC AUC"] == 0.5
+    assert list(beth_limits.concentration(events, "evil").values()) == [4, 2, 5, 0.8]
+
+
+def test_reweighting_equals_repeating_the_benign_events(tied):
+    events, scores = tied
+    truth, values = labelled(events, scores["a"])
+    times = np.where(truth, 1, 50)
+    truth, values = truth.repeat(times), values.repeat(times)
+    row = beth_limits.at_prevalences(events["evil"], scores, scores > 0.5, [truth.mean()]).iloc[0]
+    alerts = values > 0.5
+    assert row.tolist() == pytest.approx(
+        [truth[alerts].mean(), 1e6 * alerts.mean(), average_precision_score(truth, values)]
+    )
+
+
+def test_resampled_aucs_equal_those_of_the_copied_processes(tied):
+    events, scores = tied
+    truth, values = labelled(events, scores["a"])
+    groups = labelled(events, events["processId"])[1]
+    ours = beth_limits.resampled_aucs(truth, values, groups, 4, seed=3)
+    draws = np.random.default_rng(3).multinomial(12, np.full(12, 1 / 12), 4)
+    for aucs, times in zip(ours, draws, strict=True):
+        copies = truth.repeat(times[groups]), values.repeat(times[groups])
+        assert aucs == pytest.approx([roc_auc_score(*copies), average_precision_score(*copies)])
+
+
+@pytest.mark.filterwarnings("error")
+def test_resamples_without_an_attack_are_left_out():
+    events = pd.DataFrame({"processId": range(20), "evil": [1] + [0] * 19})
+    scores = events[["evil"]].astype(float)
+    row = beth_limits.bootstrap_aucs(events, "evil", scores, 1000, 0).iloc[0]
+    assert row["ROC AUC low"] == 1
+    assert row["resamples"] / 1000 == pytest.approx(1 - 0.95**20, abs=0.05)
+
+
+def test_two_stages_by_hand():
+    labels, gate = pd.Series([1, 1, 0, 0]), pd.Series([True, False, False, False])
+    scores = pd.DataFrame({"model": [-2.0, -1.0, 5.0, -3.0]})
+    row = beth_limits.two_stages(labels, gate, scores, scores > -2.5).loc["model"]
+    assert row.tolist() == [0.5, 0.75, 1, 0.5, 1, 0]
+
+
+def test_gap_and_spread_by_hand():
+    first = pd.DataFrame({"far": [1.0, 2, 3], "near": [1.0, 2, 3]})
+    table = gap_and_spread(first, first + np.array([-2, 0.5]))
+    assert table.to_numpy().tolist() == [[-2, 1, True], [0.5, 1, False]]
+    assert gap_and_spread(first[:1], first[:1])["gap larger than sd"].isna().all()
+
+
+def test_a_map_counts_every_event_and_keeps_the_rare_class(beth):
+    labels = beth.events["validation"][["sus", "evil"]]
+    whole, few = (embed_events(beth.train, beth.validation, labels, n, 30, 0) for n in (999, 3))
+    assert whole.groupby("sus")["events"].sum().to_dict() == labels["sus"].value_counts().to_dict()
+    assert len(few[["x", "y"]].drop_duplicates()) == 3
+    assert set(few["sus"]) == {0, 1}
