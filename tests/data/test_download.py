@@ -211,7 +211,7 @@ def test_an_unreachable_host_is_asked_once(publish, folder, monkeypatch, listens
         reason = fetch_missing(["adbench"])["adbench"]
     assert len(asked) == 1
     assert "cannot be reached" in reason
-    assert f"38_thyroid.npz in {folder / 'adbench'}" in reason
+    assert f"46_WPBC.npz in {folder / 'adbench'}" in reason
 
 
 def test_an_interrupted_download_leaves_nothing(offer_kdd, folder, monkeypatch):

@@ -13,6 +13,7 @@ from helpers.data import (
     load_kitsune,
     load_nsl_kdd,
 )
+from helpers.data.adbench_sets import ADBENCH
 from helpers.data.locate import locate
 
 pytestmark = pytest.mark.usefixtures("real_data")
@@ -43,7 +44,10 @@ def test_kdd_values_equal_a_plain_read():
 
 @pytest.mark.parametrize("name", ADBENCH_SETS)
 def test_adbench_files_are_official(name):
-    assert load_adbench(name).status == "official"
+    if not locate("adbench", name):
+        pytest.skip(f"The data folder lacks {name}.")
+    data = load_adbench(name)
+    assert (data.status, data.features.shape[1]) == ("official", ADBENCH[name].columns)
 
 
 def test_beth_equals_a_plain_read():

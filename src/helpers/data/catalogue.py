@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from urllib.parse import quote
 
+from helpers.data.adbench_sets import ADBENCH, AdbenchSet
 from helpers.data.dataset import Status
 
 
@@ -99,11 +100,11 @@ def _kitsune(name: str, packets: int) -> Part:
     )
 
 
-def _adbench(number: int, name: str, rows: int, anomalies: int, sha256: str) -> Part:
+def _adbench(name: str, facts: AdbenchSet) -> Part:
     commit = f"{_GITHUB}/Minqi824/ADBench/3dac8221081e190f157d78e93bfa8867f90d0965"
-    file = f"{number}_{name}.npz"
-    link = Link(f"{commit}/adbench/datasets/Classical/{file}", sha256)
-    return Part(f"ADBench {name}", (file,), rows, {"anomalies": anomalies}, ((link,),))
+    file = f"{facts.number}_{name}.npz"
+    link = Link(f"{commit}/adbench/datasets/Classical/{file}", facts.sha256)
+    return Part(f"ADBench {name}", (file,), facts.rows, {"anomalies": facts.anomalies}, ((link,),))
 
 
 # Data set (which is also its folder's name) -> part -> facts.
@@ -174,29 +175,7 @@ CATALOGUE: dict[str, dict[str, Part]] = {
         "syn_dos": _kitsune("SYN DoS", 2_771_276),
         "video_injection": _kitsune("Video Injection", 2_472_401),
     },
-    "adbench": {
-        name: _adbench(number, name, rows, anomalies, sha256)
-        for (number, name, rows, anomalies), sha256 in {
-            (4, "breastw", 683, 239): (
-                "4f37ce07dbc25ddad8178fdc6d664ab46d2d0000ee28c2787c3c7ff3c03ef9f6"
-            ),
-            (6, "cardio", 1_831, 176): (
-                "bc5009bde6930b4d298b594f31b34485a9a17210cff0e8fb00a8c3068b885a2d"
-            ),
-            (23, "mammography", 11_183, 260): (
-                "a0308ac9712d78321073b1c2dc98dc37665c0f35c1cc33019416fe8f8d7de7ea"
-            ),
-            (31, "satimage-2", 5_803, 71): (
-                "1b056e357f801b8b20c3f380a30224a3c4088d7ed764ec5a24828dc9b1918d6f"
-            ),
-            (32, "shuttle", 49_097, 3_511): (
-                "26900b0f6be45d9ddb7a402c9b2f956ceda42d23a8ca4cf4406b8bc1352823d1"
-            ),
-            (38, "thyroid", 3_772, 93): (
-                "8de161b3f235b7647bb0b39a836d983ff61d67bf234edac461da2d71e889cb87"
-            ),
-        }.items()
-    },
+    "adbench": {name: _adbench(name, facts) for name, facts in ADBENCH.items()},
 }
 
 # Where a person finds each data set.

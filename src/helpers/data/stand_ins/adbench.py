@@ -7,17 +7,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from helpers.data.adbench import STAND_IN_MARK
-from helpers.data.catalogue import ADBENCH_SETS, CATALOGUE
+from helpers.data.adbench_sets import ADBENCH
 from helpers.data.stand_ins.writing import new_paths
-
-_COLUMNS = dict(zip(ADBENCH_SETS, (9, 21, 6, 36, 9, 6), strict=True))
 
 
 def simulate_adbench(name: str, rows: int = 1500, random_state: int = 0) -> dict[str, NDArray[Any]]:
     """Return the arrays of a stand-in with the named set's columns and share of anomalies."""
-    rng = np.random.default_rng([random_state, ADBENCH_SETS.index(name)])
-    official, columns = CATALOGUE["adbench"][name], _COLUMNS[name]
-    anomalies = max(1, round(rows * official.counts["anomalies"] / official.rows))
+    official = ADBENCH[name]
+    rng, columns = np.random.default_rng([random_state, official.number]), official.columns
+    anomalies = max(1, round(rows * official.anomalies / official.rows))
     y = (rng.permutation(rows) < anomalies).astype("int64")
     kind = y * rng.integers(1, 4, rows)
     # In many dimensions a small change to each column is already conspicuous.
