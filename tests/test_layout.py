@@ -13,7 +13,7 @@ LAYERS = [
     {"book", "analysis", "studies"},
     {"report"},
     {"evaluation"},
-    {"detectors"},
+    {"detectors", "features"},
     {"search"},
     {"fuzzy"},
     {"arrays"},

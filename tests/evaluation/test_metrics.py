@@ -24,7 +24,8 @@ def test_a_constant_score_has_the_prevalence_as_its_pr_auc():
 
 
 def test_operating_points_by_hand():
-    assert metrics.detection_at_false_alarms(LABELS, SCORES, 0.2) == 0.5
+    # The tie at 5 joins the corners (0, 0.5) and (0.25, 0.75).
+    assert metrics.detection_at_false_alarms(LABELS, SCORES, 0.2) == pytest.approx(0.7)
     assert metrics.detection_at_false_alarms(LABELS, SCORES, 0.25) == 0.75
     assert metrics.false_alarms_at_recall(LABELS, SCORES, 0.8) == 0.5
 

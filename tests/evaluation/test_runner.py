@@ -1,6 +1,6 @@
 import os
-import subprocess
 import sys
+from importlib import import_module
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +10,9 @@ import pytest
 from helpers.data import load_uci
 from helpers.detectors import make_detector
 from helpers.evaluation import digest, runner
+from helpers.evaluation.metrics import detection_at_false_alarms
 from helpers.evaluation.runner import run_experiments
+from helpers.studies.beth.metrics import auc_table
 
 
 @pytest.fixture(autouse=True)
@@ -19,74 +21,85 @@ def empty_cache(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-def logged_sum(table, factor):
-    if Path(f"fail_{factor}").exists():
-        raise KeyboardInterrupt
-    with Path("calls").open("a") as calls:
-        print(factor, file=calls)
-    return float(table["a"].sum() * factor)
+@pytest.fixture
+def calls(monkeypatch):
+    """Record the rate of each call that is really made, and be interrupted at `calls.stop`."""
+    made = type("Calls", (list,), {"stop": None})()
+    call = runner._call
+
+    def logged(function, number, task, shared):
+        if task.get("rate", 0) == made.stop:
+            raise KeyboardInterrupt
+        made.append(task.get("rate"))
+        return call(function, number, task, shared)
+
+    monkeypatch.setattr(runner, "_call", logged)
+    return made
 
 
-def calls():
-    return Path("calls").read_text().split()
+def run(scores=(0, 1, 1, 1), rates=(0.0, 0.25, 0.5)):
+    shared = {"labels": [0, 0, 1, 1], "scores": pd.Series(scores)}
+    return run_experiments(detection_at_false_alarms, [{"rate": r} for r in rates], shared=shared)
 
 
-def run(values=(1, 2), factors=(1, 2, 3)):
-    tasks = [{"factor": factor} for factor in factors]
-    return run_experiments(logged_sum, tasks, shared={"table": pd.DataFrame({"a": values})})
-
-
-def test_an_interrupted_run_resumes():
-    Path("fail_3").touch()
+def test_an_interrupted_run_resumes(calls):
+    calls.stop = 0.5
     with pytest.raises(KeyboardInterrupt):
         run()
-    Path("fail_3").unlink()
-    assert run() == [3, 6, 9]
-    assert calls() == ["1", "2", "3"]
+    calls.stop = None
+    assert run() == [0, 0.5, 1]
+    assert calls == [0, 0.25, 0.5]
 
 
-def test_only_changed_parameters_or_data_recompute():
+def test_only_changed_parameters_or_data_recompute(calls):
     run()
-    assert run(factors=(4, 1)) == [12, 3]
-    assert run(values=(1, 3), factors=(1,)) == [4]
-    assert calls() == ["1", "2", "3", "4", "1"]
+    assert run(rates=(1.0, 0.25)) == [1, 0.5]
+    assert run(scores=(0, 0, 1, 1), rates=(0.0,)) == [1]
+    assert calls == [0, 0.25, 0.5, 1, 0]
 
 
-def test_a_change_to_the_package_recomputes(tmp_path, monkeypatch):
-    package = tmp_path / "package"
-    (package / "report").mkdir(parents=True)
-    monkeypatch.setattr(digest, "PACKAGE", package)
-    monkeypatch.setattr(runner, "package_digest", digest.package_digest.__wrapped__)
-    for file, text in ("model.py", "a"), ("report/plot.py", "b"), ("model.py", "c"):
-        (package / file).write_text(text)
-        run(factors=(1,))
-    assert calls() == ["1", "1"]
+@pytest.mark.parametrize(
+    ("edited", "recomputes"),
+    [
+        ("detectors/base.py", True),
+        ("studies/beth/metrics.py", True),
+        ("studies/fcbct/claims.py", False),
+        ("report/theme.py", False),
+    ],
+)
+def test_an_edit_discards_only_what_may_depend_on_it(edited, recomputes, calls, monkeypatch):
+    task = {"labels": pd.Series([0, 1]), "scores": pd.DataFrame({"a": [0.0, 1.0]})}
+    run_experiments(auc_table, [task])
+    files = digest.file_digests() | {Path(edited): b"edited"}
+    monkeypatch.setattr(digest, "file_digests", lambda: files)
+    monkeypatch.setattr(digest, "_AS_IMPORTED", files)
+    for _ in range(2):
+        run_experiments(auc_table, [task])
+    assert len(calls) == 1 + recomputes
 
 
-NOTEBOOK = """
-from helpers.evaluation.runner import run_experiments
-import mine
-OFFSET = {offset}
-class Model:
-    def score(self): return {score}
-def work(model, other):
-    print("ran")
-    return model.score() + OFFSET + other.value()
-print(run_experiments(work, [dict(model=Model(), other=mine.Other())]))
-"""
+def test_nothing_is_stored_while_the_loaded_code_is_not_that_on_disk(calls, monkeypatch):
+    files = digest.file_digests() | {Path("detectors/base.py"): b"edited"}
+    monkeypatch.setattr(digest, "file_digests", lambda: files)
+    run(rates=(0.5,))
+    assert calls == [0.5]
+    assert not Path("cache").exists()
 
 
-def test_a_change_to_the_readers_own_code_recomputes_in_a_new_process():
-    def outcome(offset, score, value):
-        Path("mine.py").write_text(f"class Other:\n    def value(self): return {value}\n")
-        command = [sys.executable, "-B", "-c", NOTEBOOK.format(offset=offset, score=score)]
-        return subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
-
-    assert outcome(0, 1, 0) == ["ran", "[1]"]
-    assert outcome(0, 1, 0) == ["[1]"]
-    assert outcome(0, 2, 0) == ["ran", "[2]"]
-    assert outcome(10, 2, 0) == ["ran", "[12]"]
-    assert outcome(10, 2, 100) == ["ran", "[112]"]
+@pytest.mark.parametrize("jobs", ["1", "2"])
+def test_a_readers_own_code_is_never_stale(jobs, monkeypatch):
+    monkeypatch.setenv("ANOMALYBOOK_JOBS", jobs)
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    monkeypatch.syspath_prepend(Path.cwd())
+    Path("mine.py").write_text("import used\nclass Mine:\n    def __abs__(self): return used.X\n")
+    for value in (1, 2):
+        Path("used.py").write_text(f"X = {value}")
+        for name in ("mine", "used"):
+            sys.modules.pop(name, None)
+        tasks = [{"a": np.array([import_module("mine").Mine()])}] * 2
+        assert run_experiments(lambda a: abs(a[0]), tasks) == [value, value]
+        assert digest.ValueDigester()(tasks[0]) is None
 
 
 def scores_over_seeds(monkeypatch, cache):

@@ -1,12 +1,12 @@
-import json
-
 import matplotlib.pyplot as plt
 import pandas as pd
 import pytest
 
 from helpers.data.dataset import Source
+from helpers.evaluation.origin import Result
 from helpers.report import Chapter
 from helpers.report import chapter as chapter_module
+from helpers.report.records import read_records
 
 OFFICIAL = Source("KDD'99", "official", "a")
 SIMULATED = Source("BETH", "simulated", "b", "anomalybook data get beth")
@@ -56,14 +56,69 @@ def test_simulated_numbers_are_never_set_beside_the_papers():
     ("profile", "alpha", "expected"),
     [
         ("standard", 0.4, "reproduced"),
+        ("standard", None, "reproduced"),
         ("standard", 0.8, "not tested"),
         ("quick", 0.4, "not tested"),
     ],
 )
-def test_a_changed_setting_tests_no_claim(profile, alpha, expected, tmp_path, monkeypatch):
-    (tmp_path / "ifrscad_rules.json").write_text(json.dumps({"alpha": 0.4}))
-    monkeypatch.setattr(chapter_module, "_SETTINGS", tmp_path)
+def test_a_changed_setting_tests_no_claim(profile, alpha, expected):
     measured = pd.DataFrame({"row": ["KDD'99"], "metric": "attributes", "measured": 41})
     Chapter("ifrscad_rules", profile, alpha=alpha).claims("table_1", measured, data=OFFICIAL)
     claims = pd.read_csv("notebook-results/claims.csv").dropna(subset="measured")
     assert claims["verdict"].tolist() == [expected]
+
+
+def test_an_earlier_quick_result_is_not_passed_off_as_a_later_runs(shown):
+    measured = pd.DataFrame({"row": ["KDD'99"], "metric": "attributes", "measured": 41})
+    result = Result(measured, Chapter("ifrscad_rules", "quick").origin.of(OFFICIAL))
+    chapter = Chapter("ifrscad_rules", "standard")
+    chapter.table("table_1", result.value, "Counts.", data=result)
+    assert "Run with the quick profile." in shown[-1]["text/html"]
+    chapter.claims("table_1", result.value, data=result)
+    assert set(pd.read_csv("notebook-results/claims.csv")["verdict"]) == {"not tested"}
+
+
+def test_running_cells_again_changes_nothing():
+    measured = pd.DataFrame({"row": ["KDD'99"], "metric": "attributes", "measured": 41})
+    records = []
+    for _ in range(2):
+        chapter = Chapter("ifrscad_rules")
+        chapter.table("table_1", measured, "Counts.", data=OFFICIAL)
+        chapter.claims("table_1", measured, data=OFFICIAL)
+        records.append(read_records(chapter.results))
+    Chapter("ifrscad_rules")
+    assert records[0] == records[1] == read_records(chapter.results)
+
+
+def test_a_readers_own_chapter_takes_any_settings():
+    chapter = Chapter("my_logs", alpha=0.3)
+    chapter.table("rates", FRAME, "Rates.", data=None)
+    assert chapter.settings.alpha == 0.3
+    assert (chapter.results / "my_logs" / "rates.csv").exists()
+
+
+def test_the_papers_value_stands_beside_ours(shown):
+    chapter = Chapter("beth_models")
+    frame = pd.DataFrame({"model": ["a", "b"], "AUC": [0.5, 0.6], "AUC reported": [0.75, None]})
+    chapter.table("table_3", frame, "AUCs.", data=OFFICIAL, digits=2)
+    assert '0.50<br><span class="reported">(0.75)</span>' in shown[-1]["text/html"]
+    latex = (chapter.results / "beth" / "table_3.tex").read_text()
+    assert "a & 0.50 (0.75) \\\\\nb & 0.60 \\\\" in latex
+
+
+def test_readings_get_a_verdict_each_and_record_no_claim(shown):
+    chapter = Chapter("fcbct_readings")
+    claim = chapter.reported("abstract", data=OFFICIAL).query("metric == 'Accuracy'").iloc[0]
+    frame = pd.DataFrame(
+        {
+            "id": claim["id"],
+            "choice": "K",
+            "reading": ["5", "10", "leak"],
+            "measured": [87, 96, 97.5],
+        }
+    ).assign(sound=[True, True, False], low=[86, 94, 97.4], high=[88, 98, 97.6])
+    judged = chapter.readings(frame, "Accuracy.", data=OFFICIAL)
+    assert judged["verdict"].tolist() == ["worse", "inconclusive", "reproduced"]
+    assert "*worse* under 1, *inconclusive* under 1" in shown[-1]["text/markdown"]
+    assert len(pd.read_csv(chapter.results / "fcbct" / "readings.csv")) == 3
+    assert not read_records(chapter.results)[0].claims

@@ -3,7 +3,15 @@ import math
 import pandas as pd
 import pytest
 
-from helpers.report.claims import KEY, PAPERS, all_claims, holds, judge, reported_numbers, verdict
+from helpers.data import Source
+from helpers.evaluation.origin import Origin
+from helpers.report.claims import accepted_range, all_claims, judge, verdict
+from helpers.report.papers import PAPERS, reported_numbers
+
+
+def holds(kind, reported, measured, rounding=0.0):
+    least, most = accepted_range(kind, reported, rounding)
+    return least <= measured <= most
 
 
 @pytest.mark.parametrize(
@@ -41,37 +49,69 @@ def test_tolerances(kind, reported, inside, outside):
     ],
 )
 def test_the_first_verdict_that_applies_holds(measured, tested, comparable, better, expected):
-    claim = {"kind": "rate", "reported": 0.5, "comparable": comparable, "better": better}
-    assert verdict(claim, measured, tested=tested) == expected
+    claim = CLAIM | {"comparable": comparable, "better": better}
+    exact = dict.fromkeys(["measured", "low", "high"], measured)
+    assert verdict(claim | exact, tested=tested) == expected
 
 
-def attributes(data):
-    return pd.DataFrame({"row": ["KDD'99"], "metric": "attributes", "measured": 41, "data": data})
+CLAIM = {"kind": "rate", "reported": 0.5, "rounding": 0, "comparable": "yes", "better": "higher"}
 
 
 @pytest.mark.parametrize(
-    ("data", "as_specified", "expected", "shown"),
+    ("kind", "low", "high", "expected"),
     [
-        ("official", True, "reproduced", True),
-        ("official", False, "not tested", True),
-        ("excerpt", True, "not tested", True),
-        ("simulated", True, "not tested", False),
+        ("rate", 0.495, 0.505, "reproduced"),
+        ("rate", 0.40, 0.495, "inconclusive"),
+        ("rate", 0.40, 0.60, "inconclusive"),
+        ("rate", 0.40, 0.489, "worse"),
+        ("rate", 0.511, 0.6, "better"),
+        ("rate", math.nan, math.nan, "inconclusive"),
+        ("above", 0.501, 0.9, "reproduced"),
+        ("above", 0.499, 0.9, "inconclusive"),
+        ("above", 0.3, 0.5, "worse"),
     ],
 )
-def test_only_official_data_and_settings_test_a_claim(data, as_specified, expected, shown):
-    claim = judge("ifrscad", "table_1", attributes(data), as_specified=as_specified).iloc[0]
+def test_a_verdict_needs_its_whole_interval_on_one_side(kind, low, high, expected):
+    assert verdict(CLAIM | {"kind": kind, "measured": 0.5, "low": low, "high": high}) == expected
+
+
+def test_a_printed_bound_may_have_been_rounded():
+    assert holds("at least", 0.995, 0.9946, rounding=0.0005)
+    assert not holds("at least", 0.995, 0.9944, rounding=0.0005)
+    assert holds("rate", 0.0, 0.00004, rounding=0.00005)
+    numbers = reported_numbers("ifrscad").set_index("id")["rounding"]
+    assert numbers["abstract/kdd99/normal-tpr"] == pytest.approx(0.005)
+    assert numbers["table_1/kdd99/attributes"] == 0
+
+
+def judged(status="official", profile="standard", name="table_1/kdd99/attributes"):
+    origin = Origin(profile).of(Source("KDD'99", status, "a", file="kddcup.data.gz", rows=5000))
+    return judge("ifrscad", pd.DataFrame({"id": [name], "measured": 41}), origin)
+
+
+@pytest.mark.parametrize(
+    ("status", "profile", "expected", "shown"),
+    [
+        ("official", "standard", "reproduced", True),
+        ("official", "quick", "not tested", True),
+        ("excerpt", "standard", "not tested", True),
+        ("simulated", "standard", "not tested", False),
+    ],
+)
+def test_only_official_data_and_settings_test_a_claim(status, profile, expected, shown):
+    claim = judged(status, profile).iloc[0]
     assert claim["verdict"] == expected
+    assert claim["source"] == "kddcup.data.gz (5,000 rows)"
     assert pd.notna(claim["measured"]) == shown
 
 
 def test_a_misspelt_claim_is_an_error():
     with pytest.raises(ValueError, match="reports nothing for"):
-        judge("ifrscad", "table_1", attributes("official").assign(row="KDD"), as_specified=True)
+        judged(name="table_1/kdd/attributes")
 
 
 def test_claims_that_no_chapter_measured_are_listed_as_not_tested():
-    judged = judge("ifrscad", "table_1", attributes("official"), as_specified=True)
-    verdicts = all_claims(judged.to_dict("records"))["verdict"].value_counts()
+    verdicts = all_claims(judged().to_dict("records"))["verdict"].value_counts()
     total = sum(len(reported_numbers(paper)) for paper in PAPERS)
     assert verdicts.to_dict() == {"not tested": total - 1, "reproduced": 1}
 
@@ -79,7 +119,10 @@ def test_claims_that_no_chapter_measured_are_listed_as_not_tested():
 @pytest.mark.parametrize("paper", PAPERS)
 def test_reported_numbers_are_well_formed(paper):
     numbers = reported_numbers(paper)
-    assert not numbers.duplicated(KEY).any()
+    assert numbers["id"].is_unique
+    assert not numbers.duplicated(["exhibit", "row", "metric"]).any()
+    assert set(numbers["same_as"]) <= {"", *numbers["id"]}
+    assert set(numbers["subject"]) <= {"method", "rival", "data"}
     assert numbers["reported"].notna().all()
     assert set(numbers["better"]) <= {"higher", "lower", "neither"}
     assert set(numbers["protocol"]) <= {"paper", "ours"}

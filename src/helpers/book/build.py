@@ -16,8 +16,8 @@ from helpers.book.output import OutputFolder
 from helpers.book.parameters import assign, check_detectors, declared_parameters, hint
 from helpers.book.rendering import render
 from helpers.book.run_file import write_run_file
-from helpers.book.sources import SCORECARD, chapter_names, notebook_path
-from helpers.evaluation.digest import file_digest, package_digest
+from helpers.book.sources import SCORECARD, chapter_names, is_shipped, notebook_path, studies_in
+from helpers.evaluation.digest import COMPUTING, file_digests, library_versions, parts_digest
 from helpers.evaluation.runner import job_count
 from helpers.report.records import Record, read_claims, read_records, write_claims
 
@@ -110,13 +110,16 @@ class Build:
             "ANOMALYBOOK_OFFLINE": "1",  # The build has already fetched what can be had.
             "ANOMALYBOOK_REQUIRE_REAL": "1" if self.require_real else "",
             "ANOMALYBOOK_SCHEDULER": self.scheduler or "",
+            "ANOMALYBOOK_TERMINAL": "1" if sys.stderr.isatty() else "",
         } | variables
-        common = package_digest(), data_listing()
+        files, common = file_digests(), (library_versions(), data_listing())
         pending = []
         for run in sorted(runs, key=_slowest_first):
             source = notebook_path(self.sources, run.name)
-            key = joblib.hash((source.read_bytes(), parameters[run.name], common))
-            if self._is_current(run, key):
+            code = parts_digest([*COMPUTING, "analysis", "report", *studies_in(source)], files)
+            key = joblib.hash((source.read_bytes(), parameters[run.name], code, common))
+            own = parameters[run.name].get("extra_detectors") or not is_shipped(source)
+            if not own and self._is_current(run, key):
                 _progress(f"{run.name}: unchanged")
             else:
                 pending.append((run, source, parameters[run.name], key))
@@ -129,11 +132,8 @@ class Build:
     def _is_current(self, run: ChapterRun, key: str) -> bool:
         if run.summary.get("key") != key or run.name in _READS_OTHER_FILES:
             return False
-        return self._may_show(run) and all(
-            file_digest(Path(file)) == digest
-            for record in read_records(run.results)
-            for file, digest in record.readers_code.items()
-        )
+        own = any(record.imports_readers_code for record in read_records(run.results))
+        return self._may_show(run) and not own
 
     def _may_show(self, run: ChapterRun) -> bool:
         statuses = {source["status"] for source in _wanting(read_records(run.results))}
@@ -162,7 +162,7 @@ def _gather(runs: Sequence[ChapterRun], results: Path) -> Path:
 
 def _wanting(records: Sequence[Record]) -> list[dict[str, str]]:
     """Return the sources that a command could replace with official data."""
-    sources = (source for record in records for source in record.sources)
+    sources = (source for record in records for source in record.sources.values())
     return [source for source in sources if source["status"] != "official" and source["command"]]
 
 

@@ -23,7 +23,7 @@ def write_run_file(results: Path, runs: Sequence[ChapterRun], profile: str) -> N
     sources = {
         (source["name"], source["fingerprint"]): source
         for record in read_records(results)
-        for source in record.sources
+        for source in record.sources.values()
     }
     description: dict[str, Any] = {
         "finished": datetime.now(UTC).isoformat(timespec="seconds"),

@@ -1,5 +1,6 @@
 """Find the book's notebooks, prose and configuration, in a checkout or in an installed wheel."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -30,6 +31,18 @@ def chapter_names(sources: Path) -> list[str]:
 def notebook_path(sources: Path, chapter: str) -> Path:
     """Return where a chapter's notebook is."""
     return sources / "notebooks" / f"{chapter}.ipynb"
+
+
+def is_shipped(notebook: Path) -> bool:
+    """Whether a notebook is the package's own. A reader's may depend on any file."""
+    ours = notebook_path(own_sources(), notebook.stem)
+    return ours.exists() and ours.read_bytes() == notebook.read_bytes()
+
+
+def studies_in(notebook: Path) -> set[str]:
+    """Return the folders of the studies that a notebook is named after or imports."""
+    imported = re.findall(r"helpers\.studies(?:\.| import )(\w+)", notebook.read_text("utf-8"))
+    return {f"studies/{name}" for name in [notebook.stem.partition("_")[0], *imported]}
 
 
 def copy_sources(sources: Path, target: Path, parts: tuple[str, ...] = PARTS) -> None:

@@ -49,6 +49,7 @@ _FEATURES: dict[str, tuple[str, Callable[[pd.Series], pd.Series]]] = {
 }
 BETH_FEATURES = tuple(_FEATURES)
 
+_FILES = "labelled_{training,validation,testing}_data.csv"
 _LABELS = ("sus", "evil")
 _NAMES = ("processName", "hostName", "eventName")
 _NUMBERS = tuple(column for column, _ in _FEATURES.values())
@@ -159,12 +160,12 @@ def beth_dataset(events: Mapping[str, pd.DataFrame]) -> Beth:
     }
     statuses = [split_status(rows, split) for split, rows in events.items()]
     status = weakest(statuses)
-    digest = reading.fingerprint(*events.values())
+    digest, rows = reading.fingerprint(*events.values()), sum(map(len, events.values()))
     return Beth(
         features["train"],
         features["validation"],
         features["test"],
         dict(events),
         tuple(name for name in _FEATURES if name not in shared),
-        Source("BETH", status, digest, download_command("beth", "train")),
+        Source("BETH", status, digest, download_command("beth", "train"), _FILES, rows),
     )

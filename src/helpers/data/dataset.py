@@ -1,6 +1,7 @@
 """What a loader returns: rows, and a record of where they came from."""
 
-from collections.abc import Iterable
+import hashlib
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, Self
 
@@ -31,12 +32,21 @@ class Source:
         A digest that changes whenever the rows do.
     command : str
         The command that gets the official data.
+    file : str
+        The publisher's name for the file, or files.
+    rows : int
+        How many rows were loaded.
     """
 
     name: str
     status: Status
     fingerprint: str
     command: str = ""
+    file: str = ""
+    rows: int = 0
+
+    def __str__(self) -> str:
+        return f"{self.file or self.name} ({self.rows:,} rows)" if self.rows else self.name
 
 
 @dataclass(frozen=True)
@@ -65,13 +75,36 @@ class Dataset:
         """Whether the rows are official, an excerpt or simulated."""
         return self.source.status
 
+    @classmethod
+    def stack(cls, parts: Sequence[Self]) -> Self:
+        """Return the rows of several data sets, in order, with the status of the least real."""
+        features = pd.concat([part.features for part in parts], ignore_index=True)
+        text = features.columns.difference(features.select_dtypes(["number", "bool"]).columns)
+        classes = [part.classes.astype("category") for part in parts]
+        sources = [part.source for part in parts]
+        status = weakest(source.status for source in sources)
+        source = Source(
+            " + ".join(source.name for source in sources),
+            status,
+            hashlib.sha256("".join(source.fingerprint for source in sources).encode()).hexdigest(),
+            next(source.command for source in sources if source.status == status),
+            " + ".join(source.file or source.name for source in sources),
+            len(features),
+        )
+        return cls(
+            features.astype(dict.fromkeys(text, "category")),
+            pd.concat([part.labels for part in parts], ignore_index=True),
+            pd.Series(pd.api.types.union_categoricals(classes)),
+            source,
+        )
+
     def take(self, rows: IntArray) -> Self:
         """Return the rows at some positions."""
         features, labels = self.features.iloc[rows], self.labels.iloc[rows]
         return replace(self, features=features, labels=labels, classes=self.classes.iloc[rows])
 
     def sample(self, rows: int | None, random_state: int = 0) -> Self:
-        """Return at most `rows` random rows, under a name that says so; None or 0 keeps all."""
+        """Return at most `rows` random rows, which are an excerpt; None or 0 keeps all."""
         total = len(self.labels)
         if not rows or rows >= total:
             return self
@@ -79,6 +112,8 @@ class Dataset:
         source = replace(
             self.source,
             name=f"{self.source.name} ({rows:,} of {total:,} rows)",
+            status=weakest([self.status, "excerpt"]),
             fingerprint=f"{self.source.fingerprint}-{rows}-{random_state}",
+            rows=rows,
         )
         return replace(self.take(chosen), source=source)

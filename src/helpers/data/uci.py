@@ -80,5 +80,6 @@ def read_uci(name: str) -> Dataset:
     features = read()
     classes = reading.sorted_categories(features.pop("class").astype(str))
     labels = classes.isin(anomalous).astype("int64").rename("label")
-    source = Source(name.capitalize(), "official", reading.fingerprint(features, classes))
+    title, digest = name.capitalize(), reading.fingerprint(features, classes)
+    source = Source(title, "official", digest, file=f"UCI {title}", rows=len(labels))
     return Dataset(features, labels, classes, source)

@@ -1,10 +1,15 @@
-"""Digests of code and values, which tell whether a stored result still holds."""
+"""Digests of code and values, which tell whether a stored result still holds.
+
+Only this package and a few libraries are vouched for. A reader's own code can depend on
+anything, so whatever involves it has no digest and is never stored.
+"""
 
 import hashlib
+import pickle
 import sys
 import sysconfig
 import types
-from functools import cache
+from collections.abc import Iterable
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -13,7 +18,12 @@ import pandas as pd
 from joblib.hashing import NumpyHasher
 
 PACKAGE = Path(__file__).parents[1]
+COMPUTING = ("arrays.py", "data", "detectors", "evaluation", "features", "fuzzy", "search")
+"""The parts of the package on which any experiment may depend."""
+
 _LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "numba", "torch")
+_VOUCHED_FOR = {"helpers", "numpy", "scipy", "pandas", "pyarrow", "sklearn", "torch"}
+_VOUCHED_FOR |= {"pyod", "wittgenstein", *sys.stdlib_module_names}
 _INSTALLED = tuple(sysconfig.get_path(kind) for kind in ("stdlib", "purelib", "platlib"))
 
 
@@ -22,44 +32,71 @@ def library_versions() -> dict[str, str]:
     return {name: version(name) for name in _LIBRARIES}
 
 
-@cache
-def package_digest(skip: tuple[str, ...] = ()) -> str:
-    """Digest the libraries' versions and this package's files, less the subpackages in `skip`."""
-    digest = hashlib.sha256(repr(library_versions()).encode())
-    for path in sorted(PACKAGE.rglob("*")):
-        relative = path.relative_to(PACKAGE)
-        if path.suffix in {".py", ".csv", ".json", ".html"} and relative.parts[0] not in skip:
-            digest.update(relative.as_posix().encode() + path.read_bytes())
+def file_digests() -> dict[Path, bytes]:
+    """Digest each of the package's files as it now is on disk."""
+    files = (p for p in PACKAGE.rglob("*") if p.suffix in {".py", ".csv", ".yml", ".jinja"})
+    return {p.relative_to(PACKAGE): hashlib.sha256(p.read_bytes()).digest() for p in files}
+
+
+def parts_digest(parts: Iterable[str], files: dict[Path, bytes]) -> str:
+    """Digest those `files` that lie in some parts of the package, such as ``"studies/beth"``."""
+    wanted = [Path(part).parts for part in parts]
+    digest = hashlib.sha256()
+    for path in sorted(files):
+        if any(path.parts[: len(part)] == part for part in wanted):
+            digest.update(path.as_posix().encode() + files[path])
     return digest.hexdigest()
 
 
-def readers_code() -> dict[str, str]:
-    """Digest each imported file that is neither an installed library nor this package."""
-    files = filter(None, map(_readers_file, list(sys.modules.values())))
-    return {str(file): file_digest(file) for file in files}
+def imports_readers_code() -> bool:
+    """Whether this process has imported a file that is neither installed nor this package's."""
+    files = (getattr(module, "__dict__", {}).get("__file__") for module in [*sys.modules.values()])
+    ours = (*_INSTALLED, str(PACKAGE))
+    # Some libraries give their generated modules a file name that does not exist.
+    return any(isinstance(f, str) and not f.startswith(ours) and Path(f).is_file() for f in files)
 
 
-def file_digest(file: Path) -> str:
-    """Digest a file; one that is gone has an empty digest."""
-    return hashlib.sha256(file.read_bytes()).hexdigest() if file.is_file() else ""
+_AS_IMPORTED = file_digests()
 
 
 class ValueDigester:
-    """Digest arguments by content, and a reader's own functions and classes by their code."""
+    """Digest values by their content, and by the code of the classes and functions in them."""
 
     def __init__(self) -> None:
-        # Many tasks share one large table. Holding the table keeps its id from being reused.
-        self._tables: dict[int, tuple[Any, str]] = {}
+        # Many tasks share one large value. Holding it keeps its id from being reused.
+        self._seen: dict[int, tuple[Any, str | None]] = {}
+        self._on_disk = file_digests()
+        self._code: dict[frozenset[str], str | None] = {}
 
-    def __call__(self, value: Any) -> str:
-        return _Hasher(self._tables).hash(value)
+    def __call__(self, value: Any) -> str | None:
+        """Return None if `value` holds a reader's code, or ours that was edited since import."""
+        if id(value) not in self._seen:
+            self._seen[id(value)] = value, self._digest(value)
+        return self._seen[id(value)][1]
+
+    def _digest(self, value: Any) -> str | None:
+        if isinstance(value, pd.DataFrame | pd.Series):
+            rows = pd.util.hash_pandas_object(value).to_numpy().tobytes()
+            columns = [(name, repr(dtype)) for name, dtype in pd.DataFrame(value).dtypes.items()]
+            return hashlib.sha256(rows + repr((type(value), columns)).encode()).hexdigest()
+        hasher = _Hasher(self)
+        try:
+            content = hasher.hash(value)
+        except (pickle.PicklingError, TypeError):
+            return None
+        parts = frozenset(hasher.parts)
+        if parts not in self._code:
+            code = parts_digest(parts, self._on_disk)
+            unedited = code == parts_digest(parts, _AS_IMPORTED)
+            self._code[parts] = f"{code} {library_versions()}" if unedited else None
+        return self._code[parts] and f"{content} {self._code[parts]}"
 
 
 class _Hasher(NumpyHasher):
-    def __init__(self, tables: dict[int, tuple[Any, str]]) -> None:
+    def __init__(self, digest: ValueDigester) -> None:
         super().__init__()
-        self._tables = tables
-        self._seen_code: set[int] = set()
+        self._digest = digest
+        self.parts = set(COMPUTING)
 
     def memoize(self, obj: Any) -> None:
         """Equal values must digest equally whether or not they are one object."""
@@ -68,64 +105,13 @@ class _Hasher(NumpyHasher):
 
     def save(self, obj: Any) -> None:
         if isinstance(obj, pd.DataFrame | pd.Series):
-            if id(obj) not in self._tables:
-                self._tables[id(obj)] = obj, _table_digest(obj)
-            obj = self._tables[id(obj)][1]
-        elif isinstance(obj, types.ModuleType):
-            obj = obj.__name__, _readers_source(obj)
-        elif isinstance(obj, types.CodeType):
-            obj = obj.co_code, obj.co_consts, obj.co_names
+            obj = self._digest(obj)
         elif isinstance(obj, type | types.FunctionType):
-            obj = self._describe_code(obj)
+            library, *inside = obj.__module__.split(".")
+            if library not in _VOUCHED_FOR or "<" in obj.__qualname__:
+                raise pickle.PicklingError(f"{obj} is the reader's own.")
+            if library == "helpers":
+                self.parts.add("/".join(inside[: 2 if inside[0] == "studies" else 1]))
+            release = getattr(sys.modules.get(library), "__version__", "")
+            obj = f"{obj.__module__}.{obj.__qualname__} {release}"
         super().save(obj)
-
-    def _describe_code(self, code: Any) -> Any:
-        name = f"{code.__module__}.{code.__qualname__}"
-        module = sys.modules.get(code.__module__)
-        if id(code) in self._seen_code:
-            return name
-        self._seen_code.add(id(code))
-        if code.__module__ != "__main__" and "<" not in code.__qualname__:
-            return name, _readers_source(module)
-        if isinstance(code, type):
-            members = {key: _unwrap(member) for key, member in vars(code).items()}
-            return name, code.__bases__, {k: m for k, m in members.items() if _is_content(k, m)}
-        used = {
-            key: code.__globals__[key] for key in _names(code.__code__) & code.__globals__.keys()
-        }
-        cells = [cell.cell_contents for cell in code.__closure__ or ()]
-        return name, code.__code__, code.__defaults__, code.__kwdefaults__, used, cells
-
-
-def _table_digest(table: pd.DataFrame | pd.Series) -> str:
-    rows = pd.util.hash_pandas_object(table).to_numpy().tobytes()
-    columns = [(name, str(dtype)) for name, dtype in pd.DataFrame(table).dtypes.items()]
-    return hashlib.sha256(rows + repr(columns).encode()).hexdigest()
-
-
-def _readers_file(module: types.ModuleType | None) -> Path | None:
-    file = getattr(module, "__dict__", {}).get("__file__")
-    if not isinstance(file, str) or file.startswith((*_INSTALLED, str(PACKAGE))):
-        return None
-    return Path(file)
-
-
-def _readers_source(module: types.ModuleType | None) -> str:
-    file = _readers_file(module)
-    return file_digest(file) if file else ""
-
-
-def _names(code: types.CodeType) -> set[str]:
-    inner = (constant for constant in code.co_consts if isinstance(constant, types.CodeType))
-    return set(code.co_names).union(*map(_names, inner))
-
-
-def _unwrap(member: Any) -> Any:
-    return getattr(member, "fget", None) or getattr(member, "__func__", member)
-
-
-def _is_content(key: str, member: Any) -> bool:
-    """Keep a class's methods and constants, not what Python adds to it along the way."""
-    if isinstance(member, types.FunctionType):
-        return True
-    return not key.startswith("__") and isinstance(member, int | float | str | tuple | list)

@@ -1,9 +1,7 @@
-"""Name and seed the detectors that enter a comparison."""
+"""Name the reader's detectors that enter a comparison."""
 
 from collections.abc import Container, Iterable
 from typing import Any
-
-from sklearn.base import clone
 
 from helpers.detectors.registry import make_detector
 
@@ -24,11 +22,3 @@ def named_extras(detectors: Iterable[Any], taken: Container[str]) -> dict[str, A
             name += " (extra)"
         models[name] = make_detector(detector)
     return models
-
-
-def seeded(model: Any, seed: int) -> Any:
-    """Return an unfitted copy of `model` with each `random_state`, however nested, set."""
-    model = clone(model, safe=False)
-    parameters = model.get_params() if hasattr(model, "get_params") else {}
-    seeds = {name: seed for name in parameters if name.rpartition("__")[2] == "random_state"}
-    return model.set_params(**seeds) if seeds else model

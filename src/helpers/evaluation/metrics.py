@@ -28,11 +28,19 @@ def pr_auc(labels: ArrayLike, scores: ArrayLike, weights: ArrayLike | None = Non
 
 
 def detection_at_false_alarms(labels: ArrayLike, scores: ArrayLike, rate: float) -> float:
-    """Return the best detection rate of any threshold with at most `rate` false alarms."""
+    """Return the height of the ROC curve at a false-alarm `rate`.
+
+    Tied rows count in proportion, as in `roc_auc`, so that a method with few distinct scores,
+    such as a tree, is not put at a disadvantage.
+
+    >>> detection_at_false_alarms([0, 0, 1, 1], [0, 1, 1, 1], 0.25)
+    0.5
+    """
     if not _has_both_classes(labels, None):
         return math.nan
-    false_alarms, detections, _ = roc_curve(labels, scores, drop_intermediate=False)
-    return float(detections[false_alarms <= rate].max())
+    false_alarms, detections, _ = roc_curve(labels, scores)
+    corner = np.searchsorted(false_alarms, rate, side="right") - 1
+    return float(np.interp(rate, false_alarms[corner:][:2], detections[corner:][:2]))
 
 
 def false_alarms_at_recall(labels: ArrayLike, scores: ArrayLike, recall: float) -> float:

@@ -1,5 +1,6 @@
 """Run many experiments in parallel, keeping each result on disk."""
 
+import hashlib
 import os
 import pickle
 import warnings
@@ -8,18 +9,17 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from joblib import Parallel, cpu_count, delayed, parallel_config
+from joblib.externals.loky import get_reusable_executor
 from threadpoolctl import threadpool_limits
-from tqdm import tqdm
 
-from helpers.evaluation.digest import ValueDigester, package_digest
+from helpers.evaluation.digest import ValueDigester
+from helpers.evaluation.progress import with_progress
 
 Result = TypeVar("Result")
 Arguments = Mapping[str, Any]
 
 STANDALONE_FOLDER = Path("notebook-results")
 """Where a notebook writes when it is run alone, so that it never touches a build."""
-
-_PRESENTATION = ("report", "book", "analysis", "cli.py")  # No experiment depends on these.
 
 
 def run_experiments(
@@ -32,8 +32,9 @@ def run_experiments(
     """Return ``[function(**shared, **task) for task in tasks]``.
 
     Each result is stored as it arrives, so an interrupted run resumes. It is used again only
-    for the same arguments and the same code. Each task runs on one thread, so results do not
-    depend on the number of jobs.
+    for the same arguments and the same code. A call that involves a function or a class of your
+    own is never stored. Each task runs on one thread, so results do not depend on the number
+    of jobs.
 
     Parameters
     ----------
@@ -53,17 +54,20 @@ def run_experiments(
     """
     shared, tasks = dict(shared or {}), list(tasks)
     paths = _result_paths(function, [{**shared, **task} for task in tasks])
-    pending = {path: task for path, task in zip(paths, tasks, strict=True) if not path.exists()}
+    results = {n: pickle.loads(p.read_bytes()) for n, p in enumerate(paths) if p and p.exists()}
+    pending = {number: task for number, task in enumerate(tasks) if number not in results}
     if pending:
         scheduler = os.environ.get("ANOMALYBOOK_SCHEDULER")
         finished = (
             _on_cluster(function, pending, shared, scheduler)
             if scheduler
-            else _on_this_machine(function, pending, shared)
+            else _on_this_machine(function, pending, shared, afresh=None in paths)
         )
-        for path, result in tqdm(finished, label, len(pending), leave=False, mininterval=1):
-            _store(path, result)
-    return [pickle.loads(path.read_bytes()) for path in paths]
+        for number, result in with_progress(finished, label, len(pending)):
+            results[number] = result
+            if path := paths[number]:
+                _store(path, result)
+    return [results[number] for number in range(len(tasks))]
 
 
 def job_count() -> int:
@@ -71,12 +75,16 @@ def job_count() -> int:
     return int(os.environ.get("ANOMALYBOOK_JOBS") or cpu_count())
 
 
-def _result_paths(function: Callable[..., Any], calls: list[Arguments]) -> list[Path]:
+def _result_paths(function: Callable[..., Any], calls: list[Arguments]) -> list[Path | None]:
     folder = Path(os.environ.get("ANOMALYBOOK_CACHE") or STANDALONE_FOLDER / "cache")
     digest = ValueDigester()
-    code = package_digest(_PRESENTATION), digest(function)
-    keys = (digest((code, {name: digest(call[name]) for name in call})) for call in calls)
-    return [folder / f"{key}.pickle" for key in keys]
+
+    def path(call: Arguments) -> Path | None:
+        digests = {name: digest(call[name]) for name in sorted(call)} | {"": digest(function)}
+        key = hashlib.sha256(repr(digests).encode()).hexdigest()
+        return folder / f"{key}.pickle" if all(digests.values()) else None
+
+    return [*map(path, calls)]
 
 
 def _store(path: Path, result: Any) -> None:
@@ -87,41 +95,43 @@ def _store(path: Path, result: Any) -> None:
 
 
 def _call(
-    function: Callable[..., Result], name: str, task: Arguments, shared: Arguments
-) -> tuple[str, Result]:
-    with threadpool_limits(1):
-        return name, function(**shared, **task)
+    function: Callable[..., Result], number: int, task: Arguments, shared: Arguments
+) -> tuple[int, Result]:
+    return number, function(**shared, **task)
 
 
 def _on_this_machine(
-    function: Callable[..., Result], pending: dict[Path, Arguments], shared: Arguments
-) -> Iterator[tuple[Path, Result]]:
-    calls = (delayed(_call)(function, str(path), task, shared) for path, task in pending.items())
+    function: Callable[..., Result], pending: dict[int, Arguments], shared: Arguments, afresh: bool
+) -> Iterator[tuple[int, Result]]:
+    jobs = job_count() if len(pending) > 1 else 1
+    if afresh and jobs > 1:  # Idle workers hold the reader's modules as they were before an edit.
+        get_reusable_executor(reuse=True).shutdown()
+    calls = (delayed(_call)(function, number, task, shared) for number, task in pending.items())
     with parallel_config("loky", inner_max_num_threads=1, mmap_mode="c"):
-        run = Parallel(job_count() if len(pending) > 1 else 1, return_as="generator_unordered")
-    with warnings.catch_warnings():
+        run = Parallel(jobs, return_as="generator_unordered")
+    with threadpool_limits(1), warnings.catch_warnings():
         # joblib replaces a worker that has grown, as any does on importing torch; no task is lost.
         warnings.filterwarnings("ignore", "A worker stopped while some jobs")
-        for path, result in run(calls):
-            yield Path(path), result
+        yield from run(calls)
 
 
 def _on_cluster(
-    function: Callable[..., Result], pending: dict[Path, Arguments], shared: Arguments, address: str
-) -> Iterator[tuple[Path, Result]]:
+    function: Callable[..., Result], pending: dict[int, Arguments], shared: Arguments, address: str
+) -> Iterator[tuple[int, Result]]:
     import cloudpickle
     from distributed import Client, as_completed
 
-    def call(name: str, task: bytes, common: Arguments) -> tuple[str, Result]:
-        return _call(function, name, pickle.loads(task), common)
+    def call(number: int, task: bytes, common: Arguments) -> tuple[int, Result]:
+        with threadpool_limits(1):
+            return _call(function, number, pickle.loads(task), common)
 
     # Not joblib's Dask back end: that scatters the data, which is then lost with its worker.
     # As a task, the data stays with the scheduler and is simply sent again.
     with Client(address, timeout="15s") as client:
         common = client.submit(pickle.loads, cloudpickle.dumps(shared), pure=False)
         futures = [
-            client.submit(call, str(path), cloudpickle.dumps(task), common, pure=False)
-            for path, task in pending.items()
+            client.submit(call, number, cloudpickle.dumps(task), common, pure=False)
+            for number, task in pending.items()
         ]
-        for _, (path, result) in as_completed(futures, with_results=True):
-            yield Path(path), result
+        for _, outcome in as_completed(futures, with_results=True):
+            yield outcome

@@ -5,6 +5,7 @@ import os
 from dataclasses import asdict
 from html import escape
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, TypeVar
 
 import matplotlib.pyplot as plt
@@ -12,19 +13,17 @@ import pandas as pd
 from IPython.display import publish_display_data
 from matplotlib.figure import Figure
 
+from helpers.evaluation.origin import PROFILES, Origin
 from helpers.evaluation.runner import STANDALONE_FOLDER
-from helpers.report import tables
-from helpers.report.claims import COLUMNS, PAPERS, judge, reported_numbers
-from helpers.report.exhibits import Exhibit, exhibit_title, overall_status, sources_of, with_status
-from helpers.report.records import Record, write_claims
+from helpers.report import readings
+from helpers.report.claim_text import claims_html
+from helpers.report.claims import COLUMNS, judge
+from helpers.report.exhibits import Exhibit, caveat
+from helpers.report.papers import PAPER_EXHIBITS, PAPERS, reported_numbers, study_settings
+from helpers.report.records import Record, read_records, write_claims
 from helpers.report.theme import apply_theme
 
 Value = TypeVar("Value")
-
-PROFILES = ("quick", "standard", "paper")
-INEQUALITIES = {"at least": "≥ ", "at most": "≤ ", "above": "> ", "below": "< "}
-_SETTINGS = Path(__file__).parent / "settings"
-_MOST_CLAIMS_UNFOLDED = 12
 
 
 class Chapter:
@@ -33,6 +32,9 @@ class Chapter:
     In a build they go to the build's ``results`` folder. A notebook that is run alone writes
     to ``notebook-results`` in the current directory.
 
+    The ``data`` of an exhibit or a claim is what it was made from: trials, other results, loaded
+    data sets, a list or dict of those, or None. Its stamp and its verdict follow from that.
+
     Parameters
     ----------
     name : str
@@ -40,32 +42,43 @@ class Chapter:
     profile : {"quick", "standard", "paper"}
         How much work to do. The quick profile tests no claim.
     **settings
-        The method's parameters. If any differs from the value in ``settings/<name>.json``,
-        the chapter no longer runs the paper's experiment, and tests no claim.
+        The method's parameters; None stands for the study's own. If one differs from the
+        study's, the chapter no longer runs the paper's experiment, and tests no claim.
+
+    Attributes
+    ----------
+    settings : namespace
+        The study's settings, with those that were given.
+    origin : Origin
+        The profile and the settings, to be passed to `run_trials`.
     """
 
     def __init__(self, name: str, profile: str = "standard", **settings: Any) -> None:
         if profile not in PROFILES:
             raise ValueError(f"profile must be one of {', '.join(PROFILES)}, not {profile!r}.")
-        self.profile = profile
+        self.name, self.profile = name, profile
         self.paper = next((paper for paper in PAPERS if name.startswith(f"{paper}_")), name)
-        self.changed_settings = _changed(name, settings)
+        specified = study_settings(self.paper) if self.paper in PAPERS else {}
+        given = {key: specified.get(key) if v is None else v for key, v in settings.items()}
+        self.origin = Origin(profile, specified | given, specified)
+        self.settings = SimpleNamespace(**self.origin.settings)
         self._in_book = bool(os.environ.get("ANOMALYBOOK_RESULTS"))
         self.results = Path(os.environ.get("ANOMALYBOOK_RESULTS") or STANDALONE_FOLDER).resolve()
-        self._record = Record(name, profile, settings)
-        self._record.write(self.results)
+        self._record = self._open_record(json.loads(json.dumps(given, default=str)))
+        self._last_exhibit = ""
+        self._write()
         apply_theme()
+        if self.paper in PAPERS and given:
+            values = ", ".join(f"<code>{k}={escape(repr(v))}</code>" for k, v in given.items())
+            _show(f'<p class="exhibit-caption">Settings: {values}.</p>')
         if self.paper in PAPERS and not self.as_specified:
-            changes = ", ".join(
-                f"{key} = {value!r}" for key, value in self.changed_settings.items()
-            )
-            cause = f"changed settings ({changes})" if changes else "the quick profile"
-            _show(f'<p class="stamp">Run with {escape(cause)}, so no claim is tested here.</p>')
+            cause = escape(self.origin.departure)
+            _show(f'<p class="stamp">Run with {cause}, so no claim is tested here.</p>')
 
     @property
     def as_specified(self) -> bool:
         """Whether this run is the experiment that the verdicts are about."""
-        return self.profile != "quick" and not self.changed_settings
+        return not self.origin.departure
 
     def by_profile(
         self, given: Value | None, *, quick: Value, standard: Value, paper: Value
@@ -77,6 +90,22 @@ class Chapter:
     def say(self, markdown: str) -> None:
         """Show prose whose numbers come from the run."""
         publish_display_data({"text/markdown": markdown, "text/plain": markdown})
+
+    def finding(self, name: str, markdown: str, *, data: Any, shown_in: str | None = None) -> None:
+        """Say a sentence or two that the scorecard and the front page repeat.
+
+        They link to the exhibit `shown_in`: by default, the last one shown.
+        """
+        origin = self._noted(data)
+        self._record.findings[name] = {
+            "paper": self.paper,
+            "text": markdown,
+            "data": origin.status,
+            "departure": origin.departure,
+            "shown_in": shown_in or self._last_exhibit,
+        }
+        self._write()
+        self.say(caveat(origin) + markdown)
 
     def table(
         self,
@@ -90,8 +119,8 @@ class Chapter:
     ) -> None:
         """Show a table, and write it as CSV and LaTeX.
 
-        `data` is the loaded data set behind it, a list or dict of them, or None. A column named
-        ``data`` may give each row's own status. `missing` is printed in place of NaN.
+        A column named ``data`` may give each row's own status. A column ``"X reported"`` is
+        printed under the values of ``"X"``. `missing` is printed in place of NaN.
         """
         _show(self._exhibit(name, caption, data).table(frame, digits, missing))
 
@@ -103,81 +132,86 @@ class Chapter:
         plt.close(figure)
 
     def reported(self, exhibit: str, *, data: Any) -> pd.DataFrame:
-        """Return the paper's ``row``, ``metric`` and ``reported`` values, to mark beside ours.
+        """Return the paper's ``row``, ``metric`` and ``reported`` values, and each claim's ``id``.
 
         There are no rows for simulated data, whose numbers are never set beside the paper's.
         """
         numbers = reported_numbers(self.paper).query("exhibit == @exhibit")
         if numbers.empty:
             raise ValueError(f"The {PAPERS[self.paper]} paper reports no numbers in {exhibit!r}.")
-        numbers = numbers[["row", "metric", "reported"]].reset_index(drop=True)
-        return numbers.head(0) if overall_status(sources_of(data)) == "simulated" else numbers
+        numbers = numbers[["row", "metric", "reported", "id"]].reset_index(drop=True)
+        return numbers.head(0) if self.origin.of(data).status == "simulated" else numbers
 
-    def claims(self, exhibit: str, measured: pd.DataFrame, *, data: Any) -> None:
+    def claims(
+        self, exhibit: str, measured: pd.DataFrame, *, data: Any, shown_in: str | None = None
+    ) -> None:
         """Record and show the verdicts on an exhibit's claims.
 
-        `measured` has the columns ``row``, ``metric``, ``measured`` and, optionally, ``sd`` and
-        ``data`` (each row's own status). NaN means that the metric is undefined.
+        Parameters
+        ----------
+        exhibit : str
+            Where the paper makes them: ``"table_2"``, ``"abstract"``, ``"conclusion"``...
+        measured : DataFrame
+            Each claim's ``id``, or a table cell's ``row`` and ``metric``, and its ``measured``
+            value; NaN if the metric is undefined. ``low`` and ``high`` are its interval: without
+            these columns it is taken as exact. ``sd`` and each row's own ``source`` are optional.
+        data
+            What they were measured from.
+        shown_in : str, optional
+            The exhibit with the evidence: by default `exhibit`, or else the last one shown.
         """
-        self._note_sources(data)
-        measured = with_status(measured, overall_status(sources_of(data)))
-        claims = judge(self.paper, exhibit, measured, as_specified=self.as_specified)
-        self._record.claims += json.loads(
-            claims[COLUMNS].to_json(orient="records", double_precision=15)
-        )
+        if "id" not in measured:
+            measured = self._with_ids(exhibit, measured)
+        claims = judge(self.paper, measured, self._noted(data))
+        evidence = exhibit if exhibit in PAPER_EXHIBITS[self.paper] else self._last_exhibit
+        kept = claims[COLUMNS].assign(chapter=self.name, shown_in=shown_in or evidence)
+        for claim in json.loads(kept.to_json(orient="records", double_precision=15)):
+            self._record.claims[claim["id"]] = claim
+        self._write()
+        _show(claims_html(exhibit, claims))
+
+    def readings(self, measured: pd.DataFrame, caption: str, *, data: Any) -> pd.DataFrame:
+        """Show headline claims under every reading, as a specification curve; return the verdicts.
+
+        `measured` is as for `claims`, with a row for each claim and reading, and also has the
+        open ``choice``, the ``reading`` of it, and whether that is ``sound``.
+        """
+        judged = judge(self.paper, measured, self.origin.of(data))
+        figure = readings.specification_curve(judged)
+        self.figure("readings", figure, judged[readings.COLUMNS], caption, data=data)
+        self.say(readings.agreement(judged))
+        return judged[readings.COLUMNS]
+
+    def _with_ids(self, exhibit: str, measured: pd.DataFrame) -> pd.DataFrame:
+        cells = reported_numbers(self.paper).query("exhibit == @exhibit")
+        ids = cells.set_index(["row", "metric"])["id"].to_dict()
+        keys = zip(measured["row"].astype(str), measured["metric"].astype(str), strict=True)
+        return measured.assign(id=[ids.get(key, f"{exhibit}: {key}") for key in keys])
+
+    def _open_record(self, settings: dict[str, Any]) -> Record:
+        """Go on with this run's record if the cell that makes the chapter is merely run again."""
+        new = Record(self.name, self.profile, settings)
+        earlier = [] if self._in_book else read_records(self.results)
+        run = new.chapter, new.profile, new.settings
+        return next((r for r in earlier if (r.chapter, r.profile, r.settings) == run), new)
+
+    def _exhibit(self, name: str, caption: str, data: Any) -> Exhibit:
+        origin = self._noted(data)
+        exhibit = Exhibit(self.results / self.paper, name, caption, origin, self._in_book)
+        entry = {"paper": self.paper, "exhibit": name, "caption": caption, "data": origin.status}
+        self._record.exhibits[name], self._last_exhibit = entry, name
+        self._record.write(self.results)
+        return exhibit
+
+    def _noted(self, data: Any) -> Origin:
+        origin = self.origin.of(data)
+        self._record.sources |= {source.fingerprint: asdict(source) for source in origin.sources}
+        return origin
+
+    def _write(self) -> None:
         self._record.write(self.results)
         if not self._in_book:
             write_claims(self.results)
-        _show(_claims_html(exhibit, claims))
-
-    def _exhibit(self, name: str, caption: str, data: Any) -> Exhibit:
-        self._note_sources(data)
-        sources = sources_of(data)
-        entry = {"paper": self.paper, "exhibit": name, "caption": caption}
-        self._record.exhibits.append(entry | {"data": overall_status(sources)})
-        self._record.write(self.results)
-        return Exhibit(self.results / self.paper, name, caption, sources, self._in_book)
-
-    def _note_sources(self, data: Any) -> None:
-        known = self._record.sources
-        known += [source for source in map(asdict, sources_of(data)) if source not in known]
-
-
-def claim_text(value: float, kind: str = "") -> str:
-    """Print a reported or measured value, with the side of an inequality.
-
-    >>> claim_text(0.995, "at least"), claim_text(763144.0)
-    ('≥ 0.995', '763,144')
-    """
-    if pd.isna(value):
-        return ""
-    return INEQUALITIES.get(kind, "") + (f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.5g}")
-
-
-def _changed(name: str, settings: dict[str, Any]) -> dict[str, Any]:
-    if not settings:
-        return {}
-    specified = json.loads((_SETTINGS / f"{name}.json").read_text(encoding="utf-8"))
-    if specified.keys() != settings.keys():
-        raise ValueError(f"{name} must be given exactly the settings {sorted(specified)}.")
-    given = json.loads(json.dumps(settings, default=repr))
-    return {key: value for key, value in given.items() if value != specified[key]}
-
-
-def _claims_html(exhibit: str, claims: pd.DataFrame) -> str:
-    shown = claims[["row", "metric"]].assign(
-        reported=list(map(claim_text, claims["reported"], claims["kind"])),
-        measured=claims["measured"].map(claim_text),
-        sd=claims["sd"].map("{:.2g}".format, na_action="ignore"),
-        verdict=claims["verdict"],
-    )
-    table = tables.to_html(shown.dropna(axis="columns", how="all"), digits=4, missing="")
-    counts = ", ".join(f"{n} {verdict}" for verdict, n in claims["verdict"].value_counts().items())
-    title = exhibit_title(exhibit) or {"conclusion": "Conclusions"}.get(exhibit, f"The {exhibit}")
-    summary = f"<strong>{escape(title)}, reported beside measured:</strong> {counts}"
-    unfolded = len(claims) <= _MOST_CLAIMS_UNFOLDED and claims["measured"].notna().any()
-    state = " open" if unfolded else ""
-    return f'<details class="claims"{state}><summary>{summary}</summary>{table}</details>'
 
 
 def _show(html: str) -> None:

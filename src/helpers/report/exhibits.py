@@ -2,7 +2,7 @@
 
 import base64
 import re
-from collections.abc import Iterable, Mapping
+import textwrap
 from dataclasses import dataclass
 from html import escape
 from pathlib import Path
@@ -11,41 +11,16 @@ from typing import Any
 import pandas as pd
 from matplotlib.figure import Figure
 
-from helpers.data.dataset import Source
+from helpers.evaluation.origin import Origin
 from helpers.report import tables
 from helpers.report.theme import RED
 
-PAPER_EXHIBITS = {
-    "beth": [f"table_{n}" for n in (1, 2, 3, 4, "s1", "s2", "s3", "s4", "s5")]
-    + [f"figure_{n}" for n in range(1, 7)],
-    "fcbct": [f"{kind}_{n}" for kind in ("table", "figure") for n in range(1, 5)],
-    "ifrscad": [f"table_{n}" for n in range(1, 4)] + [f"figure_{n}" for n in range(1, 17)],
-}
-"""The tables and figures of the three papers."""
-
-_LEAST_REAL_FIRST = ("simulated", "excerpt", "official", "none")
-
-
-def sources_of(data: Any) -> list[Source]:
-    """Return the distinct sources of a loaded data set, of several, or of none."""
-    if data is None:
-        return []
-    if isinstance(data, Source):
-        return [data]
-    if hasattr(data, "source"):
-        return [data.source]
-    members = data.values() if isinstance(data, Mapping) else data
-    return list(dict.fromkeys(source for member in members for source in sources_of(member)))
-
-
-def overall_status(sources: Iterable[Source]) -> str:
-    """Return the status of the least real source, or ``"none"`` if there is no data."""
-    return min((source.status for source in sources), key=_LEAST_REAL_FIRST.index, default="none")
+_STATUSES = ("simulated", "excerpt", "official", "none")
 
 
 def caveat(data: Any) -> str:
     """Return the words that open a finding on data that is not official."""
-    statuses = {source.status for source in sources_of(data)}
+    statuses = {source.status for source in Origin().of(data).sources}
     if "simulated" in statuses:
         return "*Simulated data, not a result.* "
     if "excerpt" in statuses:
@@ -57,7 +32,7 @@ def with_status(frame: pd.DataFrame, status: str) -> pd.DataFrame:
     """Add the ``data`` column, unless `frame` already gives each row's own status there."""
     if "data" not in frame.columns:
         return frame.assign(data=status)
-    if not frame["data"].isin(_LEAST_REAL_FIRST).all():
+    if not frame["data"].isin(_STATUSES).all():
         raise ValueError("The column name 'data' is kept for the status of each row's data.")
     return frame
 
@@ -80,7 +55,7 @@ class Exhibit:
     folder: Path
     name: str
     caption: str
-    sources: list[Source]
+    origin: Origin
     in_book: bool
 
     def __post_init__(self) -> None:
@@ -92,16 +67,22 @@ class Exhibit:
         """The warning that goes wherever data is not official."""
         notes = []
         for status, words in ("simulated", "Simulated data, not a result"), ("excerpt", "Excerpt"):
-            names = list(dict.fromkeys(s.name for s in self.sources if s.status == status))
+            names = list(dict.fromkeys(s.name for s in self.origin.sources if s.status == status))
             if names:
                 more = f" and {len(names) - 2} more" if len(names) > 3 else ""
                 notes.append(f"{words}: {', '.join(names[:2] if more else names)}{more}.")
         return " ".join(notes)
 
+    @property
+    def departure(self) -> str:
+        """The note that goes wherever data was put through less than the study's experiment."""
+        departs = self.origin.sources and self.origin.departure
+        return f"Run with {self.origin.departure}." if departs else ""
+
     def table(self, frame: pd.DataFrame, digits: int, missing: str) -> str:
         """Write the CSV and LaTeX files."""
         frame = self._write_csv(frame)
-        caption = f"{self.caption} {self.stamp}".strip()
+        caption = " ".join(filter(None, [self.caption, self.departure, self.stamp]))
         latex = tables.to_latex(
             frame, caption, anchor(self.folder.name, self.name), digits, missing
         )
@@ -111,7 +92,7 @@ class Exhibit:
     def figure(self, figure: Figure, frame: pd.DataFrame) -> str:
         """Stamp the figure, and write it as PNG and PDF beside the CSV of what it plots."""
         self._write_csv(frame)
-        if overall_status(self.sources) == "simulated":
+        if self.origin.status == "simulated":
             style: dict[str, Any] = {"fontsize": 44, "weight": "bold", "color": RED, "alpha": 0.16}
             figure.text(0.5, 0.5, "SIMULATED", ha="center", va="center", rotation=15, **style)
         # Laying out is most of the cost of saving, so do it once for both formats.
@@ -119,10 +100,10 @@ class Exhibit:
         figure.set_layout_engine("none")
         for legend in figure.legends:  # Otherwise it follows the saved box's edge, over the stamp.
             legend.set_bbox_to_anchor((0, 0, 1, 1), figure.transFigure)
-        if self.stamp:
+        if note := f"{self.departure} {self.stamp}".strip():
             drawn = figure.get_tightbbox()
             x, y = (drawn.x1, drawn.y0 - 0.06) / figure.get_size_inches()
-            figure.text(x, y, self.stamp, ha="right", va="top", color=RED, fontsize=8)
+            figure.text(x, y, textwrap.fill(note, 120), ha="right", va="top", color=RED, fontsize=8)
         box = figure.get_tightbbox().padded(0.08)
         figure.savefig(self._path("png"), bbox_inches=box)
         figure.savefig(self._path("pdf"), bbox_inches=box, metadata={"CreationDate": None})
@@ -139,17 +120,20 @@ class Exhibit:
     def _write_csv(self, frame: pd.DataFrame) -> pd.DataFrame:
         frame = tables.flat(frame)
         self.folder.mkdir(parents=True, exist_ok=True)
-        with_status(frame, overall_status(self.sources)).to_csv(self._path("csv"), index=False)
+        with_status(frame, self.origin.status).to_csv(self._path("csv"), index=False)
         return frame
 
     def _caption(self, *suffixes: str) -> str:
         title = exhibit_title(self.name)
         parts = [f"<strong>{title}.</strong>" if title else "", escape(self.caption)]
+        if self.departure:
+            parts.append(f"<em>{escape(self.departure)}</em>")
         if self.stamp:
             parts.append(f'<strong class="stamp">{escape(self.stamp)}</strong>')
         for suffix in suffixes if self.in_book else ():
             address = f"../results/{self.folder.name}/{self.name}.{suffix}"
-            parts.append(f'<a class="exhibit-file" href="{address}" download>{suffix.upper()}</a>')
+            link = f'href="{address}" download="{self.folder.name}_{self.name}.{suffix}"'
+            parts.append(f'<a class="exhibit-file" {link}>{suffix.upper()}</a>')
         return f'<p class="exhibit-caption">{" ".join(parts)}</p>'
 
     def _frame(self, content: str) -> str:

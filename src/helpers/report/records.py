@@ -1,4 +1,4 @@
-"""What each chapter leaves beside its exhibits: its settings, data, exhibits and claims."""
+"""What each chapter leaves beside its exhibits: its settings, data, claims and findings."""
 
 import json
 from dataclasses import asdict, dataclass, field
@@ -7,42 +7,43 @@ from typing import Any
 
 import pandas as pd
 
-from helpers.evaluation.digest import readers_code
+from helpers.evaluation.digest import imports_readers_code
 from helpers.report.claims import COLUMNS, all_claims
 
 
 @dataclass
 class Record:
-    """One run of one chapter."""
+    """One run of one chapter. Entries are kept by name, so a cell that runs again replaces its own.
+
+    The record is published with the book, so it holds no path.
+    """
 
     chapter: str
     profile: str
     settings: dict[str, Any]
-    sources: list[dict[str, str]] = field(default_factory=list)
-    exhibits: list[dict[str, str]] = field(default_factory=list)
-    claims: list[dict[str, Any]] = field(default_factory=list)
-    readers_code: dict[str, str] = field(default_factory=dict)
+    sources: dict[str, dict[str, Any]] = field(default_factory=dict)
+    exhibits: dict[str, dict[str, str]] = field(default_factory=dict)
+    claims: dict[str, dict[str, Any]] = field(default_factory=dict)
+    findings: dict[str, dict[str, str]] = field(default_factory=dict)
+    imports_readers_code: bool = False
 
     def write(self, results: Path) -> None:
         """Store the record in a results folder."""
-        self.readers_code = readers_code()
+        self.imports_readers_code = imports_readers_code()
         path = results / "chapters" / f"{self.chapter}.json"
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(json.dumps(asdict(self), indent=1, default=repr), encoding="utf-8")
+        path.write_text(json.dumps(asdict(self), indent=1, default=str), encoding="utf-8")
 
 
 def read_records(results: Path) -> list[Record]:
-    """Return the records in a results folder, with a paper's comparison chapter last.
-
-    That chapter's version of an exhibit is the full one, and so the one that counts.
-    """
-    paths = sorted(results.glob("chapters/*.json"), key=lambda p: ("comparison" in p.stem, p.stem))
-    return [Record(**json.loads(path.read_text(encoding="utf-8"))) for path in paths]
+    """Return the records in a results folder, but for those that another release wrote."""
+    stored = (json.loads(path.read_bytes()) for path in sorted(results.glob("chapters/*.json")))
+    return [Record(**each) for each in stored if each.keys() == Record.__dataclass_fields__.keys()]
 
 
 def read_claims(results: Path) -> pd.DataFrame:
     """Return every claim of the three papers, with what the recorded chapters measured."""
-    return all_claims(claim for record in read_records(results) for claim in record.claims)
+    return all_claims(c for record in read_records(results) for c in record.claims.values())
 
 
 def write_claims(results: Path) -> None:

@@ -9,9 +9,10 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from helpers.data.catalogue import CATALOGUE
-from helpers.report.chapter import Chapter, claim_text
-from helpers.report.claims import PAPERS
-from helpers.report.exhibits import PAPER_EXHIBITS, anchor, exhibit_title
+from helpers.report.chapter import Chapter
+from helpers.report.claim_text import claim_text
+from helpers.report.exhibits import anchor, exhibit_title
+from helpers.report.papers import PAPER_EXHIBITS, PAPERS
 from helpers.report.records import Record
 from helpers.report.theme import VERDICT_COLOURS, WIDTH
 

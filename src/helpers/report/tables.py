@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-_FINDINGS = {"reproduced", "better", "worse", "holds", "does not hold"}
+_FINDINGS = {"reproduced", "better", "worse", "inconclusive", "holds", "does not hold"}
 _MOST_ROWS_UNSCROLLED = 30
 _LONGEST_NAME = 16
 _LONGEST_LATEX_LINE = 45
@@ -67,30 +67,45 @@ def as_text(frame: pd.DataFrame, digits: int, missing: str) -> pd.DataFrame:
     return frame.astype(object).map(format_cell, digits=digits, missing=missing)
 
 
+def _apart(frame: pd.DataFrame, digits: int) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Return the table without its ``"X reported"`` columns, and those as text in X's place."""
+    pairs = {f"{name} reported": name for name in frame if f"{name} reported" in frame}
+    ours = frame.drop(columns=[*pairs])
+    reported = as_text(frame[[*pairs]], digits, "").rename(columns=pairs)
+    return ours, reported.reindex(columns=ours.columns, fill_value="")
+
+
 def _are_counts(column: pd.Series) -> bool:
     return bool(column.hasnans and column.max() > 1 and (column.dropna() % 1 == 0).all())
 
 
 def to_html(frame: pd.DataFrame, digits: int, missing: str) -> str:
     """Return an HTML table in which text stays text."""
+    frame, reported = _apart(frame, digits)
     text = as_text(frame, digits, missing)
     styles = [
         "number" if dtype.kind in "iuf" else "name" if _are_names(cells) else "prose"
         for dtype, (_, cells) in zip(frame.dtypes, text.items(), strict=True)
     ]
 
-    def cell(tag: str, style: str, content: str) -> str:
+    def cell(tag: str, style: str, content: str, papers: str) -> str:
+        # Inline, since JupyterLab has none of the book's styles and aligns everything right.
+        side = "right" if style == "number" else "left"
         if tag == "th" and style == "name":
             style = "prose"
         elif tag == "td" and content in _FINDINGS:
             style += " " + content.replace(" ", "-")
-        return f'<{tag} class="{style}">{escape(content)}</{tag}>'
+        below = f'<br><span class="reported">({escape(papers)})</span>' if papers else ""
+        return f'<{tag} class="{style}" style="text-align: {side}">{escape(content)}{below}</{tag}>'
 
-    def row(cells: Any, tag: str) -> str:
-        return f"<tr>{''.join(cell(tag, *pair) for pair in zip(styles, cells, strict=True))}</tr>"
+    def row(tag: str, cells: Any, papers: Any) -> str:
+        parts = zip(styles, cells, papers, strict=True)
+        return f"<tr>{''.join(cell(tag, *part) for part in parts)}</tr>"
 
-    body = "\n".join(row(cells, "td") for cells in text.to_numpy())
-    table = f"<table><thead>{row(frame.columns, 'th')}</thead><tbody>{body}</tbody></table>"
+    head = row("th", frame.columns, np.where((reported != "").any(), "paper", ""))
+    pairs = zip(text.to_numpy(), reported.to_numpy(), strict=True)
+    body = "\n".join(row("td", *pair) for pair in pairs)
+    table = f"<table><thead>{head}</thead><tbody>{body}</tbody></table>"
     long = " long" * (len(frame) > _MOST_ROWS_UNSCROLLED)
     return f'<div class="exhibit-table{long} tex2jax_ignore mathjax_ignore">{table}</div>'
 
@@ -102,10 +117,13 @@ def _are_names(cells: pd.Series) -> bool:
 
 def to_latex(frame: pd.DataFrame, caption: str, label: str, digits: int, missing: str) -> str:
     """Return a ``table`` environment that fits the text's width; it needs booktabs and graphicx."""
+    frame, reported = _apart(frame, digits)
     text = as_text(frame, digits, missing)
+    names = frame.columns + np.where((reported != "").any(), " (paper)", "")
+    text += (" (" + reported + ")").where(reported != "", "")
     header, *body = (
         " & ".join(cell.translate(_LATEX) for cell in row) + r" \\"
-        for row in [frame.columns, *text.to_numpy()]
+        for row in [names, *text.to_numpy()]
     )
     alignment = "".join(
         "r" if dtype.kind in "iuf" else _latex_text_column(cells)

@@ -30,6 +30,7 @@ VERDICT_COLOURS = {
     "reproduced": TEAL,
     "better": BLUE,
     "worse": RED,
+    "inconclusive": PURPLE,
     "not comparable": SAND,
     "undefined": SLATE,
     "not tested": GREY,

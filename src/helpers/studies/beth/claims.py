@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from helpers.report.claims import reported_numbers
+from helpers.report.papers import reported_numbers
 
 CLUSTERING = ["K-Means", "Gaussian mixture", "Spectral", "Ward", "DBSCAN"]
 BENCHMARK = ["Isolation Forest", "VAE-DoSE"]

@@ -14,9 +14,9 @@ from helpers.detectors.base import AnomalyClassifier, in_chunks
 from helpers.detectors.core.schema import Schema
 from helpers.detectors.fcbct.unit_classifier import UnitClassifier
 from helpers.detectors.fcbct.unit_space import UnitSpace
-from helpers.evaluation.entrants import seeded
 from helpers.evaluation.metrics import flag_metrics
 from helpers.evaluation.runner import run_experiments
+from helpers.evaluation.trial import seeded
 
 METRICS = {
     "recall": "Detection rate",

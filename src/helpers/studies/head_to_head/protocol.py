@@ -13,9 +13,10 @@ from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassif
 from helpers.detectors import DETECTORS, make_detector
 from helpers.detectors.core.sampling import SampledFitWarning
 from helpers.detectors.ensemble.detector import MEMBERS
-from helpers.evaluation.entrants import named_extras, seeded
+from helpers.evaluation.entrants import named_extras
 from helpers.evaluation.metrics import detection_at_false_alarms, pr_auc, roc_auc
 from helpers.evaluation.runner import run_experiments
+from helpers.evaluation.trial import seeded
 from helpers.studies.head_to_head.contests import Contest
 
 NO_LABELS, BASELINE, LABELLED = TRACKS = ("no labels", "clean baseline", "labelled")

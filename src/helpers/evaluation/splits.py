@@ -1,0 +1,135 @@
+"""Which rows train and which are tested."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.model_selection import StratifiedKFold
+
+from helpers.arrays import BoolArray, IntArray
+from helpers.data.dataset import Dataset, Source
+from helpers.detectors.core.distinct import distinct_rows
+from helpers.detectors.core.schema import Schema
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    """Training and test rows of a data set.
+
+    Attributes
+    ----------
+    data : Dataset
+        All rows. Splits of one data set share it, so many of them take little memory.
+    train, test : ndarray of int
+        Positions in `data`.
+    seed : int
+        The seed of the models that are fitted on this split.
+    key : mapping
+        What tells this split from others, such as ``{"repeat": 0}``: columns in tables of trials.
+    columns : tuple of str, optional
+        The features to use; all by default.
+    """
+
+    data: Dataset
+    train: IntArray
+    test: IntArray
+    seed: int = 0
+    key: Mapping[str, Any] = field(default_factory=dict)
+    columns: tuple[str, ...] | None = None
+
+    @property
+    def source(self) -> Source:
+        """Where the rows came from."""
+        return self.data.source
+
+    def named(self, **key: Any) -> Self:
+        """Return the same split with more in its `key`."""
+        return replace(self, key={**self.key, **key})
+
+    def training_rows(self) -> tuple[pd.DataFrame, pd.Series]:
+        """Return the training features and labels."""
+        return self._rows(self.train)
+
+    def test_rows(self) -> tuple[pd.DataFrame, pd.Series]:
+        """Return the test features and labels."""
+        return self._rows(self.test)
+
+    def _rows(self, rows: IntArray) -> tuple[pd.DataFrame, pd.Series]:
+        features = self.data.features
+        chosen = features if self.columns is None else features[list(self.columns)]
+        return chosen.iloc[rows], self.data.labels.iloc[rows]
+
+
+def folds(data: Dataset, repeats: int = 1, n_folds: int = 5, seed: int = 0) -> list[Split]:
+    """Return the splits of repeated stratified cross-validation, keyed by `repeat` and `fold`."""
+    if repeats < 1 or n_folds < 2:
+        raise ValueError(f"Need at least 1 repeat and 2 folds, not {repeats} and {n_folds}.")
+    splits = []
+    for repeat in range(repeats):
+        splitter = StratifiedKFold(n_folds, shuffle=True, random_state=seed + repeat)
+        for fold, (train, test) in enumerate(splitter.split(data.labels, data.labels)):
+            key = {"repeat": repeat, "fold": fold}
+            splits.append(Split(data, train, test, (seed + repeat) * n_folds + fold, key))
+    return splits
+
+
+def holdout(data: Dataset, train_share: float = 0.7, seed: int = 0) -> Split:
+    """Split each class at random. Repeated rows are kept, and so fall on both sides."""
+    return _split_by(data, _stratified(data.classes, train_share, seed), seed)
+
+
+def earliest_holdout(data: Dataset, train_share: float = 0.7, seed: int = 0) -> Split:
+    """Train on the earliest rows of each class and test on the later ones."""
+    return _split_by(data, _stratified(data.classes, train_share, None), seed)
+
+
+def distinct_holdout(data: Dataset, train_share: float = 0.7, seed: int = 0) -> Split:
+    """Drop repeated rows, then split each class at random, so that every test row is new.
+
+    Rows that differ only in their label are both kept, on the same side.
+    """
+    groups = row_groups(data.features)
+    trains = _stratified(data.classes.iloc[first_of_each(groups)], train_share, seed)[groups]
+    kept = first_of_each(2 * groups + data.labels.to_numpy())
+    return Split(data, kept[trains[kept]], kept[~trains[kept]], seed)
+
+
+def two_files(train: Dataset, test: Dataset, seed: int = 0, *, distinct: bool = False) -> Split:
+    """Train on one file, or on its `distinct` rows, and test on every row of another."""
+    both, size = Dataset.stack([train, test]), len(train.labels)
+    rows = np.arange(size)
+    if distinct:
+        rows = first_of_each(2 * row_groups(train.features) + train.labels.to_numpy())
+    return Split(both, rows, np.arange(size, len(both.labels)), seed)
+
+
+def row_groups(features: pd.DataFrame) -> IntArray:
+    """Number the distinct rows in order of first appearance; equal rows share a number."""
+    return distinct_rows(Schema.of(features).values(features)).inverse
+
+
+def first_of_each(keys: IntArray) -> IntArray:
+    """Return the position at which each distinct key first appears."""
+    return np.flatnonzero(~pd.Series(keys).duplicated())
+
+
+def _split_by(data: Dataset, trains: BoolArray, seed: int) -> Split:
+    return Split(data, np.flatnonzero(trains), np.flatnonzero(~trains), seed)
+
+
+def _stratified(classes: pd.Series, share: float, seed: int | None) -> BoolArray:
+    """Mark `share` of each class for training: at random, or the earliest without a seed."""
+    if not 0 < share < 1:
+        raise ValueError(f"train_share must lie between 0 and 1, not {share}.")
+    codes = pd.factorize(classes)[0]
+    trains = np.zeros(len(codes), dtype=bool)
+    generator = np.random.default_rng(seed)
+    for code in range(codes.max() + 1):
+        rows = np.flatnonzero(codes == code)
+        order = rows if seed is None else generator.permutation(rows)
+        trains[order[: max(1, round(share * len(rows)))]] = True
+    if trains.all():
+        raise ValueError(f"train_share={share} leaves none of the {len(codes)} rows for testing.")
+    return trains

@@ -1,0 +1,195 @@
+"""The one step that fits a model and scores the test rows, for every study."""
+
+import random
+import sys
+import time
+import warnings
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone, is_classifier
+
+from helpers.arrays import BoolArray, FloatArray
+from helpers.detectors.core.sampling import SampledFitWarning
+from helpers.detectors.registry import make_detector
+from helpers.evaluation.origin import Origin
+from helpers.evaluation.runner import run_experiments
+from helpers.evaluation.splits import Split
+
+Inspection = Callable[[Any, Split], Mapping[str, Any]]
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """What one model made of one split's test rows.
+
+    Attributes
+    ----------
+    method : str
+        The model's name.
+    split : Split
+        Its rows and its seed.
+    origin : Origin
+        The data's status, the profile and the settings.
+    scores, flags, chances : ndarray
+        `anomaly_score`, `is_anomaly` and a classifier's probability of an anomaly, for each test
+        row. One that was not asked for is empty.
+    fit_seconds, score_seconds : float
+        CPU time to fit, and to give the first of the answers.
+    facts : mapping
+        What `inspect` found in the fitted model.
+    """
+
+    method: Any
+    split: Split
+    origin: Origin
+    fit_seconds: float
+    score_seconds: float
+    facts: Mapping[str, Any]
+    scores: FloatArray = field(default_factory=lambda: np.empty(0))
+    flags: BoolArray = field(default_factory=lambda: np.empty(0, dtype=bool))
+    chances: FloatArray = field(default_factory=lambda: np.empty(0))
+
+    @property
+    def labels(self) -> pd.Series:
+        """The test rows' labels."""
+        return self.split.data.labels.iloc[self.split.test]
+
+    @property
+    def key(self) -> dict[str, Any]:
+        """The split's key, and the `method`."""
+        return {**self.split.key, "method": self.method}
+
+
+class Trials(tuple[Trial, ...]):
+    """Many trials. Exhibits take their stamps from them: pass them as ``data``."""
+
+    @property
+    def origin(self) -> Origin:
+        """The origin of them all."""
+        return Origin().of({id(trial.origin): trial.origin for trial in self})
+
+    def __add__(self, others: Iterable[Trial]) -> "Trials":  # type: ignore[override]
+        return Trials((*self, *others))
+
+    def __repr__(self) -> str:
+        return f"<{len(self)} trials on {', '.join(map(str, self.origin.sources))}>"
+
+    def where(self, **key: Any) -> "Trials":
+        """Return the trials that have these values in their `key`."""
+        return Trials(t for t in self if all(t.key.get(name) == key[name] for name in key))
+
+    def table(self, measure: Callable[[Trial], Mapping[str, Any]]) -> pd.DataFrame:
+        """Return a row for each trial: its `key`, then what `measure` returns for it."""
+        return pd.DataFrame([trial.key | dict(measure(trial)) for trial in self])
+
+
+def run_trials(
+    models: Mapping[Any, Any],
+    splits: Iterable[Split],
+    origin: Origin | None = None,
+    *,
+    specified: Mapping[Any, Any] | None = None,
+    answers: Collection[str] = ("scores", "flags"),
+    inspect: Inspection | None = None,
+    label: str = "Trials",
+) -> Trials:
+    """Fit a copy of each model on each split, in parallel and resumably.
+
+    Only a classifier sees the training labels. Each copy takes the split's seed.
+
+    Parameters
+    ----------
+    models : mapping
+        By name, anything that `make_detector` takes.
+    splits : iterable of Split
+        The rows.
+    origin : Origin, optional
+        The run's profile and settings: ``chapter.origin``.
+    specified : mapping, optional
+        The study's own models. If `models` lacks or alters one, the trials test no claim.
+    answers : collection of {"scores", "flags", "chances"}
+        What to ask each fitted model.
+    inspect : callable, optional
+        Given a fitted model and its split, returns the trial's `facts`.
+    label : str
+        The name of the progress bar.
+    """
+    detectors = {name: make_detector(model) for name, model in models.items()}
+    origin = origin or Origin()
+    if altered := [
+        str(name)
+        for name, model in (specified or {}).items()
+        if _description(detectors.get(name)) != _description(make_detector(model))
+    ]:
+        origin = replace(origin, specified={**origin.specified, "models": []})
+        origin = origin.with_settings(models=altered)
+    pairs = [(name, split) for split in splits for name in detectors]
+    tasks = [{"model": detectors[name], "split": split} for name, split in pairs]
+    shared = {"answers": tuple(answers), "inspect": inspect}
+    outcomes = run_experiments(_fit_and_score, tasks, shared=shared, label=label)
+    origins = {source: origin.of(source) for source in {split.source for _, split in pairs}}
+    return Trials(
+        Trial(name, split, origins[split.source], **outcome)
+        for (name, split), outcome in zip(pairs, outcomes, strict=True)
+    )
+
+
+def seeded(model: Any, seed: int) -> Any:
+    """Return an unfitted copy of `model` with each `random_state`, however nested, set."""
+    model = clone(model, safe=False)
+    parameters = model.get_params() if hasattr(model, "get_params") else {}
+    seeds = {name: seed for name in parameters if name.rpartition("__")[2] == "random_state"}
+    return model.set_params(**seeds) if seeds else model
+
+
+def _fit_and_score(
+    model: Any, split: Split, answers: tuple[str, ...], inspect: Inspection | None
+) -> dict[str, Any]:
+    model = seeded(model, split.seed)
+    _seed_global_generators(split.seed)
+    features, labels = split.training_rows()
+    supervised = hasattr(model, "__sklearn_tags__") and is_classifier(model)
+    if supervised and labels.hasnans:
+        features, labels = features[labels.notna().to_numpy()], labels.dropna()
+    start = time.process_time()
+    with warnings.catch_warnings(action="ignore", category=SampledFitWarning):
+        model.fit(features, labels.to_numpy(dtype=int)) if supervised else model.fit(features)
+    outcome: dict[str, Any] = {"fit_seconds": time.process_time() - start}
+    features = split.test_rows()[0]
+    for answer in answers:
+        start = time.process_time()
+        match answer:
+            case "scores":
+                outcome[answer] = np.asarray(model.anomaly_score(features), dtype=float)
+            case "flags":
+                outcome[answer] = np.asarray(model.is_anomaly(features), dtype=bool)
+            case "chances" if supervised:
+                outcome[answer] = 1 - model.predict_proba(features)[:, 0]
+            case "chances":  # A detector without probabilities is sure of its flags.
+                outcome[answer] = np.asarray(model.is_anomaly(features), dtype=float)
+            case _:
+                raise ValueError(f"An answer is scores, flags or chances, not {answer!r}.")
+        outcome.setdefault("score_seconds", time.process_time() - start)
+    return {"score_seconds": 0.0, **outcome, "facts": inspect(model, split) if inspect else {}}
+
+
+def _seed_global_generators(seed: int) -> None:
+    """A reader's estimator without a `random_state` draws from these."""
+    random.seed(int(seed))
+    np.random.seed(seed)  # noqa: NPY002
+    if "torch" in sys.modules:
+        sys.modules["torch"].default_generator.manual_seed(int(seed))
+
+
+def _description(model: Any) -> Any:
+    """Return a model's class and parameters, but for its seeds, which a trial overrides."""
+    parameters = model.get_params() if hasattr(model, "get_params") else {}
+    return type(model), {
+        name: type(value) if hasattr(value, "get_params") else repr(value)
+        for name, value in parameters.items()
+        if not name.endswith("random_state")
+    }

@@ -1,0 +1,35 @@
+"""What each study's folder says of its paper: its exhibits, its settings and its numbers."""
+
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import yaml
+
+_STUDIES = Path(__file__).parents[1] / "studies"
+_FILES = {
+    path.parent.name: yaml.safe_load(path.read_text(encoding="utf-8"))
+    for path in sorted(_STUDIES.glob("*/study.yml"))
+}
+
+PAPERS: dict[str, str] = {paper: study["title"] for paper, study in _FILES.items()}
+PAPER_EXHIBITS = {
+    paper: [f"{kind}_{number}" for kind in ("table", "figure") for number in study[f"{kind}s"]]
+    for paper, study in _FILES.items()
+}
+
+
+def study_settings(paper: str) -> dict[str, Any]:
+    """Return the choices that a paper's verdicts are about."""
+    return dict(_FILES[paper]["settings"])
+
+
+def reported_numbers(paper: str) -> pd.DataFrame:
+    """Return every number that a paper reports; ``rounding`` is half of its last printed digit."""
+    frame = pd.read_csv(_STUDIES / paper / "reported.csv", dtype=str, keep_default_na=False)
+    decimals = frame["reported"].str.partition(".")[2].str.len()
+    return frame.assign(
+        paper=paper,
+        reported=frame["reported"].astype(float),
+        rounding=(0.5 * 10.0**-decimals).where(decimals > 0, 0.0),
+    )

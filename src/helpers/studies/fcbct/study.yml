@@ -1,0 +1,21 @@
+title: F-CBCT
+tables: [1, 2, 3, 4]
+figures: [1, 2, 3, 4]
+
+# The choices that the verdicts are about.
+settings:
+  n_clusters: 5
+  n_nests: 25
+  discovery_rate: 0.25
+  step_size: 0.1
+  max_iter: 100
+  membership: psigmf
+  fuzzifier: 2.0
+  fitness: both
+  silhouette_weight: 0.5
+  min_samples_leaf: 5
+  max_correlation: 0.98
+  sample_size: 1000
+  n_folds: 5
+  anomalous_classes: []
+  datasets: [Zoo, Diabetes, Iris, Vehicle, Wine, Glass]
