@@ -11,16 +11,18 @@ import pandas as pd
 import pytest
 
 from helpers.analysis import DetectError, archive
-from helpers.analysis.archive import VERSION, load_model
-from helpers.analysis.archive_classes import CLASSES
-from helpers.detectors import DETECTORS, VARIANTS
+from helpers.analysis.archive import load_model, save_model
+from helpers.analysis.archive.encoding import encode
+from helpers.analysis.archive.parts import CLASSES
+from helpers.analysis.archive.records import build, describe
+from helpers.detectors import DETECTORS, VARIANTS, make_detector
 
 STORED = Path(__file__).parent / "stored_models"
 MODELS = sorted(STORED.glob("version_*/*.zip"))
 
 
 def test_every_method_has_a_stored_model():
-    stored = {path.stem for path in (STORED / f"version_{VERSION}").glob("*.zip")}
+    stored = {path.stem for path in MODELS}
     assert stored == set(DETECTORS | VARIANTS), "Run stored_models/write.py."
 
 
@@ -30,6 +32,26 @@ def test_stored_models_still_give_their_results(run, path):
     found = run(path.parent / "rows.csv", "--model", path, "--no-report").scores
     np.testing.assert_allclose(found["anomaly_score"], expected["anomaly_score"], 1e-9, 1e-12)
     assert found["is_anomaly"].equals(expected["is_anomaly"])
+
+
+@pytest.mark.parametrize("path", MODELS, ids=lambda path: f"{path.parent.name}/{path.stem}")
+def test_an_old_model_can_be_saved_again(path, tmp_path):
+    save_model(load_model(path), tmp_path / "model.zip")
+    assert load_model(tmp_path / "model.zip").threshold.value == load_model(path).threshold.value
+
+
+@pytest.mark.parametrize("name", DETECTORS | VARIANTS)
+def test_a_detector_scores_alike_without_its_settings(name):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"size": rng.lognormal(size=90), "kind": rng.choice(["a", "b"], 90)})
+    fitted = make_detector(name, **({"steps": 20} if name == "vae-dose" else {}))
+    fitted.fit(frame, (frame["size"] > 2).astype(int))
+    record = describe(fitted)
+    encode(record, [])
+    record.settings = dict.fromkeys([*record.settings, "since_removed"], "unusable")
+    rebuilt, new = build(record), frame.assign(size=frame["size"] ** 3)
+    np.testing.assert_array_equal(rebuilt.anomaly_score(new), fitted.anomaly_score(new))
+    np.testing.assert_array_equal(rebuilt.is_anomaly(new), fitted.is_anomaly(new))
 
 
 def test_a_new_process_scores_alike_without_torch(run, make_flows, tmp_path):
@@ -70,10 +92,10 @@ def refusal(members, tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"version": 1', '"version": 99', "version 99, and this release reads version 1"),
+        ('"version": 1', '"version": "one"', "no format version 'one'"),
         ('"anomalybook model"', '"other"', "another format"),
         ('"class": "tree"', '"class": "builtins:print"', "unknown class 'builtins:print'"),
-        ('"trees_"', '"__class__"', "no fitted attribute"),
+        ('"trees_"', '"__class__"', "no attribute 'trees_'"),
         ('"role": "number"', '"role": "category"', "columns do not agree"),
         ('"centre": ', '"centre": 9', "does not give the scores"),
     ],

@@ -1,35 +1,24 @@
-"""The estimators that users get. Each has `anomaly_score` and `is_anomaly`."""
+"""The estimators that users get. Each has `anomaly_score` and `is_anomaly`.
 
-from helpers.detectors.classic.dbscan import DBSCANDetector
-from helpers.detectors.classic.iforest import IsolationForestDetector
-from helpers.detectors.classic.kmeans import KMeansDetector
-from helpers.detectors.classic.mixture import MixtureDetector
-from helpers.detectors.classic.spectral import SpectralDetector
-from helpers.detectors.classic.vae_dose import VAEDoSEDetector
-from helpers.detectors.classic.ward import WardDetector
-from helpers.detectors.ensemble.detector import EnsembleDetector
-from helpers.detectors.fcbct.classifier import FCBCT
-from helpers.detectors.fcbct.cuckoo import CuckooDetector
-from helpers.detectors.fcbct.plus import FCBCTPlus
-from helpers.detectors.ifrscad.classifier import IFRSCAD
+Each is imported on first use, so that a program pays only for the methods that it runs.
+"""
+
+import pkgutil
+from typing import Any
+
 from helpers.detectors.registry import DETECTORS, VARIANTS, make_detector
-from helpers.detectors.rulebook.classifier import RuleBook
 
-__all__ = [
-    "DETECTORS",
-    "FCBCT",
-    "IFRSCAD",
-    "VARIANTS",
-    "CuckooDetector",
-    "DBSCANDetector",
-    "EnsembleDetector",
-    "FCBCTPlus",
-    "IsolationForestDetector",
-    "KMeansDetector",
-    "MixtureDetector",
-    "RuleBook",
-    "SpectralDetector",
-    "VAEDoSEDetector",
-    "WardDetector",
-    "make_detector",
-]
+_PATHS = {path.partition(":")[2]: path for path in (DETECTORS | VARIANTS).values()}
+
+__all__ = ["DETECTORS", "VARIANTS", "make_detector"]
+__all__ += sorted(_PATHS)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _PATHS:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return pkgutil.resolve_name(_PATHS[name])
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -13,29 +13,40 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, OutlierMixin
 from sklearn.utils import Tags
-from sklearn.utils._param_validation import Interval
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
 
 from helpers.arrays import BoolArray, FloatArray, IntArray
-from helpers.detectors.core.distinct import distinct_rows
-from helpers.detectors.core.encoding import Encoding, Scaling
+from helpers.detectors.core.distinct import DistinctRows, distinct_rows
+from helpers.detectors.core.encoding import Encoding, Scaling, most_coordinates
+from helpers.detectors.core.parameters import Interval
 from helpers.detectors.core.schema import Schema, as_frame
 from helpers.detectors.core.threshold import threshold_for_share
 
-CHUNK_ROWS = 16_384
+CHUNK_BYTES = 2**23
+_LEAST_WIDTH = 64  # Most scorers work on more numbers than a narrow row holds.
 
 
-def in_chunks(function: Callable[[FloatArray], NDArray[Any]], rows: FloatArray) -> NDArray[Any]:
-    """Apply a row-wise function to a bounded number of rows at a time."""
-    starts = range(0, len(rows), CHUNK_ROWS)
-    return np.concatenate([function(rows[start : start + CHUNK_ROWS]) for start in starts])
+def in_chunks(
+    function: Callable[[FloatArray], NDArray[Any]], rows: FloatArray, width: int = 0
+) -> NDArray[Any]:
+    """Apply a row-wise function to about `CHUNK_BYTES` at a time.
+
+    `width` is how many numbers the function makes of each row, if that is more than it holds.
+    """
+    step = max(1, CHUNK_BYTES // (8 * max(width, rows.shape[1], _LEAST_WIDTH)))
+    return np.concatenate([function(rows[at : at + step]) for at in range(0, len(rows), step)])
 
 
 class Detector(BaseEstimator, ABC):
-    """An estimator with `anomaly_score` and `is_anomaly` that takes raw mixed columns."""
+    """An estimator with `anomaly_score` and `is_anomaly` that takes raw mixed columns.
 
-    _parameter_constraints: ClassVar[dict[str, Any]] = {}
+    `_saved` names what scoring reads, be it a fitted attribute or a parameter. A model file holds
+    those of a class and of its ancestors, and records the other parameters as provenance only.
+    """
+
+    _saved: ClassVar[tuple[str, ...]] = ("schema_", "n_features_in_", "feature_names_in_")
+    _parameter_constraints: ClassVar[dict[str, Any]] = {"guard": ["boolean"]}
     schema_: Schema
 
     @abstractmethod
@@ -60,7 +71,12 @@ class Detector(BaseEstimator, ABC):
     def _per_row(self, function: Callable[[FloatArray], NDArray[Any]], X: Any) -> NDArray[Any]:
         """Apply a function of `Schema.values` once to each distinct row of `X`."""
         distinct = distinct_rows(self._read(X))
-        return in_chunks(function, distinct.rows)[distinct.inverse]
+        return self._in_chunks(function, distinct.rows)[distinct.inverse]
+
+    def _in_chunks(
+        self, function: Callable[[FloatArray], NDArray[Any]], values: FloatArray
+    ) -> NDArray[Any]:
+        return in_chunks(function, values, most_coordinates(self.schema_))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -80,11 +96,13 @@ class OutlierDetector(OutlierMixin, Detector):
         Rows that score above it are anomalies. It lies between two distinct training scores.
     """
 
+    _saved: ClassVar[tuple[str, ...]] = ("encoding_", "threshold_")
     _parameter_constraints: ClassVar[dict[str, Any]] = {
-        "contamination": [Interval(Real, 0, 0.5, closed="right")]
+        **Detector._parameter_constraints,
+        "contamination": [Interval(Real, 0, 0.5, closed="right"), None],
     }
     _scaling: ClassVar[Scaling] = "standard"
-    contamination: float
+    contamination: float | None
 
     @abstractmethod
     def _fit_points(self, points: FloatArray, counts: IntArray) -> None:
@@ -96,24 +114,32 @@ class OutlierDetector(OutlierMixin, Detector):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn what is usual in `X`; `y` is ignored."""
-        rows, counts, _ = distinct_rows(self._read_training(X))
-        self.threshold_ = self._fit_threshold(self._fit_distinct(rows, counts), counts)
+        distinct = distinct_rows(self._read_training(X))
+        self._fit_distinct(distinct)
+        scores = self._in_chunks(self._score_values, distinct.rows)
+        self.threshold_ = self._fit_threshold(scores, distinct.counts)
         return self
 
-    def _fit_distinct(self, rows: FloatArray, counts: IntArray) -> FloatArray:
-        """Learn the encoding and the model, and return the rows' points."""
-        self.encoding_ = Encoding.fit(self.schema_, rows, self._scaling, counts)
-        points = self.encoding_.transform(rows)
-        self._fit_points(points, counts)
-        return points
+    def _fit_distinct(self, distinct: DistinctRows) -> None:
+        """Learn the encoding and the model from distinct rows of `Schema.values`."""
+        self._fit_points(self._fit_encoding(distinct), distinct.counts)
 
-    def _fit_threshold(self, points: FloatArray, counts: IntArray) -> float:
-        scores = in_chunks(self._score_points, points)
+    def _fit_encoding(self, distinct: DistinctRows) -> FloatArray:
+        """Learn the encoding, and return the rows' points."""
+        self.encoding_ = Encoding.fit(self.schema_, distinct.rows, self._scaling, distinct.counts)
+        return self.encoding_.transform(distinct.rows)
+
+    def _fit_threshold(self, scores: FloatArray, counts: IntArray) -> float:
+        if self.contamination is None:
+            return threshold_for_share(scores.max(keepdims=True), 0)
         return threshold_for_share(scores, self.contamination, counts)
+
+    def _score_values(self, values: FloatArray) -> FloatArray:
+        return self._score_points(self.encoding_.transform(values))
 
     def anomaly_score(self, X: Any) -> FloatArray:
         """Return one score per row; higher is more anomalous."""
-        return self._per_row(lambda rows: self._score_points(self.encoding_.transform(rows)), X)
+        return self._per_row(self._score_values, X)
 
     def is_anomaly(self, X: Any) -> BoolArray:
         """Return whether each row scores above the threshold fixed at fit."""
@@ -144,7 +170,11 @@ class AnomalyClassifier(ClassifierMixin, Detector):
     is unlike all training rows also overrides `_score_values` and `_flag_values`.
     """
 
-    _parameter_constraints: ClassVar[dict[str, Any]] = {"normal_label": "no_validation"}
+    _saved: ClassVar[tuple[str, ...]] = ("classes_", "normal_label")
+    _parameter_constraints: ClassVar[dict[str, Any]] = {
+        **Detector._parameter_constraints,
+        "normal_label": "no_validation",
+    }
     normal_label: Any
 
     @abstractmethod

@@ -6,9 +6,9 @@ from typing import Any, ClassVar
 import numpy as np
 from scipy.spatial import KDTree
 from sklearn.neighbors import NearestNeighbors
-from sklearn.utils._param_validation import Interval
 
 from helpers.arrays import FloatArray, IntArray
+from helpers.detectors.core.parameters import Interval
 from helpers.detectors.core.sampling import NARROW, QuadraticDetector
 from helpers.detectors.core.threshold import threshold_for_share
 
@@ -36,6 +36,9 @@ class DBSCANDetector(QuadraticDetector):
         ``None`` means 30,000 for up to 10 coordinates, and 3,000 for more.
     contamination : float, default=0.01
         The share of training rows above the threshold.
+    guard : bool, default=True
+        Whether to flag glaring rows that the method alone would pass. ``False`` gives the method
+        as published.
     random_state : int, RandomState or None, default=42
         Seeds the sample.
 
@@ -60,6 +63,7 @@ class DBSCANDetector(QuadraticDetector):
     [False, True]
     """
 
+    _saved = ("core_points_",)
     _parameter_constraints: ClassVar[dict[str, Any]] = {
         **QuadraticDetector._parameter_constraints,
         "eps": [Interval(Real, 0, None, closed="neither"), None],
@@ -74,6 +78,7 @@ class DBSCANDetector(QuadraticDetector):
         max_samples: int | None = None,
         max_distinct: int | None = None,
         contamination: float = 0.01,
+        guard: bool = True,
         random_state: Any = 42,
     ) -> None:
         self.eps = eps
@@ -81,6 +86,7 @@ class DBSCANDetector(QuadraticDetector):
         self.max_samples = max_samples
         self.max_distinct = max_distinct
         self.contamination = contamination
+        self.guard = guard
         self.random_state = random_state
 
     def _fit_sample(self, points: FloatArray, counts: IntArray) -> None:

@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.tree import ExtraTreeRegressor
 from sklearn.utils import check_random_state
-from sklearn.utils._param_validation import Interval
 from sklearn.utils.random import sample_without_replacement
 
 from helpers.arrays import FloatArray, IntArray
 from helpers.detectors.base import OutlierDetector
+from helpers.detectors.core.parameters import Interval
 from helpers.detectors.core.sampling import SamplingDetector
 from helpers.detectors.core.trees import Tree, as_tree_input
 
@@ -32,6 +32,9 @@ class IsolationForestDetector(SamplingDetector):
         The rows that each tree sees.
     contamination : float, default=0.01
         The share of training rows above the threshold. It changes no score.
+    guard : bool, default=True
+        Whether to flag glaring rows that the method alone would pass. ``False`` gives the method
+        as published.
     random_state : int, RandomState or None, default=42
         Seeds the subsamples and the cuts.
 
@@ -51,6 +54,7 @@ class IsolationForestDetector(SamplingDetector):
     [False, True]
     """
 
+    _saved = ("trees_",)
     _parameter_constraints: ClassVar[dict[str, Any]] = {
         **OutlierDetector._parameter_constraints,
         "n_estimators": [Interval(Integral, 1, None, closed="left")],
@@ -64,11 +68,13 @@ class IsolationForestDetector(SamplingDetector):
         *,
         max_samples: int = 256,
         contamination: float = 0.01,
+        guard: bool = True,
         random_state: Any = 42,
     ) -> None:
         self.n_estimators = n_estimators
         self.max_samples = max_samples
         self.contamination = contamination
+        self.guard = guard
         self.random_state = random_state
 
     def _fit_rows(self, points: FloatArray, rows: IntArray) -> None:
@@ -83,11 +89,16 @@ class IsolationForestDetector(SamplingDetector):
         self.trees_ = tuple(trees)
 
     def _score_points(self, points: FloatArray) -> FloatArray:
-        rounded = as_tree_input(points)
-        total = np.zeros(len(points))
-        for tree in self.trees_:
-            total += tree.predict(rounded)
-        return np.exp2(-total / len(self.trees_))
+        return isolation_scores(self.trees_, points)
+
+
+def isolation_scores(trees: tuple[Tree, ...], points: FloatArray) -> FloatArray:
+    """Return 2 to the power of minus each point's mean path length."""
+    rounded = as_tree_input(points)
+    total = np.zeros(len(points))
+    for tree in trees:
+        total += tree.predict(rounded)
+    return np.exp2(-total / len(trees))
 
 
 def _grow(sample: FloatArray, seed: int) -> Tree:

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from typing import Self
 
-import numba
 import numpy as np
 
 from helpers.arrays import FloatArray, IntArray
+from helpers.compiled import compiled
 
 # In bandwidths. Within _NEAR of a box, _TERMS terms of its series err by about 1e-14, relatively.
 _BOX = 0.25
@@ -46,7 +46,7 @@ class KernelDensity:
         return sums - np.log(self.counts.sum() * self.bandwidth * np.sqrt(2 * np.pi))
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled
 def _boxes(sources: FloatArray, weights: FloatArray) -> tuple[IntArray, FloatArray]:
     """Cut the sources into boxes; return where each starts, and its Taylor coefficients.
 
@@ -68,7 +68,7 @@ def _boxes(sources: FloatArray, weights: FloatArray) -> tuple[IntArray, FloatArr
     return np.array(starts), series
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled
 def _log_kernel_sums(sources: FloatArray, weights: FloatArray, queries: FloatArray) -> FloatArray:
     """Return log Σ weight × exp(-distance²/2) for each query, by a fast Gauss transform."""
     starts, series = _boxes(sources, weights)

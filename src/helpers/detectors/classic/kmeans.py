@@ -5,11 +5,11 @@ from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.cluster import KMeans
-from sklearn.utils._param_validation import Interval, StrOptions
 
 from helpers.arrays import FloatArray, IntArray
 from helpers.detectors.base import OutlierDetector
 from helpers.detectors.core.distinct import distinct_rows
+from helpers.detectors.core.parameters import Interval, StrOptions
 from helpers.detectors.core.rowwise import distance_to_nearest
 
 _TOLERANCE = 1e-4  # scikit-learn's default.
@@ -54,6 +54,9 @@ class KMeansDetector(OutlierDetector):
         The number of k-means++ starts; the tightest result is kept.
     contamination : float, default=0.01
         The share of training rows above the threshold.
+    guard : bool, default=True
+        Whether to flag glaring rows that the method alone would pass. ``False`` gives the method
+        as published.
     random_state : int, RandomState or None, default=42
         Seeds the starts.
 
@@ -73,6 +76,7 @@ class KMeansDetector(OutlierDetector):
     [False, True]
     """
 
+    _saved = ("centres_",)
     _parameter_constraints: ClassVar[dict[str, Any]] = {
         **OutlierDetector._parameter_constraints,
         "n_clusters": [Interval(Integral, 1, None, closed="left")],
@@ -88,12 +92,14 @@ class KMeansDetector(OutlierDetector):
         init: Any = "k-means++",
         n_init: int = 10,
         contamination: float = 0.01,
+        guard: bool = True,
         random_state: Any = 42,
     ) -> None:
         self.n_clusters = n_clusters
         self.init = init
         self.n_init = n_init
         self.contamination = contamination
+        self.guard = guard
         self.random_state = random_state
 
     def _fit_points(self, points: FloatArray, counts: IntArray) -> None:

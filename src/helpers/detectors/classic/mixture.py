@@ -8,11 +8,11 @@ from typing import Any, ClassVar
 import numpy as np
 from scipy.linalg import cholesky, solve_triangular
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils._param_validation import Interval, StrOptions
 
 from helpers.arrays import FloatArray, IntArray
 from helpers.detectors.base import OutlierDetector, in_chunks
 from helpers.detectors.classic.kmeans import weighted_kmeans
+from helpers.detectors.core.parameters import Interval, StrOptions
 from helpers.detectors.core.rowwise import product
 
 
@@ -36,6 +36,9 @@ class MixtureDetector(OutlierDetector):
         The most iterations.
     contamination : float, default=0.01
         The share of training rows above the threshold.
+    guard : bool, default=True
+        Whether to flag glaring rows that the method alone would pass. ``False`` gives the method
+        as published.
     random_state : int, RandomState or None, default=42
         Seeds k-means.
 
@@ -57,6 +60,7 @@ class MixtureDetector(OutlierDetector):
     [False, True]
     """
 
+    _saved = ("weights_", "means_", "precisions_cholesky_")
     _parameter_constraints: ClassVar[dict[str, Any]] = {
         **OutlierDetector._parameter_constraints,
         "n_components": [Interval(Integral, 1, None, closed="left")],
@@ -76,6 +80,7 @@ class MixtureDetector(OutlierDetector):
         tol: float = 1e-3,
         max_iter: int = 100,
         contamination: float = 0.01,
+        guard: bool = True,
         random_state: Any = 42,
     ) -> None:
         self.n_components = n_components
@@ -84,6 +89,7 @@ class MixtureDetector(OutlierDetector):
         self.tol = tol
         self.max_iter = max_iter
         self.contamination = contamination
+        self.guard = guard
         self.random_state = random_state
 
     def _fit_points(self, points: FloatArray, counts: IntArray) -> None:

@@ -3,8 +3,6 @@
 from numbers import Integral, Real
 from typing import Any, ClassVar
 
-from sklearn.utils._param_validation import Interval
-
 from helpers.arrays import FloatArray, IntArray
 from helpers.detectors.classic.kmeans import cluster_means, weighted_kmeans
 from helpers.detectors.classic.spectral_embedding import (
@@ -12,6 +10,7 @@ from helpers.detectors.classic.spectral_embedding import (
     RankTooHighError,
     spectral_embedding,
 )
+from helpers.detectors.core.parameters import Interval
 from helpers.detectors.core.rowwise import distance_to_nearest
 from helpers.detectors.core.sampling import QuadraticDetector
 
@@ -38,6 +37,9 @@ class SpectralDetector(QuadraticDetector):
         ``None`` means 30,000 for up to 10 coordinates, and 3,000 for more.
     contamination : float, default=0.01
         The share of training rows above the threshold.
+    guard : bool, default=True
+        Whether to flag glaring rows that the method alone would pass. ``False`` gives the method
+        as published.
     random_state : int, RandomState or None, default=42
         Seeds the sample, the eigensolver and k-means.
 
@@ -61,6 +63,7 @@ class SpectralDetector(QuadraticDetector):
     [False, True]
     """
 
+    _saved = ("centres_",)
     _parameter_constraints: ClassVar[dict[str, Any]] = {
         **QuadraticDetector._parameter_constraints,
         "n_clusters": [Interval(Integral, 1, None, closed="left")],
@@ -75,6 +78,7 @@ class SpectralDetector(QuadraticDetector):
         max_samples: int | None = None,
         max_distinct: int | None = None,
         contamination: float = 0.01,
+        guard: bool = True,
         random_state: Any = 42,
     ) -> None:
         self.n_clusters = n_clusters
@@ -82,6 +86,7 @@ class SpectralDetector(QuadraticDetector):
         self.max_samples = max_samples
         self.max_distinct = max_distinct
         self.contamination = contamination
+        self.guard = guard
         self.random_state = random_state
 
     def _fit_rows(self, points: FloatArray, rows: IntArray) -> None:

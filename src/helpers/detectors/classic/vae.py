@@ -21,6 +21,7 @@ class Autoencoder:
 
     weights: tuple[FloatArray, ...]
     biases: tuple[FloatArray, ...]
+    log_variance_limit: float = _LOG_VARIANCE_LIMIT
 
     @classmethod
     def train(
@@ -99,7 +100,7 @@ class Autoencoder:
         The decoder gets the posterior mean, plus `noise` posterior standard deviations.
         """
         mean, log_variance = np.hsplit(self._network(points, 0), 2)
-        log_variance = log_variance.clip(-_LOG_VARIANCE_LIMIT, _LOG_VARIANCE_LIMIT)
+        log_variance = log_variance.clip(-self.log_variance_limit, self.log_variance_limit)
         rebuilt = self._network(mean + np.exp(log_variance / 2) * noise, 2)
         divergence = (mean**2 + np.exp(log_variance) - log_variance - 1).sum(axis=1) / 2
         return np.column_stack([((rebuilt - points) ** 2).sum(axis=1), divergence])

@@ -5,12 +5,12 @@ from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.utils import check_random_state
-from sklearn.utils._param_validation import Interval, StrOptions
 
 from helpers.arrays import FloatArray, IntArray
 from helpers.detectors.base import OutlierDetector, in_chunks
 from helpers.detectors.classic.kde import KernelDensity
 from helpers.detectors.classic.vae import Autoencoder
+from helpers.detectors.core.parameters import Interval, StrOptions
 
 _COUNT = [Interval(Integral, 1, None, closed="left")]
 
@@ -40,6 +40,9 @@ class VAEDoSEDetector(OutlierDetector):
         ``"reconstruction"`` is the BETH study's baseline: the squared error alone.
     contamination : float, default=0.01
         The share of training rows above the threshold.
+    guard : bool, default=True
+        Whether to flag glaring rows that the method alone would pass. ``False`` gives the method
+        as published.
     random_state : int, RandomState or None, default=42
         Seeds the weights, the batches and the noise.
 
@@ -65,6 +68,7 @@ class VAEDoSEDetector(OutlierDetector):
     [False, True]
     """
 
+    _saved = ("autoencoder_", "density_", "scoring")
     _parameter_constraints: ClassVar[dict[str, Any]] = {
         **OutlierDetector._parameter_constraints,
         "hidden_size": _COUNT,
@@ -88,6 +92,7 @@ class VAEDoSEDetector(OutlierDetector):
         bandwidth: float | None = None,
         scoring: str = "dose",
         contamination: float = 0.01,
+        guard: bool = True,
         random_state: Any = 42,
     ) -> None:
         self.hidden_size = hidden_size
@@ -98,6 +103,7 @@ class VAEDoSEDetector(OutlierDetector):
         self.bandwidth = bandwidth
         self.scoring = scoring
         self.contamination = contamination
+        self.guard = guard
         self.random_state = random_state
 
     def reconstruction_error(self, X: Any) -> FloatArray:

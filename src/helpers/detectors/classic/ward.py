@@ -3,14 +3,14 @@
 from numbers import Integral
 from typing import Any, ClassVar
 
-import numba
 import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
-from sklearn.utils._param_validation import Interval
 
 from helpers.arrays import FloatArray, IntArray
+from helpers.compiled import compiled
 from helpers.detectors.classic.kmeans import cluster_means
+from helpers.detectors.core.parameters import Interval
 from helpers.detectors.core.rowwise import distance_to_nearest
 from helpers.detectors.core.sampling import QuadraticDetector
 
@@ -32,6 +32,9 @@ class WardDetector(QuadraticDetector):
         ``None`` means 30,000 for up to 10 coordinates, and 3,000 for more.
     contamination : float, default=0.01
         The share of training rows above the threshold.
+    guard : bool, default=True
+        Whether to flag glaring rows that the method alone would pass. ``False`` gives the method
+        as published.
     random_state : int, RandomState or None, default=42
         Seeds the sample.
 
@@ -53,6 +56,7 @@ class WardDetector(QuadraticDetector):
     [False, True]
     """
 
+    _saved = ("centres_",)
     _parameter_constraints: ClassVar[dict[str, Any]] = {
         **QuadraticDetector._parameter_constraints,
         "n_clusters": [Interval(Integral, 1, None, closed="left")],
@@ -65,12 +69,14 @@ class WardDetector(QuadraticDetector):
         max_samples: int | None = None,
         max_distinct: int | None = None,
         contamination: float = 0.01,
+        guard: bool = True,
         random_state: Any = 42,
     ) -> None:
         self.n_clusters = n_clusters
         self.max_samples = max_samples
         self.max_distinct = max_distinct
         self.contamination = contamination
+        self.guard = guard
         self.random_state = random_state
 
     def _fit_sample(self, points: FloatArray, counts: IntArray) -> None:
@@ -88,7 +94,7 @@ def ward_labels(points: FloatArray, counts: IntArray, n_clusters: int) -> IntArr
     return connected_components(links, directed=False)[1]
 
 
-@numba.njit(cache=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _merges(centres: FloatArray, sizes: FloatArray) -> tuple[IntArray, FloatArray]:
     """Return a member of each side of every merge, and its cost, by the nearest-neighbour chain.
 
@@ -136,7 +142,7 @@ def _merges(centres: FloatArray, sizes: FloatArray) -> tuple[IntArray, FloatArra
     return pairs, costs
 
 
-@numba.njit(cache=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _merge_costs(centres: FloatArray, sizes: FloatArray, tip: int, cost: FloatArray) -> FloatArray:
     """Fill `cost` with the rise in the sum of squares if `tip` joined each live cluster."""
     cost[:] = 0.0

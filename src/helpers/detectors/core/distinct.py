@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from helpers.arrays import FloatArray, IntArray
+from helpers.arrays import BoolArray, FloatArray, IntArray
 
 
 class DistinctRows(NamedTuple):
@@ -14,6 +14,13 @@ class DistinctRows(NamedTuple):
     rows: FloatArray
     counts: IntArray
     inverse: IntArray
+
+    def where(self, kept: BoolArray) -> "DistinctRows":
+        """Return some of the distinct rows, each with all its repeats."""
+        if kept.all():
+            return self
+        inverse = (np.cumsum(kept) - 1)[self.inverse[kept[self.inverse]]]
+        return DistinctRows(self.rows[kept], self.counts[kept], inverse)
 
 
 def distinct_rows(values: FloatArray) -> DistinctRows:

@@ -16,6 +16,11 @@ MAX_CATEGORIES = 100
 _LIMIT = 1e100  # Squares of anything larger would overflow.
 
 
+def most_coordinates(schema: Schema) -> int:
+    """Return how wide an encoding of these columns can be."""
+    return sum(min(len(categories or ()), MAX_CATEGORIES) + 1 for categories in schema.categories)
+
+
 @dataclass(frozen=True)
 class NumberEncoding:
     """One coordinate for a numeric column.

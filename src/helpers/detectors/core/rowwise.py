@@ -3,11 +3,11 @@
 BLAS rounds differently for one row and for many, and a tail score magnifies the difference.
 """
 
-import numba
 import numpy as np
 from scipy.spatial.distance import cdist
 
 from helpers.arrays import FloatArray
+from helpers.compiled import compiled
 
 
 def distance_to_nearest(points: FloatArray, centres: FloatArray) -> FloatArray:
@@ -15,7 +15,7 @@ def distance_to_nearest(points: FloatArray, centres: FloatArray) -> FloatArray:
     return cdist(points, centres).min(axis=1)
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled
 def product(points: FloatArray, matrix: FloatArray) -> FloatArray:
     """Return ``points @ matrix``."""
     if points.shape[1] != matrix.shape[0]:

@@ -3,16 +3,15 @@
 import warnings
 from abc import abstractmethod
 from numbers import Integral
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.utils import check_random_state
-from sklearn.utils._param_validation import Interval
 
 from helpers.arrays import FloatArray, IntArray
 from helpers.detectors.base import OutlierDetector
-from helpers.detectors.core.distinct import distinct_rows
-from helpers.detectors.core.encoding import Encoding
+from helpers.detectors.core.distinct import DistinctRows
+from helpers.detectors.core.parameters import Interval
 
 NARROW = 10
 """Up to this many coordinates, distances are cheap and neighbour trees work."""
@@ -36,14 +35,8 @@ class SamplingDetector(OutlierDetector):
     def _fit_points(self, points: FloatArray, counts: IntArray) -> None:
         self._fit_rows(points, np.repeat(np.arange(len(points)), counts))
 
-    def fit(self, X: Any, y: Any = None) -> Self:
-        """Learn what is usual in `X`; `y` is ignored."""
-        distinct, counts, rows = distinct_rows(self._read_training(X))
-        self.encoding_ = Encoding.fit(self.schema_, distinct, self._scaling, counts)
-        points = self.encoding_.transform(distinct)
-        self._fit_rows(points, rows)
-        self.threshold_ = self._fit_threshold(points, counts)
-        return self
+    def _fit_distinct(self, distinct: DistinctRows) -> None:
+        self._fit_rows(self._fit_encoding(distinct), distinct.inverse)
 
 
 class QuadraticDetector(SamplingDetector):

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from typing import Any, Self
 
-import numba
 import numpy as np
 
 from helpers.arrays import FloatArray, IntArray
+from helpers.compiled import compiled
 
 _FLOAT32_MAX = float(np.finfo(np.float32).max)
 
@@ -57,7 +57,7 @@ class Tree:
         return self.value[_leaves(self.left, self.right, self.feature, self.threshold, points)]
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled
 def _leaves(
     left: IntArray, right: IntArray, feature: IntArray, threshold: FloatArray, points: Any
 ) -> IntArray:

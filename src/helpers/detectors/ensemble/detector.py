@@ -9,6 +9,7 @@ from sklearn.utils import check_random_state
 from helpers.arrays import FloatArray, IntArray
 from helpers.detectors.base import OutlierDetector, in_chunks
 from helpers.detectors.classic.iforest import IsolationForestDetector
+from helpers.detectors.core.distinct import DistinctRows
 from helpers.detectors.core.encoding import NumberEncoding, Scaling
 from helpers.detectors.ensemble.clumps import thinned_weights
 from helpers.detectors.ensemble.far_out import far_out_rows
@@ -45,6 +46,9 @@ class EnsembleDetector(OutlierDetector):
         would otherwise hide themselves. Turn it off for rows that are known to be normal.
     contamination : float, default=0.01
         The share of training rows above the threshold.
+    guard : bool, default=True
+        Whether to flag glaring rows that the method alone would pass. ``False`` gives the method
+        as published.
     random_state : int, RandomState or None, default=42
         Seeds every draw.
 
@@ -71,6 +75,7 @@ class EnsembleDetector(OutlierDetector):
     True
     """
 
+    _saved = ("forest_", "tails_", "prototypes_", "calibrations_", "members")
     _parameter_constraints: ClassVar[dict[str, Any]] = {
         **OutlierDetector._parameter_constraints,
         "members": [tuple, list],
@@ -89,6 +94,7 @@ class EnsembleDetector(OutlierDetector):
         trim: bool = True,
         skip_far_out: bool = True,
         contamination: float = 0.01,
+        guard: bool = True,
         random_state: Any = 42,
     ) -> None:
         self.members = members
@@ -96,15 +102,16 @@ class EnsembleDetector(OutlierDetector):
         self.trim = trim
         self.skip_far_out = skip_far_out
         self.contamination = contamination
+        self.guard = guard
         self.random_state = random_state
 
-    def _fit_distinct(self, rows: FloatArray, counts: IntArray) -> FloatArray:
+    def _fit_distinct(self, distinct: DistinctRows) -> None:
+        rows, counts, _ = distinct
         far = np.zeros(len(rows), dtype=bool)
         if self.skip_far_out:
             far = far_out_rows(self.schema_, rows.repeat(counts, axis=0))[counts.cumsum() - 1]
         self.n_far_out_ = int(counts[far].sum())
-        points = super()._fit_distinct(rows[~far], counts[~far])
-        return self.encoding_.transform(rows) if far.any() else points
+        super()._fit_distinct(distinct.where(~far))
 
     def _fit_points(self, points: FloatArray, counts: IntArray) -> None:
         if not self.members or not set(self.members) <= set(MEMBERS):

@@ -22,6 +22,7 @@ class Prototypes:
     centre: FloatArray
     scale: FloatArray
     draws: FloatArray
+    softening: float = _SOFTENING
 
     @classmethod
     def fit(
@@ -46,4 +47,4 @@ class Prototypes:
             squares += (prototypes**2).sum(axis=1)
             np.minimum(nearest, squares, out=nearest)
         nearest += np.einsum("ij,ij->i", scaled, scaled)[:, None]
-        return np.sqrt(nearest.clip(0) + _SOFTENING).mean(axis=1)
+        return np.sqrt(nearest.clip(0) + self.softening).mean(axis=1)

@@ -5,9 +5,9 @@ from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.tree import DecisionTreeClassifier
-from sklearn.utils._param_validation import Interval
 
 from helpers.arrays import BoolArray, FloatArray, IntArray
+from helpers.detectors.core.parameters import Interval
 from helpers.detectors.core.trees import Tree, as_tree_input
 from helpers.detectors.fcbct.clustering import SEARCH_CONSTRAINTS, CuckooClusteringMixin
 from helpers.detectors.fcbct.unit_classifier import UnitClassifier
@@ -53,6 +53,9 @@ class FCBCT(CuckooClusteringMixin, UnitClassifier):
         A column that correlates more strongly with an earlier one is dropped.
     normal_label : object, default=0
         The class that means normal.
+    guard : bool, default=True
+        Whether to flag glaring rows that the method alone would pass. ``False`` gives the method
+        as published.
     random_state : int or None, default=0
         Seeds the sample and the search.
 
@@ -79,6 +82,7 @@ class FCBCT(CuckooClusteringMixin, UnitClassifier):
     [False, True, True]
     """
 
+    _saved = ("clusters_", "known_", "tree_", "threshold")
     _parameter_constraints: ClassVar[dict[str, Any]] = {
         **UnitClassifier._parameter_constraints,
         **SEARCH_CONSTRAINTS,
@@ -102,6 +106,7 @@ class FCBCT(CuckooClusteringMixin, UnitClassifier):
         sample_size: int = 1000,
         max_correlation: float = MAX_CORRELATION,
         normal_label: Any = 0,
+        guard: bool = True,
         random_state: int | None = 0,
     ) -> None:
         self.n_clusters = n_clusters
@@ -118,6 +123,7 @@ class FCBCT(CuckooClusteringMixin, UnitClassifier):
         self.sample_size = sample_size
         self.max_correlation = max_correlation
         self.normal_label = normal_label
+        self.guard = guard
         self.random_state = random_state
 
     def _fit_points(self, points: FloatArray, codes: IntArray) -> None:

@@ -4,9 +4,9 @@ from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
-from sklearn.utils._param_validation import Interval, StrOptions
 
 from helpers.arrays import FloatArray, IntArray
+from helpers.detectors.core.parameters import Interval, StrOptions
 from helpers.fuzzy.clusters import FuzzyClusters
 from helpers.fuzzy.shapes import SHAPES
 from helpers.search.cuckoo import cuckoo_search

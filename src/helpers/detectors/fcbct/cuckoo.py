@@ -1,14 +1,14 @@
 """F-CBCT's clustering and anomaly score, which need no labels."""
 
 from numbers import Real
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
 
 import numpy as np
-from sklearn.utils._param_validation import Interval, StrOptions
 
 from helpers.arrays import FloatArray, IntArray
 from helpers.detectors.base import OutlierDetector
-from helpers.detectors.core.distinct import distinct_rows
+from helpers.detectors.core.distinct import DistinctRows
+from helpers.detectors.core.parameters import Interval, StrOptions
 from helpers.detectors.fcbct.clustering import SEARCH_CONSTRAINTS, CuckooClusteringMixin
 from helpers.detectors.fcbct.unit_space import MAX_CORRELATION, UnitSpace
 from helpers.fuzzy.clusters import nearest_centroid
@@ -53,6 +53,9 @@ class CuckooDetector(CuckooClusteringMixin, OutlierDetector):
         The most rows on which the fitness is computed. Memory grows with its square.
     max_correlation : float, default=0.98
         A column that correlates more strongly with an earlier one is dropped.
+    guard : bool, default=True
+        Whether to flag glaring rows that the method alone would pass. ``False`` gives the method
+        as published.
     random_state : int or None, default=0
         Seeds the sample and the search.
 
@@ -75,9 +78,11 @@ class CuckooDetector(CuckooClusteringMixin, OutlierDetector):
     [False, True]
     """
 
+    _saved = ("space_", "clusters_")
     _parameter_constraints: ClassVar[dict[str, Any]] = {
+        **OutlierDetector._parameter_constraints,
         **SEARCH_CONSTRAINTS,
-        "contamination": [StrOptions({"auto"}), Interval(Real, 0, 0.5, closed="right")],
+        "contamination": [StrOptions({"auto"}), Interval(Real, 0, 0.5, closed="right"), None],
         "min_cluster_size": [Interval(Real, 0, 1, closed="both")],
     }
     contamination: Any
@@ -99,6 +104,7 @@ class CuckooDetector(CuckooClusteringMixin, OutlierDetector):
         min_cluster_size: float = 0.25,
         sample_size: int = 1000,
         max_correlation: float = MAX_CORRELATION,
+        guard: bool = True,
         random_state: int | None = 0,
     ) -> None:
         self.n_clusters = n_clusters
@@ -115,18 +121,19 @@ class CuckooDetector(CuckooClusteringMixin, OutlierDetector):
         self.min_cluster_size = min_cluster_size
         self.sample_size = sample_size
         self.max_correlation = max_correlation
+        self.guard = guard
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any = None) -> Self:
-        """Learn what is usual in `X`; `y` is ignored."""
-        rows, counts, _ = distinct_rows(self._read_training(X))
+    def _fit_distinct(self, distinct: DistinctRows) -> None:
         self.space_, points = UnitSpace.fit_transform(
-            self.schema_, rows, self.max_correlation, counts
+            self.schema_, distinct.rows, self.max_correlation, distinct.counts
         )
-        self._fit_points(points, counts)
-        by_share = self.contamination != "auto"
-        self.threshold_ = self._fit_threshold(points, counts) if by_share else self.threshold
-        return self
+        self._fit_points(points, distinct.counts)
+
+    def _fit_threshold(self, scores: FloatArray, counts: IntArray) -> float:
+        if self.contamination == "auto":
+            return self.threshold
+        return super()._fit_threshold(scores, counts)
 
     def _fit_points(self, points: FloatArray, counts: IntArray) -> None:
         clusters = self._find_clusters(points, counts)
@@ -138,6 +145,5 @@ class CuckooDetector(CuckooClusteringMixin, OutlierDetector):
     def _score_points(self, points: FloatArray) -> FloatArray:
         return self.clusters_.anomaly_score(points)
 
-    def anomaly_score(self, X: Any) -> FloatArray:
-        """Return one score per row; higher is more anomalous."""
-        return self._per_row(lambda rows: self._score_points(self.space_.transform(rows)), X)
+    def _score_values(self, values: FloatArray) -> FloatArray:
+        return self._score_points(self.space_.transform(values))

@@ -24,6 +24,7 @@ class Ellipsoid:
     centre: FloatArray
     whitening: FloatArray
     log_height: float
+    freedom: float = _DEGREES_OF_FREEDOM
 
     @classmethod
     def around(cls, points: FloatArray, prior: FloatArray) -> Self:
@@ -37,5 +38,5 @@ class Ellipsoid:
         """Return the logarithm, up to a constant that all ellipsoids in this space share."""
         whitened = (points - self.centre) @ self.whitening
         squares = np.einsum("ij,ij->i", whitened, whitened)
-        power = (len(self.centre) + _DEGREES_OF_FREEDOM) / 2
-        return self.log_height - power * np.log1p(squares / _DEGREES_OF_FREEDOM)
+        power = (len(self.centre) + self.freedom) / 2
+        return self.log_height - power * np.log1p(squares / self.freedom)

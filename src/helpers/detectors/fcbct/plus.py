@@ -9,11 +9,11 @@ from scipy.special import logsumexp
 from sklearn.covariance import ledoit_wolf
 from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.tree import DecisionTreeClassifier
-from sklearn.utils._param_validation import Interval
 
 from helpers.arrays import BoolArray, FloatArray, IntArray
 from helpers.detectors.base import AnomalyClassifier, in_chunks
 from helpers.detectors.core.encoding import Encoding
+from helpers.detectors.core.parameters import Interval
 from helpers.detectors.core.trees import Tree, as_tree_input
 from helpers.detectors.fcbct.clustering import SEARCH_CONSTRAINTS
 from helpers.detectors.fcbct.ellipsoids import Ellipsoid, shrunk_covariance
@@ -35,6 +35,7 @@ _WEIGHING_ROWS = 10_000
 _LEAST_SCALE = 0.02  # Keeps a rare category's indicator from being blown up.
 _RIDGE = 1e-3
 _UNLIKE = 0.5
+_LEAST_SQUARE = 1e-9  # Keeps the logarithm of a distance finite at a centroid.
 
 
 class FCBCTPlus(AnomalyClassifier):
@@ -66,6 +67,9 @@ class FCBCTPlus(AnomalyClassifier):
         In the tree, weigh a row by the inverse square root of its class's size.
     normal_label : object, default=0
         The class that means normal.
+    guard : bool, default=True
+        Whether to flag glaring rows that the method alone would pass. ``False`` gives the method
+        as published.
     random_state : int or None, default=0
         Seeds the samples, the searches and the trees.
 
@@ -88,6 +92,22 @@ class FCBCTPlus(AnomalyClassifier):
     [False, True, True]
     """
 
+    _saved = (
+        "space_",
+        "columns_",
+        "scales_",
+        "weights_",
+        "centroids_",
+        "parts_",
+        "wholes_",
+        "evidence_scales_",
+        "tree_",
+        "known_",
+        "unlike_",
+        "least_square_",
+        "ellipsoids",
+        "with_columns",
+    )
     _parameter_constraints: ClassVar[dict[str, Any]] = {
         **AnomalyClassifier._parameter_constraints,
         **{name: SEARCH_CONSTRAINTS[name] for name in ("max_iter", "fitness", "random_state")},
@@ -108,6 +128,7 @@ class FCBCTPlus(AnomalyClassifier):
         prune: bool = True,
         balance: bool = True,
         normal_label: Any = 0,
+        guard: bool = True,
         random_state: int | None = 0,
     ) -> None:
         self.n_clusters = n_clusters
@@ -120,10 +141,12 @@ class FCBCTPlus(AnomalyClassifier):
         self.prune = prune
         self.balance = balance
         self.normal_label = normal_label
+        self.guard = guard
         self.random_state = random_state
 
     def _fit_values(self, values: FloatArray, codes: IntArray) -> None:
         rng = np.random.default_rng(self.random_state)
+        self.unlike_, self.least_square_ = _UNLIKE, _LEAST_SQUARE
         self.space_, unit = UnitSpace.fit_transform(self.schema_, values, max_correlation=1.0)
         # Unscaled, since scaling a heavy tail pushes small values closer than a tree can split.
         self.columns_ = Encoding.fit(self.schema_, values, "none")
@@ -191,7 +214,7 @@ class FCBCTPlus(AnomalyClassifier):
         """Return log-odds of membership, with the shape (rows, kinds of membership, classes)."""
         weighted = points * self.weights_
         nearest = [cdist(weighted, c, "sqeuclidean").min(axis=1) for c in self.centroids_]
-        kinds = [-np.log(np.array(nearest) + 1e-9)]
+        kinds = [-np.log(np.array(nearest) + self.least_square_)]
         if self.ellipsoids:
             by_cluster = ([e.log_membership(points) for e in part] for part in self.parts_)
             kinds.append(np.array([logsumexp(logs, axis=0) for logs in by_cluster]))
@@ -212,11 +235,11 @@ class FCBCTPlus(AnomalyClassifier):
 
     def _score_values(self, values: FloatArray) -> FloatArray:
         novelty = self.known_.anomaly_score(self.space_.transform(values))
-        return np.where(novelty > _UNLIKE, 1 + novelty, super()._score_values(values))
+        return np.where(novelty > self.unlike_, 1 + novelty, super()._score_values(values))
 
     def _flag_values(self, values: FloatArray) -> BoolArray:
         novelty = self.known_.anomaly_score(self.space_.transform(values))
-        return super()._flag_values(values) | (novelty > _UNLIKE)
+        return super()._flag_values(values) | (novelty > self.unlike_)
 
 
 def _log_odds(logs: FloatArray) -> FloatArray:

@@ -5,10 +5,10 @@ from numbers import Integral, Real
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.utils._param_validation import Interval
 
 from helpers.arrays import FloatArray, IntArray
 from helpers.detectors.base import AnomalyClassifier
+from helpers.detectors.core.parameters import Interval
 from helpers.detectors.fcbct.unit_space import UnitSpace
 
 
@@ -19,6 +19,7 @@ class UnitClassifier(AnomalyClassifier):
     `fit_points`, so that many methods share one fold's preprocessing.
     """
 
+    _saved: ClassVar[tuple[str, ...]] = ("space_",)
     _parameter_constraints: ClassVar[dict[str, Any]] = {
         **AnomalyClassifier._parameter_constraints,
         "max_correlation": [Interval(Real, 0, 1, closed="right")],

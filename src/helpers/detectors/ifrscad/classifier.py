@@ -6,18 +6,18 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.validation import check_is_fitted
 
 from helpers.arrays import BoolArray, FloatArray, IntArray
 from helpers.detectors.base import AnomalyClassifier
 from helpers.detectors.core.distinct import distinct_rows
+from helpers.detectors.core.parameters import Interval, StrOptions
 from helpers.detectors.core.schema import as_frame
 from helpers.detectors.ifrscad.conditions import quoted
 from helpers.detectors.ifrscad.failures import name_unseen
 from helpers.detectors.ifrscad.granules import approximate_classes, distinct_points, priority_sample
 from helpers.detectors.ifrscad.levels import LEVELS, Codes, encode, fit_scales, total_excess
-from helpers.detectors.ifrscad.relation import Relation
+from helpers.detectors.ifrscad.relation import CATEGORY_GAP, Relation
 from helpers.detectors.ifrscad.votes import NO_RULE, nearest_rule, vote
 from helpers.detectors.ifrscad.words import KINDS, Wording, rule_degrees
 from helpers.fuzzy.bitsets import unpack
@@ -54,6 +54,9 @@ class IFRSCAD(AnomalyClassifier):
         time stays linear. Rare classes are kept whole; supports become estimates.
     normal_label : object, default=0
         The class that means normal.
+    guard : bool, default=True
+        Whether to flag glaring rows that the method alone would pass. ``False`` gives the method
+        as published.
     random_state : int or None, default=0
         Seeds that sample, if there is one.
 
@@ -85,6 +88,15 @@ class IFRSCAD(AnomalyClassifier):
     No rule covers this row. Nearest normal rule, ...: logins is 8, but the rule needs 0 ≤ ...
     """
 
+    _saved = (
+        "scales_",
+        "centres_",
+        "approximations_",
+        "category_gap_",
+        "alpha",
+        "hesitancy",
+        "reading",
+    )
     _parameter_constraints: ClassVar[dict[str, Any]] = {
         **AnomalyClassifier._parameter_constraints,
         "alpha": [Interval(Real, 0, 1, closed="right")],
@@ -104,6 +116,7 @@ class IFRSCAD(AnomalyClassifier):
         levels: int | None = LEVELS,
         max_granules: int | None = 150_000,
         normal_label: Any = 0,
+        guard: bool = True,
         random_state: int | None = 0,
     ) -> None:
         self.alpha = alpha
@@ -112,14 +125,16 @@ class IFRSCAD(AnomalyClassifier):
         self.levels = levels
         self.max_granules = max_granules
         self.normal_label = normal_label
+        self.guard = guard
         self.random_state = random_state
 
     def _relation(self) -> Relation:
-        return Relation(self.scales_, self.alpha, self.hesitancy, self.reading)
+        return Relation(self.scales_, self.alpha, self.hesitancy, self.reading, self.category_gap_)
 
     def _fit_values(self, values: FloatArray, codes: IntArray) -> None:
         levels = self.levels or LEVELS
         self.scales_ = fit_scales(self.schema_, values, levels, exact=self.levels is None)
+        self.category_gap_ = CATEGORY_GAP
         relation = self._relation()
         points, classes, counts = distinct_points(encode(self.scales_, values), codes)
         generator = np.random.default_rng(self.random_state)

@@ -1,9 +1,9 @@
 """IFRSCAD's fast fit: rough approximations over distinct rounded rows, by bit sets."""
 
-import numba
 import numpy as np
 
 from helpers.arrays import BoolArray, IntArray
+from helpers.compiled import compiled
 from helpers.detectors.core.distinct import distinct_rows
 from helpers.detectors.ifrscad.levels import Codes
 from helpers.detectors.ifrscad.relation import Relation
@@ -73,7 +73,7 @@ def approximate_classes(
     return Approximations(totals, least, greatest)
 
 
-@numba.njit(cache=True)
+@compiled
 def _count(granules: Bits, classes: IntArray, counts: IntArray, uniform: BoolArray) -> IntArray:
     """Count each granule's rows by class. The points of a `uniform` word weigh the same."""
     totals = np.zeros((len(granules), classes[-1] + 1), dtype=np.int64)
@@ -91,7 +91,7 @@ def _count(granules: Bits, classes: IntArray, counts: IntArray, uniform: BoolArr
     return totals
 
 
-@numba.njit(cache=True)
+@compiled
 def _ends(granules: Bits) -> IntArray:
     """Return the first and last member of each granule, none of which is empty."""
     ends = np.empty((len(granules), 2), dtype=np.int64)

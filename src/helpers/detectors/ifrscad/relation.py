@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-import numba
 import numpy as np
 
 from helpers.arrays import BoolArray, FloatArray, IntArray
+from helpers.compiled import compiled
 from helpers.detectors.ifrscad.levels import Codes, NumberScale, Scale
 from helpers.fuzzy.bitsets import WORD, Bits, pack
 from helpers.fuzzy.intuitionistic import correlation, term_degrees
@@ -31,9 +31,15 @@ class Relation:
     """
 
     def __init__(
-        self, scales: tuple[Scale, ...], alpha: float, hesitancy: float, reading: Reading
+        self,
+        scales: tuple[Scale, ...],
+        alpha: float,
+        hesitancy: float,
+        reading: Reading,
+        category_gap: float = CATEGORY_GAP,
     ) -> None:
         self.scales, self.alpha, self.reading = scales, alpha, reading
+        self.category_gap = category_gap
         self.sizes = np.array([scale.size for scale in scales])
         if (self.sizes**2).sum() > _MAX_TABLE_CELLS:
             raise ValueError("These columns have too many levels to compare. Set levels=33.")
@@ -64,13 +70,13 @@ class Relation:
         tables = []
         for scale, related in zip(self.scales, self.related, strict=True):
             inside = related if self.reading == "attribute" else np.eye(scale.size, dtype=bool)
-            gap = np.full(inside.shape, CATEGORY_GAP)
+            gap = np.full(inside.shape, self.category_gap)
             if isinstance(scale, NumberScale):
                 places = scale.positions[:, None]
                 low = np.where(inside, places, np.inf).min(axis=0)
                 high = np.where(inside, places, -np.inf).max(axis=0)
                 gap = np.maximum(low - places, places - high).clip(_LEAST_GAP)
-                gap[scale.far] += 2 * CATEGORY_GAP
+                gap[scale.far] += 2 * self.category_gap
             tables.append(np.where(inside, 0.0, gap))
         return tables
 
@@ -118,7 +124,7 @@ def steadiest_first(codes: Codes) -> IntArray:
     return np.argsort(-np.array(agreement), kind="stable")
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled
 def _sets(related: BoolArray, column: Codes) -> Bits:
     """Return, for each code, the rows whose code is related to it."""
     equal = np.zeros((len(related), (len(column) + WORD - 1) // WORD), dtype=np.uint64)
@@ -134,7 +140,7 @@ def _sets(related: BoolArray, column: Codes) -> Bits:
     return sets
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled
 def _intersect(sets: Bits, wanted: IntArray, previous: IntArray, partial: Bits) -> Bits:
     """AND each row's wanted sets, reusing the partial results that it shares with the last."""
     granules = np.empty((len(wanted), sets.shape[1]), dtype=np.uint64)

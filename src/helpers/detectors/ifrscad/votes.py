@@ -1,9 +1,9 @@
 """How IFRSCAD's rules decide a new row: the vote of those that match, or else the nearest."""
 
-import numba
 import numpy as np
 
 from helpers.arrays import FloatArray, IntArray
+from helpers.compiled import compiled
 from helpers.detectors.ifrscad.levels import Codes
 from helpers.detectors.ifrscad.relation import Relation, steadiest_first
 from helpers.fuzzy.bitsets import WORD, Bits, lowest_one, pack, without_lowest_one
@@ -60,7 +60,7 @@ def nearest_rule(relation: Relation, centres: Codes, rows: Codes) -> tuple[IntAr
     return order[nearest], gaps
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled
 def _keep_voters(matches: Bits, certain: Bits) -> IntArray:
     """Drop the possible rules where a certain one matches; return the class if all agree."""
     sole_class = np.full(len(matches), NO_RULE)
@@ -80,7 +80,7 @@ def _keep_voters(matches: Bits, certain: Bits) -> IntArray:
     return sole_class
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled
 def _weigh(
     matches: Bits,
     starts: IntArray,
@@ -119,7 +119,7 @@ def _weigh(
     return shares, strongest
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled
 def _nearest(
     starts: IntArray, centres: Codes, shared: IntArray, gaps: FloatArray
 ) -> tuple[IntArray, FloatArray]:

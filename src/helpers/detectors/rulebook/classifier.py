@@ -84,6 +84,16 @@ class RuleBook(AnomalyClassifier):
     ['Rule 1, anomaly (class 1): logins ≥ 4.5']
     """
 
+    _saved = (
+        "scales_",
+        "boxes_",
+        "counts_",
+        "line_classes_",
+        "line_flags_",
+        "column_kinds_",
+        "alpha_",
+        "graded",
+    )
     _parameter_constraints: ClassVar[dict[str, Any]] = {
         **AnomalyClassifier._parameter_constraints,
         "alpha": [Interval(Real, 0, 1, closed="right"), StrOptions({"auto"})],

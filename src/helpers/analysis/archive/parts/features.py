@@ -1,0 +1,3 @@
+"""The transformers in front of the detector."""
+
+CLASSES: dict[str, str] = {}

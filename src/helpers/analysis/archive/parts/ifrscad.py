@@ -1,0 +1,8 @@
+"""IFRSCAD."""
+
+CLASSES = {
+    "ifrscad": "helpers.detectors.ifrscad.classifier:IFRSCAD",
+    "approximations": "helpers.fuzzy.rough:Approximations",
+    "number scale": "helpers.detectors.ifrscad.levels:NumberScale",
+    "category scale": "helpers.detectors.ifrscad.levels:CategoryScale",
+}

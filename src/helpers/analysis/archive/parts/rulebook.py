@@ -1,0 +1,6 @@
+"""The rule book."""
+
+CLASSES = {
+    "rule book": "helpers.detectors.rulebook.classifier:RuleBook",
+    "boxes": "helpers.detectors.rulebook.covering:Boxes",
+}
