@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from helpers.analysis.command import detect
+from helpers.analysis.command import DetectCommand, detect
 from helpers.book import BuildError
 
 app = typer.Typer(
@@ -22,7 +22,7 @@ data = typer.Typer(
     help="See and fetch the book's data sets.", no_args_is_help=True, rich_markup_mode=None
 )
 app.add_typer(data, name="data")
-app.command()(detect)
+app.command(cls=DetectCommand)(detect)
 
 
 class Profile(StrEnum):

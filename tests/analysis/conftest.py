@@ -8,11 +8,11 @@ import pytest
 import typer
 from typer.testing import CliRunner
 
-from helpers.analysis.command import detect
+from helpers.analysis.command import DetectCommand, detect
 from helpers.analysis.fitting import methods, training
 
 _APP = typer.Typer()
-_APP.command()(detect)
+_APP.command(cls=DetectCommand)(detect)
 _LIGHT = {"vae-dose": {"steps": 100}, "cuckoo": {"max_iter": 10}, "fcbct": {"max_iter": 10}}
 
 
@@ -57,7 +57,7 @@ class Command:
     def __init__(self, folder):
         self.folder, self._numbers = folder, count()
 
-    def _invoke(self, arguments):
+    def invoke(self, arguments, stdin=None):
         words = []
         for argument in arguments:
             if isinstance(argument, pd.DataFrame):
@@ -68,16 +68,16 @@ class Command:
             words += ["--out", str(self.folder / f"out{next(self._numbers)}")]
         out = Path(words[words.index("--out") + 1])
         existed = out.exists()
-        return CliRunner().invoke(_APP, words, catch_exceptions=False), out, existed
+        return CliRunner().invoke(_APP, words, stdin, catch_exceptions=False), out, existed
 
-    def __call__(self, *arguments):
-        result, out, _ = self._invoke(arguments)
+    def __call__(self, *arguments, stdin=None):
+        result, out, _ = self.invoke(arguments, stdin)
         assert result.exit_code == 0, result.output
         return Run(out, result.stdout)
 
     def fails(self, *arguments):
         """Return the one line of the error, having checked that nothing was left behind."""
-        result, out, existed = self._invoke(arguments)
+        result, out, existed = self.invoke(arguments)
         assert result.exit_code == 1, result.output
         assert out.exists() == existed
         (line,) = result.stderr.splitlines()

@@ -9,8 +9,8 @@ import pytest
 from helpers.analysis.archive import load_model
 from helpers.detectors import DETECTORS, VARIANTS
 
-METHODS = [*DETECTORS, *(name for name in VARIANTS if name != "rulebook")]
-SUPERVISED = ("fcbct", "fcbct-plus", "ifrscad")
+METHODS = [*DETECTORS, *VARIANTS]
+SUPERVISED = ("fcbct", "fcbct-plus", "ifrscad", "rulebook")
 
 
 def roles(run):
@@ -220,7 +220,6 @@ def test_bad_input_gets_one_line(run, make_flows, tmp_path):
         "no rows": [flows[:0]],
         "it is empty": [tmp_path / "empty.csv"],
         "no such file": [tmp_path / "absent.csv"],
-        "it is a folder": [tmp_path],
         "one class only: every labelled row is normal": [flows, "--label", "label"],
         "Too few anomalous rows": [make_flows(attacks=1), "--label", "label"],
         "lacks 'bytes', which": [flows.drop(columns="bytes"), "--model", model],

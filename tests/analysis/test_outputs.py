@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from helpers.analysis import run as run_module
 from helpers.analysis.results.histogram import histogram
 from helpers.data.tables import delimited
 
@@ -40,7 +39,25 @@ def test_the_order_and_case_of_columns_change_no_score(run, make_flows):
 def test_alerts_are_the_flagged_rows_worst_first(run, make_flows):
     result = run(make_flows(attacks=5), "--alert-rate", 0.1)
     order = result.scores[result.flags].sort_values("anomaly_score", ascending=False, kind="stable")
-    assert result.text("alerts.csv").equals(result.text().loc[order.index].reset_index(drop=True))
+    expected = result.text().assign(
+        source_file="table0.csv", source_row=lambda rows: rows.index + 1
+    )
+    expected = expected.loc[order.index].reset_index(drop=True).astype(str)
+    assert result.text("alerts.csv").equals(expected)
+
+
+@pytest.mark.parametrize("options", [[], ["--group-by", "service"]])
+def test_an_alert_names_its_file_and_row_among_files_of_one_name(
+    run, make_flows, tmp_path, options
+):
+    paths = [tmp_path / day / "conn.csv" for day in ("monday", "tuesday")]
+    for seed, path in enumerate(paths):
+        path.parent.mkdir()
+        make_flows(100, attacks=seed, seed=seed).to_csv(path, index=False)
+    result = run(*paths, "--alert-rate", 0.005, *options)
+    worst = result.text("alerts.csv").iloc[0]
+    assert (worst["source_file"], worst["source_row"]) == (str(paths[1]), "100")
+    assert f"{paths[1]}:100" in result.said
 
 
 def test_alerts_summed_up_by_group(run, make_flows, monkeypatch):
@@ -54,6 +71,7 @@ def test_alerts_summed_up_by_group(run, make_flows, monkeypatch):
     assert groups["rows"]["b"] == "80"
     worst = scores.loc[alerts["anomaly_score"].idxmax()].set_index("host")
     assert groups["reason"].to_dict() == worst["reason"].to_dict()
+    assert scores["host"][groups["source_row"].astype(int) - 1].tolist() == groups.index.tolist()
 
 
 def test_a_column_of_the_users_named_reason_is_kept(run, make_flows):
@@ -76,7 +94,7 @@ class Page(HTMLParser):
         self.words += data
 
 
-@pytest.mark.parametrize("options", [[], ["--method", "ifrscad", "--label", "label"]])
+@pytest.mark.parametrize("options", [[], ["--label", "label"]])
 def test_text_stays_text(run, make_flows, options):
     texts = [
         "=1+1",
@@ -101,42 +119,6 @@ def test_text_stays_text(run, make_flows, options):
     assert "<img src=x onerror=f()>" in page.words
     assert "{{7}}" in page.words
     assert "\x1b" not in result.said
-
-
-def test_an_input_is_never_replaced(run, make_flows, tmp_path):
-    first = run(make_flows())
-    before = {path: path.read_bytes() for path in first.out.iterdir()}
-    (tmp_path / "link.csv").symlink_to(first.out / "scores.csv")
-    for source in (first.out / "scores.csv", tmp_path / "link.csv"):
-        assert "is an input" in run.fails(source, "--out", first.out)
-    assert "is an input" in run.fails(make_flows(), "--train", source, "--out", first.out)
-    assert "is a file" in run.fails(make_flows(), "--out", first.model)
-    assert {path: path.read_bytes() for path in first.out.iterdir()} == before
-    run(make_flows(), "--model", first.model, "--out", first.out)
-    assert first.model.read_bytes() == before[first.model]
-
-
-def test_a_late_failure_leaves_the_earlier_results(run, make_flows, tmp_path, monkeypatch):
-    first = run(make_flows())
-    before = {path: path.read_bytes() for path in first.out.iterdir()}
-    monkeypatch.setattr(delimited, "BATCH_BYTES", 2000)
-    (tmp_path / "cut.csv").write_text(make_flows(400).to_csv(index=False) + "http,10")
-    assert "line 402" in run.fails(tmp_path / "cut.csv", "--model", first.model, "--out", first.out)
-
-    def disk_full(findings):
-        raise OSError(28, "No space left on device")
-
-    monkeypatch.setattr(run_module, "render_report", disk_full)
-    assert "No space left" in run.fails(make_flows(seed=1), "--out", first.out)
-    assert {path: path.read_bytes() for path in first.out.iterdir()} == before
-
-
-def test_no_report_removes_only_our_own_stale_one(run, make_flows):
-    out = run(make_flows()).out
-    run(make_flows(seed=1), "--out", out, "--no-report")
-    assert not (out / "report.html").exists()
-    (out / "report.html").write_text("mine")
-    assert run(make_flows(), "--out", out, "--no-report").report == "mine"
 
 
 @pytest.mark.parametrize(

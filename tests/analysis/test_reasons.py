@@ -15,7 +15,7 @@ class Rule:
 
 def reasons(detector, threshold, normal, rows):
     everyone = np.ones(len(normal), dtype=bool)
-    usual = describe_usual(normal, detector.anomaly_score(normal), threshold, everyone)
+    usual = describe_usual(normal, detector, threshold, everyone)
     return explain(detector, threshold, usual, rows)
 
 

@@ -10,6 +10,7 @@ from helpers.analysis.fitting.methods import DEFAULT_METHODS
 from helpers.analysis.fitting.sampling import draw_sample
 from helpers.data.kdd import KDD_FEATURES
 from helpers.data.tables import delimited, open_table
+from helpers.detectors import IFRSCAD
 
 
 def features(result):
@@ -23,19 +24,53 @@ def test_without_labels_the_planted_rows_come_first(run, make_flows):
     assert run(make_flows(), "--alert-rate", 0.1).flags.sum() == 20
 
 
-@pytest.mark.parametrize("method", ["ensemble", "dbscan", "ifrscad"])
+@pytest.mark.parametrize("method", ["ensemble", "dbscan", "rulebook"])
 def test_the_false_alarm_rate_holds_on_new_normal_rows(run, make_flows, method):
     baseline, new = make_flows(1000), make_flows(2000, seed=1)
     rate = run(new, "--train", baseline, "--alert-rate", 0.05, "--method", method).flags.mean()
     assert rate <= 0.07
-    assert rate >= 0.03 or method == "ifrscad"  # Rows inside its rules tie.
+    assert rate >= 0.03 or method == "rulebook"  # Rows inside its rules tie.
 
 
-def test_ifrscad_describes_a_baseline_in_rules(run, make_flows):
-    result = run(make_flows(30, 2, seed=1), "--train", make_flows(), "--method", "ifrscad")
+@pytest.mark.parametrize("baseline", [False, True])
+def test_the_alert_rate_holds_on_wide_rows_that_training_did_not_see(run, baseline):
+    rows = pd.DataFrame(np.random.default_rng(0).normal(size=(3000, 60)).round(3)).add_prefix("x")
+    options = ["--train", rows[:600]] if baseline else ["--max-train-rows", 200]
+    result = run(rows[600:], "--method", "gmm", "--alert-rate", 0.03, "--no-report", *options)
+    assert result.flags.mean() == pytest.approx(0.03, abs=0.02 if baseline else 0.001)
+
+
+@pytest.mark.parametrize("seed", [0, 1, 42])
+def test_the_sample_shares_no_seed_with_simulated_data(tmp_path, seed):
+    pd.DataFrame({"u": np.random.default_rng(seed).random(5000)}).to_csv(tmp_path / "a.csv")
+    sample = draw_sample([open_table(tmp_path / "a.csv")], 500, None)
+    assert sample.batches[0].numbers("u").values.mean() == pytest.approx(0.5, abs=0.05)
+
+
+@pytest.mark.parametrize("method", ["ensemble", "rulebook"])
+def test_the_order_of_a_baselines_rows_changes_nothing(run, make_flows, method):
+    baseline, new = make_flows(), make_flows(30, 2, seed=1)
+    first, second = (
+        run(new, "--train", rows, "--method", method).scores
+        for rows in (baseline, baseline.sort_values("bytes"))
+    )
+    assert first.equals(second)
+    assert first["is_anomaly"][-2:].all()
+
+
+def test_the_rule_book_describes_a_baseline_in_rules(run, make_flows):
+    result = run(make_flows(30, 2, seed=1), "--train", make_flows(), "--method", "rulebook")
     assert result.flags[-2:].all()
-    assert "<h2>Rules</h2>" in result.report
     assert load_model(result.model).detector.to_text()
+
+
+def test_ifrscad_is_the_papers_method(run, make_flows):
+    known, new = make_flows(attacks=20), make_flows(50, 5, seed=1)
+    result = run(new, "--train", known, "--label", "label", "--method", "ifrscad")
+    columns = ["bytes", "seconds", "service"]
+    papers = IFRSCAD(normal_label="normal").fit(known[columns], known["label"])
+    np.testing.assert_allclose(result.scores["anomaly_score"], papers.anomaly_score(new[columns]))
+    assert isinstance(load_model(result.model).detector, IFRSCAD)
 
 
 def test_a_baseline_with_labels_is_learnt_from_its_normal_rows(run, make_flows):
@@ -73,8 +108,11 @@ def test_random_labels_cannot_be_learnt_even_from_copies(run, tmp_path, method, 
 def test_a_model_says_when_it_meets_its_own_training_file(run, make_flows):
     flows = make_flows(attacks=20)
     model = run(flows, "--label", "label").model
-    assert "its results there are too good" in run(flows, "--model", model).said
-    assert "too good" not in run(make_flows(50, 5, seed=1), "--model", model).said
+    new = make_flows(50, 5, seed=1)
+    said = run(pd.concat([new, flows[:30]]), "--model", model).said
+    assert "The model learnt the class of 30 of these rows" in said
+    assert "45 rows are normal" in said
+    assert "too good" not in run(new, "--model", model).said
 
 
 def test_a_saved_model_takes_another_alert_rate(run, make_flows):
@@ -130,7 +168,25 @@ def test_training_rows_inside_another_file_are_scored_out_of_fold(run, make_flow
     options = ("--train", known, "--label", "label")
     assert "200 rows were used in training" in run(pd.concat([new, known]), *options).said
     assert "50 rows were used in training" in run(known[-50:], *options).said
-    assert "out of fold" not in run(pd.concat([new, known[:3]]), *options).said
+    assert "3 rows were used in training" in run(pd.concat([new, known[:3]]), *options).said
+    assert "out of fold" not in run(new, *options).said
+
+
+@pytest.mark.parametrize("method", ["fcbct-plus", "dbscan"])
+@pytest.mark.parametrize("share", [0.3, 0.8])
+def test_overlap_does_not_reveal_random_labels(run, method, share):
+    rng = np.random.default_rng(0)
+    rows = pd.DataFrame(rng.normal(size=(600, 8))).add_prefix("x").assign(y=rng.integers(0, 2, 600))
+    start = round(300 * (1 - share))
+    today = rows[start : start + 300].sample(frac=1, random_state=0).round(12)
+    scores = run(today, "--train", rows[:300], "--label", "y", "--method", method).scores
+    assert roc_auc_score(scores["y"] == "1", scores["anomaly_score"]) < 0.6
+
+
+def test_a_reason_cites_the_saved_rules(run, make_flows):
+    result = run(make_flows(attacks=20), "--label", "label")
+    saved = run(make_flows(attacks=20), "--model", result.model)
+    assert result.text()["reason"][-20:].equals(saved.text()["reason"][-20:])
 
 
 @pytest.mark.parametrize("index", [False, True])

@@ -1,13 +1,47 @@
 """The ``detect`` command. Heavy imports wait inside it, to keep --help quick."""
 
+import signal
 import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from helpers.analysis import DetectError
 from helpers.analysis.options import DEFAULT_OUT, Options
+
+
+class DetectCommand(TyperCommand):
+    """Gives ``--train`` all the files that a shell makes of a pattern, not just the first."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """Repeat ``--train`` before each file in the run that follows it."""
+        valued = {name for p in self.params if not getattr(p, "is_flag", True) for name in p.opts}
+        files: list[int] = []
+        trailing: list[int] = []
+        in_run, skipped = False, None
+        for position, word in enumerate(args):
+            if position == skipped:
+                continue
+            if word == "--":
+                files += range(position + 1, len(args))
+                break
+            if word.startswith("-") and word != "-":
+                in_run = word.partition("=")[0] == "--train"
+                skipped = position + 1 if word in valued else None
+            else:
+                (trailing if in_run and word != "-" else files).append(position)
+        if not files and len(trailing) > 1:
+            ctx.fail(
+                "It is not clear where the --train files end. Name the files to score first, as "
+                "in: detect today.csv --train week_*.csv"
+            )
+        words = [f"--train={w}" if files and n in trailing else w for n, w in enumerate(args)]
+        return super().parse_args(ctx, words)
 
 
 def _option(metavar: str, text: str) -> Any:
@@ -17,10 +51,15 @@ def _option(metavar: str, text: str) -> Any:
 def detect(
     files: Annotated[
         list[Path],
-        typer.Argument(metavar="FILE...", help="CSV, TSV, Parquet, Excel, JSON Lines, ARFF, Zeek."),
+        typer.Argument(
+            metavar="FILE...",
+            help="Tables or logs (CSV, Parquet, Excel, JSON, Zeek and more), or folders of them. "
+            "- is standard input; with --model, its alerts are printed as they come.",
+        ),
     ],
     train: Annotated[
-        list[Path] | None, _option("FILE", "A baseline to learn from; it may be wholly normal.")
+        list[Path] | None,
+        _option("FILE...", "A baseline to learn from, as files or a folder. It may be all normal."),
     ] = None,
     label: Annotated[
         str | None, _option("COLUMN", "The known classes, to learn from and to measure against.")
@@ -33,7 +72,7 @@ def detect(
         _option(
             "NAME",
             "ensemble, iforest, kmeans, gmm, spectral, ward, dbscan, vae-dose or cuckoo; with "
-            "labels also fcbct and fcbct-plus; with labels or a baseline, ifrscad (rules).",
+            "labels also fcbct and fcbct-plus; with labels or a baseline, rulebook and ifrscad.",
         ),
     ] = None,
     alert_rate: Annotated[
@@ -63,11 +102,7 @@ def detect(
     ] = Options.encoding,
 ) -> None:
     """Rank the rows of your files, with reasons and a report."""
-    from helpers.analysis.results.summary import summarise, visible
-    from helpers.analysis.run import detect_files
-    from helpers.data.tables import TableError
-
-    try:
+    with _ending_cleanly():
         options = Options(
             files=files,
             train=train or (),
@@ -85,12 +120,33 @@ def detect(
             report=not no_report,
             encoding=encoding,
         )
-        summary = summarise(detect_files(options, show_progress=True))
+        _run(options)
+
+
+def _run(options: Options) -> None:
+    from helpers.analysis.results.summary import summarise
+    from helpers.analysis.run import detect_files
+
+    summary = summarise(detect_files(options, show_progress=True))
+    console = sys.stdout.encoding or "utf-8"
+    typer.echo("\n" + summary.encode(console, "backslashreplace").decode(console))
+
+
+@contextmanager
+def _ending_cleanly() -> Iterator[None]:
+    """End with one line on a fault of the input, and tidy up when asked to terminate."""
+    from helpers.analysis.results.summary import visible
+    from helpers.data.tables import TableError
+
+    if threading.current_thread() is threading.main_thread():
+        signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    except BrokenPipeError:  # The reader has had enough, and Typer ends quietly.
+        raise
     except (DetectError, TableError, OSError, MemoryError) as error:
         cause = str(error)
         if isinstance(error, MemoryError):
             cause = "Memory ran out. Lower --max-train-rows, or --ignore some columns."
         typer.echo(f"Error: {visible(cause)}", err=True)
         raise typer.Exit(1) from None
-    console = sys.stdout.encoding or "utf-8"
-    typer.echo("\n" + summary.encode(console, "backslashreplace").decode(console))

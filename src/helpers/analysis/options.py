@@ -9,6 +9,7 @@ from helpers.analysis import DetectError
 DEFAULT_OUT = Path("detect-results")
 DEFAULT_ALERT_RATE = 0.01
 MIN_TRAINING_ROWS = 10
+STDIN = Path("-")
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,10 @@ class Options:
     out: Path = DEFAULT_OUT
     report: bool = True
     encoding: str = "utf-8-sig"
+    time: str | None = None
+    by: Sequence[str] = ()
+    allow: Path | None = None
+    sql_dialect: str = "duckdb"
 
     def __post_init__(self) -> None:
         if not self.files:

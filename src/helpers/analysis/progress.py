@@ -14,14 +14,12 @@ class Progress:
     shown: bool = True
 
     @contextmanager
-    def stage(
-        self, title: str, unit: str, total: int | None = None
-    ) -> Iterator[Callable[[int], object]]:
-        """Yield a function to call with each amount of work done."""
+    def stage(self, title: str, total: int | None = None) -> Iterator[Callable[[int], object]]:
+        """Yield a function to call with each number of rows done."""
         if self.shown:
             print(f"{title} ...", flush=True)
         disable = None if self.shown else True
         with tqdm(
-            total=total, unit=f" {unit}", unit_scale=unit == "rows", leave=False, disable=disable
+            total=total, unit=" rows", unit_scale=True, leave=False, delay=0.5, disable=disable
         ) as bar:
             yield bar.update

@@ -1,26 +1,38 @@
 """From files to results: read, train or load, score, report."""
 
 import difflib
+import hashlib
 import warnings
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from helpers.analysis import DetectError
 from helpers.analysis.archive import load_model, save_model
 from helpers.analysis.columns.features import check_columns, used_columns
 from helpers.analysis.columns.labels import Labelling
 from helpers.analysis.columns.roles import assign_roles
+from helpers.analysis.fitting.calibration import rows_for_rate
+from helpers.analysis.fitting.examples import check_size
 from helpers.analysis.fitting.methods import new_detector
 from helpers.analysis.fitting.sampling import draw_sample
-from helpers.analysis.fitting.training import Training, check_size, file_digest, train
-from helpers.analysis.options import MIN_TRAINING_ROWS, Options
+from helpers.analysis.fitting.training import Training, train
+from helpers.analysis.inputs import open_tables, short_names, with_files_listed
+from helpers.analysis.options import DEFAULT_ALERT_RATE, MIN_TRAINING_ROWS, Options
 from helpers.analysis.progress import Progress
 from helpers.analysis.results.findings import Findings
-from helpers.analysis.results.outputs import ALERTS, MODEL, REPORT, SCORES, check_targets, staged
-from helpers.analysis.results.report import is_report, render_report
+from helpers.analysis.results.outputs import (
+    ALERTS,
+    MODEL,
+    REPORT,
+    SCORES,
+    OutputFolder,
+    output_folder,
+)
+from helpers.analysis.results.report import render_report
 from helpers.analysis.results.scoring import Scorer
-from helpers.data.tables import Table, name_key, open_table
+from helpers.data.tables import Table, name_key
 from helpers.data.tables.frames import all_names
 from helpers.data.tables.table import quoted
 from helpers.detectors.core.sampling import SampledFitWarning
@@ -34,31 +46,32 @@ def detect_files(options: Options, *, show_progress: bool = False) -> Findings:
     DetectError, TableError
         If the options or the files do not allow it. Nothing is written then.
     """
-    progress = Progress(show_progress)
-    written = [SCORES, ALERTS, *[REPORT] * options.report, *[MODEL] * (options.model is None)]
-    inputs = [*options.files, *options.train, *filter(None, [options.model])]
-    check_targets(options.out, written, inputs)
+    options = with_files_listed(options)
     if options.method:
         new_detector(options.method)
-    tables = [open_table(path, options.encoding) for path in options.files]
-    baseline = [open_table(path, options.encoding) for path in options.train]
+    inputs = [*options.files, *options.train, *filter(None, [options.model, options.allow])]
+    with output_folder(options.out, inputs) as folder, warnings.catch_warnings():
+        warnings.simplefilter("ignore", SampledFitWarning)  # The model's history tells it.
+        folder.claim(SCORES, ALERTS, *[REPORT] * options.report, *[MODEL] * (options.model is None))
+        return _detect(options, folder, Progress(show_progress))
+
+
+def _detect(options: Options, folder: OutputFolder, progress: Progress) -> Findings:
+    tables = open_tables(options.files, options, folder.scratch)
+    baseline = open_tables(options.train, options, folder.scratch)
     _check_names(options, tables, baseline)
-    with staged(options.out) as folder:
-        if options.model:
-            (model, folds, notes), total = _load(options, tables, progress), None
-        else:
-            (model, folds, notes), total = _train(options, tables, baseline, progress)
-            save_model(model, folder / MODEL)
-        with progress.stage("Scoring", "rows", total) as advance:
-            scored = Scorer(tables, model, folds, options.group_by).run(folder, advance)
-        read = [f"{t.path.name}: {note}" for t in (*tables, *baseline) for note in t.notes]
-        notes = list(dict.fromkeys(read + notes + scored.notes))
-        findings = Findings(options, tables, model, scored, notes, written)
-        if options.report:
-            (folder / REPORT).write_text(render_report(findings), "utf-8", "backslashreplace")
-    earlier = options.out / REPORT
-    if not options.report and is_report(earlier) and not any(map(earlier.samefile, inputs)):
-        earlier.unlink()  # It describes scores that have just been replaced.
+    if options.model:
+        (model, folds, notes), total = _load(options, tables, progress), None
+    else:
+        (model, folds, notes), total = _train(options, tables, baseline, progress)
+    with progress.stage("Scoring", total) as advance:
+        scored = Scorer(tables, model, folds, options.group_by).run(folder.scratch, advance)
+    if not options.model:
+        save_model(model, folder.scratch / MODEL)
+    notes = [*_reading_notes([*tables, *baseline]), *notes, *scored.notes]
+    findings = Findings(options, tables, model, scored, [*dict.fromkeys(notes)], folder.names)
+    if options.report:
+        (folder.scratch / REPORT).write_text(render_report(findings), "utf-8", "backslashreplace")
     return findings
 
 
@@ -72,16 +85,28 @@ def _check_names(options: Options, tables: Sequence[Table], baseline: Sequence[T
         *(("--numeric", name, baseline or tables) for name in options.numeric),
     ]
     for option, name, where in named:
-        if name is not None and all(table.position(name) is None for table in where):
-            names = all_names(where)
+        names = all_names(where) if name is not None else []
+        if name is not None and names and all(table.position(name) is None for table in where):
             close = difflib.get_close_matches(name, names, 1)
             listed = ", ".join(map(quoted, names[:10])) + ", …" * (len(names) > 10)
             hint = f"Did you mean {quoted(close[0])}?" if close else f"It has {listed}."
             raise DetectError(f"{option}: {where[0].path} has no column {quoted(name)}. {hint}")
 
 
+def _reading_notes(tables: Sequence[Table]) -> list[str]:
+    """Return each note once, with the files that it concerns."""
+    files: dict[str, list[str]] = {}
+    for name, table in zip(short_names(tables), tables, strict=True):
+        for note in table.notes:
+            files.setdefault(note, []).append(name)
+    return [
+        f"{names[0]}{f' and {len(names) - 1:,} more' * (len(names) > 1)}: {note}"
+        for note, names in files.items()
+    ]
+
+
 def _count_classes(tables: Sequence[Table], label: str, progress: Progress) -> Counter[str]:
-    with progress.stage("Reading the labels", "rows") as advance:
+    with progress.stage("Reading the labels") as advance:
         return draw_sample(tables, MIN_TRAINING_ROWS, label, advance).classes
 
 
@@ -89,29 +114,26 @@ def _train(
     options: Options, tables: Sequence[Table], baseline: Sequence[Table], progress: Progress
 ) -> tuple[Training, int | None]:
     """Return the training, and the number of rows to score if it came to light."""
-    with progress.stage("Reading", "rows") as advance:
-        sample = draw_sample(baseline or tables, options.max_train_rows, options.label, advance)
+    spare = rows_for_rate(options.alert_rate or DEFAULT_ALERT_RATE)
+    with progress.stage("Reading") as advance:
+        sources = baseline or tables
+        sample = draw_sample(sources, options.max_train_rows, options.label, advance, spare)
+    if sample.total == 0:
+        raise DetectError(f"{sources[0].path} has no rows to learn from.")
     check_size(sample.size)
     columns = assign_roles(sample, options)
-    check_columns(tables, columns)
     labelling = None
     if options.label is not None:
         classes = sample.classes or _count_classes(tables, options.label, progress)
         labelling = Labelling.of(options.label, classes, options.normal)
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", SampledFitWarning)
-        training = train(sample, tables, columns, labelling, options, progress)
-    sampled = [str(w.message) for w in caught if issubclass(w.category, SampledFitWarning)]
-    training.notes.extend(sampled[:1])
+    training = train(sample, tables, columns, labelling, options, progress)
     return training, None if baseline else sample.total
 
 
 def _load(options: Options, tables: Sequence[Table], progress: Progress) -> Training:
     assert options.model is not None
-    model = load_model(options.model)
+    model = load_model(options.model).at_rate(options.alert_rate)
     check_columns(tables, model.columns)
-    if options.alert_rate:
-        model = replace(model, threshold=model.threshold.at_rate(options.alert_rate))
     known = model.labelling
     label = options.label or (known.column if known else None)
     if label is None and options.normal:
@@ -125,6 +147,11 @@ def _load(options: Options, tables: Sequence[Table], progress: Progress) -> Trai
         f"The model learnt the labels of {table.path.name}, so its results there are too good. "
         "Run without --model to score that file out of fold."
         for table in tables
-        if model.sources and file_digest(table.path) in model.sources
+        if model.sources and table.path.is_file() and _digest(table.path) in model.sources
     ]
     return Training(model, None, notes)
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

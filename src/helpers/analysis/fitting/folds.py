@@ -1,82 +1,81 @@
 """Score training rows with detectors that never saw them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any, Self
+from threading import Lock
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from helpers.analysis.columns.labels import Labels
-from helpers.arrays import BoolArray, FloatArray, IntArray
+from helpers.arrays import BoolArray, IntArray
 
 FOLDS = 5
 NO_FOLD = -1
 COMMON_COPIES = 20
-_SHARED, _FEWEST_SHARED = 0.9, 10
+
+Hashes = NDArray[np.uint64]
 
 
-def row_hashes(features: pd.DataFrame) -> NDArray[np.uint64]:
-    """Return a number that equal rows share."""
-    return pd.util.hash_pandas_object(features, index=False).to_numpy()
+def row_hashes(features: pd.DataFrame) -> Hashes:
+    """Return a number that equal rows share, also when one was saved with fewer digits."""
+    with np.errstate(over="ignore"):
+        rounded = features.astype(dict.fromkeys(features.select_dtypes(float), np.float32))
+    return pd.util.hash_pandas_object(rounded, index=False).to_numpy()
 
 
-def same_records(first: pd.DataFrame, second: pd.DataFrame) -> bool:
-    """Whether one table is largely a copy of the other, or of part of it.
+def is_common(hashes: Hashes, labels: Labels) -> BoolArray:
+    """Mark the rows with so many copies that any new file would hold them too.
 
-    Only rows that occur once count: new traffic repeats the common ones too.
+    To know such a row is no leak, and a detector that had never met it would misjudge it.
     """
-    ours, theirs = (pd.Series(row_hashes(t)).drop_duplicates(keep=False) for t in (first, second))
-    shared = int(ours.isin(theirs).sum())
-    return shared >= max(_FEWEST_SHARED, _SHARED * min(len(ours), len(theirs)))
+    groups, _ = pd.factorize(hashes)
+    copies = np.bincount(groups)[groups]
+    return (copies >= COMMON_COPIES) | (2 * copies > np.bincount(labels)[labels])
 
 
-def assign_folds(hashes: NDArray[np.uint64], labels: Labels) -> IntArray:
+def assign_folds(hashes: Hashes, labels: Labels) -> IntArray:
     """Deal the rows of each class round the folds.
 
     Copies of a row stay together, so that none is scored by a detector that learnt its twin.
-    Copies of a common row are dealt out singly: a new file would hold that row too, and a
-    detector that had never met it would misjudge it.
+    Copies of a common row are dealt out singly.
     """
     groups, distinct = pd.factorize(hashes)
-    copies = np.bincount(groups)[groups]
-    common = (copies >= COMMON_COPIES) | (2 * copies > np.bincount(labels)[labels])
     singles = len(distinct) + np.arange(len(groups))
     _, first, hands = np.unique(
-        np.where(common, singles, groups), return_index=True, return_inverse=True
+        np.where(is_common(hashes, labels), singles, groups), return_index=True, return_inverse=True
     )
-    shuffled = np.random.default_rng(0).permutation(len(distinct))
-    order = np.lexsort((shuffled[groups[first]], labels[first]))
+    order = np.lexsort((groups[first], labels[first]))
     return (np.argsort(order) % FOLDS)[hands]
 
 
-@dataclass(frozen=True)
 class Folds:
-    """One detector per fold, and the fold that holds out each distinct training row."""
+    """The fold of each of some shuffled training rows, and detectors that leave one fold out.
 
-    detectors: tuple[Any, ...]
-    hashes: pd.Index
-    folds: IntArray
+    Attributes
+    ----------
+    assigned : array
+        Each training row's fold.
+    learnt : array
+        The sorted hashes of the rows that a detector could know by heart: all but common ones.
+    """
 
-    @classmethod
-    def fit(cls, fit: Callable[[BoolArray], Any], features: pd.DataFrame, labels: Labels) -> Self:
-        """Call `fit` with the rows of all folds but one, in turn."""
-        hashes = row_hashes(features)
-        folds = assign_folds(hashes, labels)
-        detectors = tuple(fit(folds != n) for n in range(FOLDS))
-        # Equal rows must score alike, so all go by the fold of the first.
-        distinct, first = np.unique(hashes, return_index=True)
-        return cls(detectors, pd.Index(distinct), folds[first])
+    def __init__(self, fit: Callable[[BoolArray], Any], hashes: Hashes, labels: Labels) -> None:
+        self._fit, self._lock = fit, Lock()
+        self._detectors: dict[int, Any] = {}
+        self.assigned = assign_folds(hashes, labels)
+        rare = ~is_common(hashes, labels)
+        self.learnt, first = np.unique(hashes[rare], return_index=True)
+        self._folds = np.append(self.assigned[rare][first], NO_FOLD)
+
+    def detector(self, fold: int) -> Any:
+        """Return the detector of the other folds. It is fitted only if some row needs it."""
+        with self._lock:
+            if fold not in self._detectors:
+                self._detectors[fold] = self._fit(self.assigned != fold)
+            return self._detectors[fold]
 
     def fold_of(self, features: pd.DataFrame) -> IntArray:
-        """Return each row's fold, or NO_FOLD if no training row equals it."""
-        positions = self.hashes.get_indexer(row_hashes(features))
-        return np.where(positions < 0, NO_FOLD, self.folds[positions])
-
-    def scores(self, features: pd.DataFrame) -> FloatArray:
-        """Return the out-of-fold scores of training rows."""
-        folds, scores = self.fold_of(features), np.empty(len(features))
-        for fold in np.unique(folds):
-            scores[folds == fold] = self.detectors[fold].anomaly_score(features[folds == fold])
-        return scores
+        """Return the fold that holds out each row, or NO_FOLD if it is not among the `learnt`."""
+        return self._folds[pd.Index(self.learnt).get_indexer(row_hashes(features))]

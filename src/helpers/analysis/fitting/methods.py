@@ -1,11 +1,15 @@
 """Which detector each case gets."""
 
-from typing import Any, Literal
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal, Self
 
 from sklearn.base import is_classifier
 
 from helpers.analysis import DetectError
-from helpers.analysis.columns.labels import NORMAL_CLASS
+from helpers.analysis.columns.labels import ANOMALY, NORMAL, NORMAL_CLASS, Labels
+from helpers.analysis.options import DEFAULT_ALERT_RATE, Options
+from helpers.data.tables.table import quoted
 from helpers.detectors import DETECTORS, VARIANTS, make_detector
 
 Case = Literal["no labels", "baseline", "labels"]
@@ -18,33 +22,101 @@ DEFAULT_METHODS: dict[Case, str] = {
 """The head-to-head chapter shows the measurements behind this table."""
 
 RULE_METHODS = ("ifrscad", "rulebook")
+"""These explain a row by a rule, and can learn from normal rows alone."""
 
-
-def own_threshold(method: str) -> float:
-    """Return the score above which a supervised method itself calls a row anomalous."""
-    return 1.0 if method in RULE_METHODS else 0.5
+_FOR_CASE = {"no labels": "without labels", "baseline": "for a baseline", "labels": "with labels"}
 
 
 def new_detector(method: str, *, baseline: bool = False) -> Any:
-    """Return an unfitted detector. Here, IFRSCAD means its short rule book."""
+    """Return an unfitted detector, for rows that are all normal or for rows of any kind."""
     if method not in DETECTORS | VARIANTS:
         names = ", ".join(DETECTORS | VARIANTS)
         raise DetectError(f"There is no method {method!r}. Choose from {names}.")
     if method in RULE_METHODS:
-        return make_detector("rulebook", alpha="auto", normal_label=NORMAL_CLASS)
+        return make_detector(method, normal_label=NORMAL_CLASS)
     if method == "ensemble":
         return make_detector(method, skip_far_out=not baseline)
     return make_detector(method)
 
 
-def check_method(method: str, case: Case) -> None:
-    """Refuse a method that cannot learn from what it has been given."""
-    if case == "labels" or not is_classifier(new_detector(method)):
-        return
-    if method not in RULE_METHODS:
-        raise DetectError(
-            f"{method} learns from both normal and anomalous rows. Give a --label column that has "
-            "both, or choose another --method."
-        )
-    if case == "no labels":
-        raise DetectError(f"{method} needs a --label with two classes, or a baseline in --train.")
+@dataclass(frozen=True)
+class Task:
+    """What is to be learnt, and how."""
+
+    options: Options
+    case: Case
+
+    @classmethod
+    def of(cls, options: Options, labels: Labels) -> Self:
+        """Tell the case from the training rows' labels; refuse a method that it does not suit."""
+        if NORMAL in labels and ANOMALY in labels:
+            return cls(options, "labels")
+        task = cls(options, "baseline" if options.train and ANOMALY not in labels else "no labels")
+        one_class = options.label is not None and task.case == "no labels"
+        if one_class and (options.train or options.method is None or task.decides):
+            only = "anomalous" if ANOMALY in labels else "normal"
+            raise DetectError(
+                f"{quoted(str(options.label))} has one class only: every labelled row is {only}. "
+                "Leave out --label to rank the rows, or give normal rows as --train."
+            )
+        if task.decides and not task.by_rules:
+            raise DetectError(
+                f"{task.method} learns from both normal and anomalous rows. Give a --label column "
+                "that has both, or choose another --method."
+            )
+        if task.decides and task.case == "no labels":
+            raise DetectError(
+                f"{task.method} needs a --label with two classes, or a baseline in --train."
+            )
+        return task
+
+    @property
+    def method(self) -> str:
+        """The method's name."""
+        return self.options.method or DEFAULT_METHODS[self.case]
+
+    @property
+    def baseline(self) -> bool:
+        """Whether the training files are other files than those to score."""
+        return bool(self.options.train)
+
+    @property
+    def by_rules(self) -> bool:
+        """Whether the method is one of `RULE_METHODS`."""
+        return self.method in RULE_METHODS
+
+    @cached_property
+    def decides(self) -> bool:
+        """Whether the method has a decision of its own, and needs no alert rate."""
+        return bool(is_classifier(new_detector(self.method)))
+
+    @property
+    def supervised(self) -> bool:
+        """Whether the detector is told each training row's class."""
+        return self.decides and self.case == "labels"
+
+    @property
+    def knows_answers(self) -> bool:
+        """Whether the detector learns a row's class: by its label, or from its being chosen."""
+        return self.supervised or (self.baseline and self.options.label is not None)
+
+    @property
+    def rate(self) -> float | None:
+        """The alert rate, or None for the method's own decision."""
+        return self.options.alert_rate or (None if self.decides else DEFAULT_ALERT_RATE)
+
+    @property
+    def own_threshold(self) -> float:
+        """The score above which a method that `decides` calls a row anomalous."""
+        return 1.0 if self.method == "rulebook" else 0.5
+
+    @property
+    def rows_learnt(self) -> str:
+        """What to call the rows that the detector learns from."""
+        if self.supervised:
+            return "labelled rows"
+        return "normal rows" if self.baseline and self.case == "labels" else "rows"
+
+    def __str__(self) -> str:
+        default = f" (the default {_FOR_CASE[self.case]})"
+        return self.method + default * (self.options.method is None)

@@ -1,6 +1,6 @@
 """Everything that scoring a new file needs."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -10,11 +10,12 @@ from numpy.typing import NDArray
 from helpers.analysis import DetectError
 from helpers.analysis.columns.labels import Labelling
 from helpers.analysis.columns.roles import Column
-from helpers.analysis.fitting.folds import row_hashes
-from helpers.analysis.fitting.methods import RULE_METHODS, own_threshold
+from helpers.analysis.fitting.folds import Hashes, row_hashes
+from helpers.analysis.fitting.methods import RULE_METHODS
 from helpers.analysis.results.reasons import Usual, explain
-from helpers.arrays import FloatArray
+from helpers.arrays import BoolArray, FloatArray
 from helpers.detectors.core.threshold import threshold_for_share
+from helpers.features.text import TextFeatures
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,9 @@ class Threshold:
         if self.rate is None:
             return f"{self.value:.4g}, where the method itself calls a row anomalous"
         share = percent((self.scores > self.value).mean())
-        rows = "the baseline's held-out normal rows" if self.false_alarms else "the training rows"
+        rows = (
+            "the baseline's held-out normal rows" if self.false_alarms else "the rows it was set on"
+        )
         return f"{self.value:.4g}, which flags {share} of {rows} (asked: {percent(self.rate)})"
 
 
@@ -67,7 +70,11 @@ class Model:
     usual : tuple
         What reasons compare a row with.
     sources : tuple of str
-        SHA-256 digests of the files whose labels it learnt.
+        In files of format 1, the SHA-256 digests of the files whose labels it learnt.
+    learnt : array
+        The hashes of the training rows whose class it could know by heart.
+    text : TextFeatures or None
+        Turns the columns of text into numbers.
     """
 
     method: str
@@ -77,29 +84,77 @@ class Model:
     detector: Any
     threshold: Threshold
     usual: tuple[Usual, ...]
-    sources: tuple[str, ...]
+    sources: tuple[str, ...] = ()
+    learnt: Hashes = field(default_factory=lambda: np.empty(0, dtype=np.uint64))
+    text: TextFeatures | None = None
 
-    def judge(self, features: pd.DataFrame) -> tuple[FloatArray, NDArray[np.object_]]:
-        """Return each row's score, and its reason if it is flagged."""
-        scores = self.detector.anomaly_score(features)
+    @property
+    def rule_book(self) -> Any:
+        """The detector, if it is a list of rules that can be printed; else None."""
+        return self.detector if hasattr(self.detector, "to_sql") else None
+
+    @property
+    def tells_kinds(self) -> bool:
+        """Whether it learnt kinds of attack as rules, and so can tell them from mere novelty."""
+        return hasattr(self.detector, "verdicts") and len(self.detector.classes_) > 1
+
+    def at_rate(self, rate: float | None) -> Self:
+        """Return the model with another alert rate, if one is given."""
+        return self if rate is None else replace(self, threshold=self.threshold.at_rate(rate))
+
+    def inputs(self, features: pd.DataFrame) -> pd.DataFrame:
+        """Return the features as the detector, and the methods below, take them."""
+        return with_text_measured(features, self.text)
+
+    def has_learnt(self, features: pd.DataFrame) -> BoolArray:
+        """Mark the rows whose class it was told in training."""
+        if len(self.learnt) == 0:
+            return np.zeros(len(features), dtype=bool)
+        return pd.Index(self.learnt).get_indexer(row_hashes(features)) >= 0
+
+    def judge(
+        self, features: pd.DataFrame, stand_in: Any = None
+    ) -> tuple[FloatArray, NDArray[np.object_]]:
+        """Return each row's score, and its reason if it is flagged.
+
+        A `stand_in` detector, which never saw these rows, scores them in place of the model's own.
+        """
+        detector = self.detector if stand_in is None else stand_in
+        scores = detector.anomaly_score(features)
         reasons = np.full(len(scores), "", dtype=object)
         flagged = np.flatnonzero(scores > self.threshold.value)
         if len(flagged):
-            hashes = row_hashes(features.iloc[flagged])
+            hashes = pd.util.hash_pandas_object(features.iloc[flagged], index=False)
             _, first, copies = np.unique(hashes, return_index=True, return_inverse=True)
-            distinct = flagged[first]
-            reasons[flagged] = self._reasons(features.iloc[distinct], scores[distinct])[copies]
+            reasons[flagged] = self._reasons(features.iloc[flagged[first]], detector)[copies]
         return scores, reasons
 
-    def _reasons(self, features: pd.DataFrame, scores: FloatArray) -> NDArray[np.object_]:
+    def kinds(self, flagged: pd.DataFrame, stand_in: Any = None) -> NDArray[np.str_]:
+        """Return whether each flagged row is a known attack or is novel."""
+        verdicts = self.detector.verdicts(flagged)
+        if stand_in is not None:
+            verdicts = np.where(verdicts == "normal", stand_in.verdicts(flagged), verdicts)
+        return np.where(verdicts == "known", "known attack", "novel")
+
+    def _reasons(self, features: pd.DataFrame, detector: Any) -> NDArray[np.object_]:
         reasons = np.empty(len(features), dtype=object)
-        # A high alert rate also flags rows that the rules let pass; no rule explains those.
-        by_rule = (scores > own_threshold(self.method)) & (self.method in RULE_METHODS)
+        # Only the saved rules are ever shown, so only they are cited. A row that they let pass
+        # (flagged out of fold, or by a high alert rate) is explained by its cells.
+        by_rule = np.zeros(len(features), dtype=bool)
+        if self.method in RULE_METHODS:
+            by_rule = self.detector.is_anomaly(features)
         if by_rule.any():
             reasons[by_rule] = self.detector.explain(features[by_rule])
-        rest = features[~by_rule]
-        reasons[~by_rule] = explain(self.detector, self.threshold.value, self.usual, rest)
+        reasons[~by_rule] = explain(detector, self.threshold.value, self.usual, features[~by_rule])
         return reasons
+
+
+def with_text_measured(features: pd.DataFrame, text: TextFeatures | None) -> pd.DataFrame:
+    """Swap each column of text for its measures."""
+    if text is None:
+        return features
+    others = features.drop(columns=text.feature_names_in_)
+    return others.join(text.transform(features[text.feature_names_in_]), rsuffix=" (measured)")
 
 
 def percent(share: float) -> str:

@@ -1,16 +1,15 @@
 """Draw the training rows in one pass, in bounded memory."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import groupby
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from helpers.analysis import DetectError
 from helpers.analysis.columns.labels import classes_of
+from helpers.analysis.inputs import batches_of, joined_rows, reads_alike
 from helpers.arrays import FloatArray, IntArray
 from helpers.data.tables import Rows, Table
 from helpers.data.tables.frames import all_names
@@ -19,18 +18,26 @@ from helpers.data.tables.table import quoted
 DEFAULT_ROWS = 100_000
 DEFAULT_CELLS = 5_000_000
 MAX_CLASSES = 1_000
+_SPARE_CELLS = 10_000_000
 _ROWS_OF_EACH_CLASS = 20
-_SEED = 0
+# Simulated data is made with small seeds. Tickets from the same stream would select by content.
+_SEED = 0x5A3F_91C7_E2D8_4B60_A1F5_7C39_D04E_86B2
+
+_Drawn = list[tuple[Rows, FloatArray]]
 
 
 @dataclass(frozen=True)
 class Sample:
-    """Rows in their files' order, drawn from `total` rows that hold these `classes`."""
+    """Rows in their files' order, drawn from `total` rows that hold these `classes`.
+
+    `spare` is a second draw, from the rest: rows on which a model is tried but never trained.
+    """
 
     tables: Sequence[Table]
     batches: Sequence[Rows]
     total: int
     classes: Counter[str]
+    spare: Sequence[Rows] = ()
 
     @property
     def names(self) -> list[str]:
@@ -48,30 +55,40 @@ def draw_sample(
     limit: int | None,
     label: str | None,
     advance: Callable[[int], object] = lambda rows: None,
+    spare: int = 0,
 ) -> Sample:
-    """Give each row a seeded random ticket, and keep the `limit` lowest.
+    """Give each row a seeded random ticket, and keep the `limit` lowest and then `spare` more.
 
     The first few rows of each class are kept regardless, so that a rare class is not lost.
     """
-    limit = limit or min(DEFAULT_ROWS, DEFAULT_CELLS // len(all_names(tables)))
+    width = max(1, len(all_names(tables)))
+    limit = limit or min(DEFAULT_ROWS, DEFAULT_CELLS // width)
+    wanted = limit + min(spare, _SPARE_CELLS // width)
     generator = np.random.default_rng(_SEED)
-    kept: list[tuple[Rows, FloatArray]] = []
+    kept: _Drawn = []
     classes: dict[str, int] = {}
     counts: Counter[int] = Counter()
     total, cutoff = 0, np.inf
-    for rows in (rows for table in tables for rows in table.batches()):
+    for rows in (batch.rows for batch in batches_of(tables)):
         tickets = generator.random(len(rows))
         if label is not None and rows.table.position(label) is not None:
             places = _places_in_class(rows, label, classes, counts)
             early = places < min(_ROWS_OF_EACH_CLASS, limit // 100 + 2)
             tickets[early] += places[early] - _ROWS_OF_EACH_CLASS - 1
-        kept.append(_below(rows, tickets, cutoff))
-        if sum(len(tickets) for _, tickets in kept) > 2 * limit:
-            kept, cutoff = _lowest(kept, limit)
+        kept += _between([(rows, tickets)], -np.inf, cutoff)
+        if sum(len(tickets) for _, tickets in kept) > 2 * wanted:
+            cutoff = _cutoff(kept, wanted)
+            kept = _between(kept, -np.inf, cutoff)
         total += len(rows)
         advance(len(rows))
-    batches = _joined([rows for rows, _ in _lowest(kept, limit)[0]])
-    return Sample(tables, batches, total, Counter({name: counts[n] for name, n in classes.items()}))
+    middle = _cutoff(kept, limit)
+    return Sample(
+        tables,
+        _joined(_between(kept, -np.inf, middle)),
+        total,
+        Counter({name: counts[number] for name, number in classes.items()}),
+        _joined(_between(kept, middle, _cutoff(kept, wanted))),
+    )
 
 
 def _places_in_class(
@@ -87,24 +104,27 @@ def _places_in_class(
     return before[numbers] + pd.Series(numbers).groupby(numbers).cumcount().to_numpy()
 
 
-def _below(rows: Rows, tickets: FloatArray, cutoff: float) -> tuple[Rows, FloatArray]:
-    drawn = np.flatnonzero(tickets < cutoff)
-    return rows.take(drawn), tickets[drawn]
+def _cutoff(kept: _Drawn, count: int) -> float:
+    """Return the ticket below which `count` rows lie."""
+    tickets = np.concatenate([np.empty(0), *(tickets for _, tickets in kept)])
+    return float(np.partition(tickets, count)[count]) if len(tickets) > count else np.inf
 
 
-def _lowest(
-    kept: list[tuple[Rows, FloatArray]], limit: int
-) -> tuple[list[tuple[Rows, FloatArray]], float]:
-    tickets = np.concatenate([tickets for _, tickets in kept])
-    cutoff = np.partition(tickets, limit)[limit] if len(tickets) > limit else np.inf
-    return [_below(*part, cutoff) for part in kept], cutoff
+def _between(parts: Iterable[tuple[Rows, FloatArray]], low: float, high: float) -> _Drawn:
+    drawn = []
+    for rows, tickets in parts:
+        chosen = np.flatnonzero((low <= tickets) & (tickets < high))
+        if len(chosen):
+            drawn.append((rows if len(chosen) == len(rows) else rows.take(chosen), tickets[chosen]))
+    return drawn
 
 
-def _joined(batches: list[Rows]) -> list[Rows]:
-    """Join each file's many thin batches into one."""
-    joined = []
-    for _, group in groupby(filter(len, batches), key=lambda rows: id(rows.table)):
-        parts = list(group)
-        pieces = zip(*(rows.columns for rows in parts), strict=True)
-        joined.append(Rows(parts[0].table, [pa.concat_arrays(piece) for piece in pieces]))
-    return joined
+def _joined(drawn: _Drawn) -> list[Rows]:
+    """Join the many thin batches of each kind of file into one."""
+    runs: list[list[Rows]] = []
+    for rows, _ in drawn:
+        if runs and reads_alike(runs[-1][0].table, rows.table):
+            runs[-1].append(rows)
+        else:
+            runs.append([rows])
+    return [joined_rows(run) for run in runs]

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,11 +12,11 @@ from helpers.analysis.columns.labels import UNLABELLED
 from helpers.analysis.columns.roles import Column
 from helpers.analysis.fitting.folds import FOLDS
 from helpers.analysis.fitting.model import Model, percent
+from helpers.analysis.inputs import short_names
 from helpers.analysis.options import Options
 from helpers.analysis.results.scoring import Scored
 from helpers.data.tables import Table, name_key
 from helpers.data.tables.frames import all_names
-from helpers.evaluation.metrics import flag_metrics, pr_auc, roc_auc
 
 MAX_RANKED_ROWS = 2_000_000
 
@@ -44,9 +45,33 @@ class Findings:
     @property
     def headline(self) -> str:
         """The result in one sentence."""
-        return (
-            f"{self.flagged:,} of {self.rows:,} rows flagged ({percent(self.flagged / self.rows)})"
-        )
+        if self.rows == 0:
+            return "No rows to score, and no alerts"
+        share = percent(self.flagged / self.rows)
+        return f"{self.flagged:,} of {self.rows:,} rows flagged ({share})"
+
+    @property
+    def kinds(self) -> dict[str, int]:
+        """How many alerts are known attacks and how many are novel; empty if that is not told."""
+        return self.scored.kinds
+
+    @property
+    def rule_book(self) -> Any:
+        """The detector, if it is a list of rules that can be printed; else None."""
+        return self.model.rule_book
+
+    @cached_property
+    def sql(self) -> str:
+        """The rule book in the SQL dialect that was asked for."""
+        return str(self.rule_book.to_sql())
+
+    def name_of(self, table: Table) -> str:
+        """Return what the results call one of the scored files."""
+        return self._names[id(table)]
+
+    @cached_property
+    def _names(self) -> dict[int, str]:
+        return dict(zip(map(id, self.tables), short_names(self.tables), strict=True))
 
     @property
     def columns(self) -> list[Column]:
@@ -64,6 +89,9 @@ class Findings:
         """How the flags and scores agree with the labels; NaN where a metric does not exist."""
         if self.scored.labels is None or (self.scored.labels == UNLABELLED).all():
             return {}
+        # scikit-learn's metrics are slow to import, and most runs have no labels.
+        from helpers.evaluation.metrics import flag_metrics, pr_auc, roc_auc
+
         labelled = self.scored.labels != UNLABELLED
         labels, scores = self.scored.labels[labelled], self.scored.scores[labelled]
         rates = flag_metrics(labels, scores > self.model.threshold.value)
@@ -90,7 +118,9 @@ class Findings:
             f"By {self.model.labelling.column!r}, {normal:,} rows are normal ({meaning}) and "
             f"{anomalous:,} are anomalous."
         )
-        if unlabelled:
+        if self.scored.unmeasured:
+            text += f" The {self.scored.unmeasured:,} that the model was trained on are left out."
+        if unlabelled := unlabelled - self.scored.unmeasured:
             text += f" The {unlabelled:,} without a label are left out."
         if normal + anomalous > MAX_RANKED_ROWS:
             text += f" The AUCs come from a seeded sample of {MAX_RANKED_ROWS:,}."
@@ -105,6 +135,12 @@ class Findings:
                 f"{self.scored.out_of_fold:,} rows were used in training, or equal one that was, "
                 f"so they were scored out of fold ({FOLDS} folds). The saved model learnt from "
                 "all folds, and scores them differently."
+            )
+        if self.scored.unmeasured:
+            notes.append(
+                f"The model learnt the class of {self.scored.unmeasured:,} of these rows, so its "
+                "results on them are too good, and count in no metric. Run without --model to "
+                "score them out of fold."
             )
         threshold = self.model.threshold
         if threshold.rate and not threshold.false_alarms:

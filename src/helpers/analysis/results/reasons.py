@@ -97,13 +97,14 @@ Usual = UsualNumbers | UsualCategories
 
 
 def describe_usual(
-    features: pd.DataFrame, scores: FloatArray, threshold: float, normal: BoolArray
+    features: pd.DataFrame, detector: Any, threshold: float, normal: BoolArray
 ) -> tuple[Usual, ...]:
-    """Summarise the training columns, with examples from the `normal` rows that score low."""
-    highest = min(threshold, np.quantile(scores[normal], 0.9, method="lower"))
-    plain = np.flatnonzero(normal & (scores <= max(highest, scores[normal].min())))
-    shuffled = np.random.default_rng(0).permutation(plain)[: 100 * NORMAL_ROWS]
-    chosen = shuffled[~features.iloc[shuffled].duplicated().to_numpy()][:NORMAL_ROWS]
+    """Summarise shuffled training rows, with examples from the `normal` ones that score low."""
+    tried = np.flatnonzero(normal)[: 20 * NORMAL_ROWS]
+    scores = detector.anomaly_score(features.iloc[tried])
+    highest = min(threshold, np.quantile(scores, 0.9, method="lower"))
+    plain = tried[scores <= max(highest, scores.min())]
+    chosen = plain[~features.iloc[plain].duplicated().to_numpy()][:NORMAL_ROWS]
     # Ranges describe normal rows, but a category counts as seen wherever it was.
     numbers = features[normal].select_dtypes(float)
     return tuple(

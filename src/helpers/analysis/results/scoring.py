@@ -1,9 +1,10 @@
 """Stream files through a model, into ``scores.csv`` and ``alerts.csv``."""
 
+import tempfile
 from collections import Counter, deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
@@ -15,15 +16,21 @@ import pyarrow.compute as pc
 from threadpoolctl import threadpool_limits
 
 from helpers.analysis.columns.features import FeatureReader
-from helpers.analysis.columns.labels import Labels
+from helpers.analysis.columns.labels import UNLABELLED, Labels
 from helpers.analysis.columns.roles import RESULT_COLUMNS
-from helpers.analysis.fitting.folds import NO_FOLD, Folds
-from helpers.analysis.fitting.methods import RULE_METHODS
-from helpers.analysis.fitting.model import Model, percent
-from helpers.analysis.results.alerts import FlaggedLines, Groups
+from helpers.analysis.fitting.folds import Folds
+from helpers.analysis.fitting.model import Model
+from helpers.analysis.inputs import Batch, batches_of, short_names
+from helpers.analysis.results.alerts import (
+    ALERT_KIND,
+    SOURCE_FILE,
+    SOURCE_ROW,
+    FlaggedLines,
+    Groups,
+)
 from helpers.analysis.results.csv_text import csv_header, csv_lines
+from helpers.analysis.results.judging import Judged, UnseenValues, judge
 from helpers.analysis.results.outputs import ALERTS, SCORES
-from helpers.analysis.results.reasons import UsualCategories
 from helpers.arrays import FloatArray
 from helpers.data.tables import Rows, Table
 from helpers.data.tables.frames import all_names
@@ -42,11 +49,22 @@ class TopRow:
     score: float
     reason: str
     cells: dict[str, str]
+    kind: str = ""
 
 
 @dataclass(frozen=True)
 class Scored:
-    """What a pass over the files found."""
+    """What a pass over the files found.
+
+    Attributes
+    ----------
+    out_of_fold : int
+        The training rows that were scored by a detector that left them out.
+    unmeasured : int
+        The training rows that a saved model scored, which `labels` counts as unlabelled.
+    kinds : dict
+        How many alerts are known attacks and how many are novel, if the method tells.
+    """
 
     scores: FloatArray
     labels: Labels | None
@@ -54,138 +72,138 @@ class Scored:
     top: list[TopRow]
     groups: pd.DataFrame | None
     out_of_fold: int
+    unmeasured: int
+    kinds: dict[str, int]
     notes: list[str]
 
 
-class _Judged(NamedTuple):
-    rows: Rows
+class _Done(NamedTuple):
+    """All that a thread can work out about a batch on its own."""
+
+    batch: Batch
     features: pd.DataFrame
-    results: pd.DataFrame
+    judged: Judged
+    alerts: pd.DataFrame
     lines: pa.Array
-    out_of_fold: int
+    alert_lines: pa.Array
 
 
 class Scorer:
-    """One pass. It keeps nine bytes for each row, and the place of each flagged one."""
+    """One pass. It keeps nine bytes for each row, and sixteen more for each flagged one."""
 
     def __init__(
         self, tables: Sequence[Table], model: Model, folds: Folds | None, group_by: str | None
     ) -> None:
         self._tables, self._model, self._folds = tables, model, folds
-        self._names = all_names(tables)
+        self._names = all_names(tables) or [column.name for column in model.columns]
+        self._files = np.array(short_names(tables), dtype=object)
+        self._origin = [SOURCE_FILE, SOURCE_ROW, *[ALERT_KIND] * model.tells_kinds]
         self._reader = FeatureReader(model.columns)
         self._groups = None if group_by is None else Groups(group_by)
-        self._flagged = FlaggedLines()
-        self._scores: list[FloatArray] = []
-        self._labels: list[Labels] = []
+        self._unseen = UnseenValues(model)
+        self._scores: list[FloatArray] = [np.empty(0)]
+        self._labels: list[Labels] = [np.empty(0, dtype=np.int8)]
+        self._rows_by_file = np.zeros(len(tables), dtype=np.int64)
         self._top: list[TopRow] = []
-        self._out_of_fold = 0
-        self._unseen: Counter[str] = Counter()
-        self._unseen_example: dict[str, str] = {}
+        self._kinds: Counter[str] = Counter()
+        self._learnt = 0
 
     def run(self, folder: Path, advance: Callable[[int], object]) -> Scored:
         """Write the two files into `folder`."""
-        # The results keep their names; a column of the user's that has one is numbered.
-        names = column_names([*RESULT_COLUMNS, *self._names])[len(RESULT_COLUMNS) :]
-        header = csv_header([*names, *RESULT_COLUMNS])
-        counts = [0] * len(self._tables)
-        with (folder / SCORES).open("wb") as file, threadpool_limits(1):
-            file.write(header)
-            for position, table in enumerate(self._tables):
-                for batch in self._judged(table):
-                    self._record(batch, counts[position], file)
-                    counts[position] += len(batch.rows)
-                    advance(len(batch.rows))
-        if self._groups:
-            self._groups.write(folder / ALERTS)
-        else:
-            self._flagged.write(header, folder / SCORES, folder / ALERTS)
-        notes = self._reader.notes() + self._unseen_notes(sum(counts))
+        names, alert_names = map(self._header, (RESULT_COLUMNS, [*RESULT_COLUMNS, *self._origin]))
+        with (
+            (folder / SCORES).open("wb") as file,
+            tempfile.TemporaryFile(dir=folder) as waiting,
+            threadpool_limits(1),
+        ):
+            flagged = FlaggedLines(waiting)
+            file.write(csv_header(names))
+            for done in self._done():
+                self._record(done, file)
+                flagged.add(done.alert_lines, done.alerts["anomaly_score"].to_numpy())
+                advance(len(done.lines))
+            if self._groups:
+                self._groups.write(folder / ALERTS)
+            else:
+                flagged.write(csv_header(alert_names), folder / ALERTS)
+        notes = self._reader.notes() + self._unseen.notes(int(self._rows_by_file.sum()))
         notes += [
-            f"In {SCORES}, your column {quoted(old)} is named {quoted(new)}."
-            for old, new in zip(self._names, names, strict=True)
+            f"In the results, your column {quoted(old)} is named {quoted(new)}."
+            for old, new in zip(self._names, alert_names, strict=False)
             if old != new
         ]
         return Scored(
             np.concatenate(self._scores),
-            np.concatenate(self._labels) if self._labels else None,
-            counts,
+            np.concatenate(self._labels) if self._model.labelling else None,
+            self._rows_by_file.tolist(),
             self._top,
-            self._groups.summary() if self._groups else None,
-            self._out_of_fold,
+            self._groups.summary().iloc[:, :-2] if self._groups else None,
+            self._learnt if self._folds else 0,
+            0 if self._folds else self._learnt,
+            dict(sorted(self._kinds.items())),
             notes,
         )
 
-    def _judged(self, table: Table) -> Iterator[_Judged]:
+    def _header(self, results: Sequence[str]) -> list[str]:
+        """The results keep their names; a column of the user's that has one is numbered."""
+        return [*column_names([*results, *self._names])[len(results) :], *results]
+
+    def _done(self) -> Iterator[_Done]:
         """Yield the batches in order, while threads work on the next few."""
         with ThreadPoolExecutor(_THREADS) as pool:
-            waiting: deque[Future[_Judged]] = deque()
-            for rows in table.batches():
-                waiting.append(pool.submit(self._judge, rows, self._reader.read(rows)))
+            waiting: deque[Future[_Done]] = deque()
+            for batch in batches_of(self._tables):
+                waiting.append(pool.submit(self._work, batch, self._reader.read(batch.rows)))
                 if len(waiting) > _THREADS:
                     yield waiting.popleft().result()
             yield from (future.result() for future in waiting)
 
-    def _judge(self, rows: Rows, features: pd.DataFrame) -> _Judged:
-        folds = self._folds.fold_of(features) if self._folds else np.full(len(rows), NO_FOLD)
-        scores, reasons = np.empty(len(rows)), np.empty(len(rows), dtype=object)
-        for fold in np.unique(folds):
-            model, chosen = self._model, folds == fold
-            if self._folds and fold != NO_FOLD:
-                model = replace(model, detector=self._folds.detectors[fold])
-            scores[chosen], reasons[chosen] = model.judge(features[chosen])
-            if fold != NO_FOLD and model.method in RULE_METHODS:
-                # Its rules are not those of the saved model, which the report prints.
-                reasons[chosen & (reasons != "")] += f" (in the rules of fold {fold + 1})"
-        flags = scores > self._model.threshold.value
-        added = (
-            pc.cast(scores, pa.string()),
-            pc.if_else(flags, "True", "False"),
-            pa.array(reasons, pa.string()),
-        )
-        lines = csv_lines([*map(rows.cells, self._names), *added])
-        results = pd.DataFrame(dict(zip(RESULT_COLUMNS, (scores, flags, reasons), strict=True)))
-        return _Judged(rows, features, results, lines, int((folds != NO_FOLD).sum()))
+    def _work(self, batch: Batch, features: pd.DataFrame) -> _Done:
+        judged = judge(self._model, features, self._folds)
+        flagged = judged.alerts.index.to_numpy()
+        origins = {
+            SOURCE_FILE: self._files[batch.files[flagged]],
+            SOURCE_ROW: batch.numbers[flagged],
+        }
+        alerts = judged.alerts.assign(**origins)
+        nothing = pa.repeat("", len(features))
+        cells = [
+            *map(batch.rows.cells, self._names),
+            pc.cast(judged.scores, pa.string()),
+            pc.if_else(judged.flags, "True", "False"),
+            pc.replace_with_mask(nothing, judged.flags, _texts(alerts["reason"])),
+        ]
+        alert_cells = [column.take(flagged) for column in cells]
+        alert_cells += [_texts(alerts[name]) for name in self._origin]
+        return _Done(batch, features, judged, alerts, csv_lines(cells), csv_lines(alert_cells))
 
-    def _record(self, batch: _Judged, rows_before: int, file: BinaryIO) -> None:
-        rows, features, results, lines, out_of_fold = batch
-        scores, flags = results["anomaly_score"].to_numpy(), results["is_anomaly"].to_numpy()
-        lengths = pc.binary_length(lines).to_numpy().astype(np.int64)
-        starts = file.tell() + lengths.cumsum() - lengths
-        file.write(text_bytes(lines))
-        self._flagged.add(scores[flags], starts[flags], lengths[flags])
-        self._scores.append(scores)
-        self._out_of_fold += out_of_fold
+    def _record(self, done: _Done, file: BinaryIO) -> None:
+        rows, judged = done.batch.rows, done.judged
+        file.write(text_bytes(done.lines))
+        self._scores.append(judged.scores)
+        self._rows_by_file += np.bincount(done.batch.files, minlength=len(self._tables))
+        self._learnt += int(judged.learnt.sum())
         if self._model.labelling:
-            self._labels.append(self._model.labelling.labels(rows))
+            labels = self._model.labelling.labels(rows)
+            if not self._folds:
+                labels[judged.learnt] = UNLABELLED
+            self._labels.append(labels)
+        if self._model.tells_kinds:
+            self._kinds.update(done.alerts[ALERT_KIND].tolist())
         if self._groups:
-            self._groups.add(rows.text(self._groups.column), results)
-        self._keep_worst(rows, rows_before, results)
-        self._count_unseen(features)
+            self._groups.add(rows.text(self._groups.column), done.alerts)
+        self._keep_worst(rows, done.alerts)
+        self._unseen.add(done.features)
 
-    def _keep_worst(self, rows: Rows, rows_before: int, results: pd.DataFrame) -> None:
-        worst = results[results["is_anomaly"]].nlargest(TOP_ROWS, "anomaly_score")
-        for row, score, _, reason in worst.itertuples():
-            pairs = zip(rows.table.names, rows.columns, strict=True)
-            cells = {name: column[row].as_py() for name, column in pairs}
-            number = rows_before + row + 1
-            self._top.append(TopRow(rows.table.path.name, number, score, reason, cells))
+    def _keep_worst(self, rows: Rows, alerts: pd.DataFrame) -> None:
+        if len(self._top) == TOP_ROWS:
+            alerts = alerts[alerts["anomaly_score"] > self._top[-1].score]
+        worst = alerts.sort_values("anomaly_score", ascending=False, kind="stable")[:TOP_ROWS]
+        for row, score, reason, kind, file, number in worst.itertuples():
+            cells = {name: rows.cells(name)[row].as_py() for name in rows.table.names}
+            self._top.append(TopRow(file, number, score, reason, cells, kind))
         self._top = sorted(self._top, key=lambda row: -row.score)[:TOP_ROWS]
 
-    def _count_unseen(self, features: pd.DataFrame) -> None:
-        for usual in self._model.usual:
-            if isinstance(usual, UsualCategories):
-                counts = features[usual.name].value_counts()
-                unseen = counts[[value not in usual.shares for value in counts.index.tolist()]]
-                if len(unseen):
-                    self._unseen[usual.name] += int(unseen.sum())
-                    self._unseen_example.setdefault(usual.name, unseen.index[0])
 
-    def _unseen_notes(self, rows: int) -> list[str]:
-        return [
-            f"{count:,} row(s), {percent(count / rows)}, have a value of {quoted(name)} that "
-            f"training did not see, such as {quoted(self._unseen_example[name])}."
-            + " If that is expected, train with --ignore for it."
-            * (count > rows / 10)
-            for name, count in self._unseen.items()
-        ]
+def _texts(column: pd.Series) -> pa.Array:
+    return pa.array([*map(str, column.tolist())], pa.string())

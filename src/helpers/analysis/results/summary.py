@@ -43,6 +43,12 @@ def overview(findings: Findings) -> str:
         f"Threshold: {findings.model.threshold}",
         f"Columns:   {used}",
     ]
+    if findings.kinds:
+        known, novel = (findings.kinds.get(kind, 0) for kind in ("known attack", "novel"))
+        lines.append(
+            f"Alerts:    {known:,} match a rule for a known attack; {novel:,} are only unlike the "
+            "normal rows"
+        )
     if findings.metrics:
         metrics = (f"{name} {metric_text(value)}" for name, value in findings.metrics.items())
         lines += [f"Labels:    {findings.label_summary}", f"Metrics:   {', '.join(metrics)}"]

@@ -1,0 +1,85 @@
+"""Score one batch of rows. Files and streams share this step, and so their scores."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from helpers.analysis.fitting.folds import NO_FOLD, Folds
+from helpers.analysis.fitting.model import Model, percent
+from helpers.analysis.results.reasons import UsualCategories
+from helpers.arrays import BoolArray, FloatArray
+from helpers.data.tables.table import quoted
+
+
+@dataclass(frozen=True)
+class Judged:
+    """The results for a batch.
+
+    Attributes
+    ----------
+    alerts : DataFrame
+        `anomaly_score`, `reason` and `alert_kind` of each flagged row, indexed by its position.
+    learnt : array
+        Which rows the model was trained on, and told the class of.
+    """
+
+    scores: FloatArray
+    flags: BoolArray
+    alerts: pd.DataFrame
+    learnt: BoolArray
+
+
+def judge(model: Model, features: pd.DataFrame, folds: Folds | None = None) -> Judged:
+    """Score the rows; with `folds`, score those of training by a detector that left them out."""
+    inputs = model.inputs(features)
+    scores = np.empty(len(inputs))
+    reasons, kinds = np.full((2, len(inputs)), "", dtype=object)
+    places = folds.fold_of(inputs) if folds else np.full(len(inputs), NO_FOLD)
+    for fold in np.unique(places):
+        rows = np.flatnonzero(places == fold)
+        stand_in = folds.detector(fold) if folds and fold != NO_FOLD else None
+        part = inputs if len(rows) == len(inputs) else inputs.iloc[rows]
+        scores[rows], reasons[rows] = model.judge(part, stand_in)
+        flagged = rows[scores[rows] > model.threshold.value]
+        if len(flagged) and model.tells_kinds:
+            kinds[flagged] = model.kinds(inputs.iloc[flagged], stand_in)
+    flags = scores > model.threshold.value
+    alerts = pd.DataFrame(
+        {"anomaly_score": scores[flags], "reason": reasons[flags], "alert_kind": kinds[flags]},
+        np.flatnonzero(flags),
+    )
+    return Judged(scores, flags, alerts, places != NO_FOLD if folds else model.has_learnt(inputs))
+
+
+class UnseenValues:
+    """Counts the rows with a category that training did not see."""
+
+    def __init__(self, model: Model) -> None:
+        self._known = {
+            usual.name: pd.Index(list(usual.shares))
+            for usual in model.usual
+            if isinstance(usual, UsualCategories)
+        }
+        self._counts: Counter[str] = Counter()
+        self._examples: dict[str, str] = {}
+
+    def add(self, features: pd.DataFrame) -> None:
+        """Count a batch."""
+        for name, known in self._known.items():
+            column = features[name].array
+            unseen = (known.get_indexer(column.categories) < 0)[column.codes]
+            if unseen.any():
+                self._counts[name] += int(unseen.sum())
+                self._examples.setdefault(name, column[unseen.argmax()])
+
+    def notes(self, rows: int) -> list[str]:
+        """Describe what was met among so many rows."""
+        return [
+            f"{count:,} row(s), {percent(count / rows)}, have a value of {quoted(name)} that "
+            f"training did not see, such as {quoted(self._examples[name])}."
+            + " If that is expected, train with --ignore for it."
+            * (count > rows / 10)
+            for name, count in self._counts.items()
+        ]
