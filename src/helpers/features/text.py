@@ -54,6 +54,8 @@ class TextFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     True
     """
 
+    _saved = ("measures", "one_sided", "feature_names_in_", "models_")
+
     def __init__(self, measures: Sequence[str] = MEASURES, *, one_sided: bool = True) -> None:
         self.measures = measures
         self.one_sided = one_sided

@@ -1,3 +1,10 @@
-"""The transformers in front of the detector."""
+"""The transformers in front of the detector, and what is usual for a log's actors."""
 
-CLASSES: dict[str, str] = {}
+CLASSES = {
+    "text features": "helpers.features.text:TextFeatures",
+    "text model": "helpers.features.text:TextModel",
+    "profiles": "helpers.features.profiles:Profiles",
+    "behaviour": "helpers.analysis.incidents.evidence:Behaviour",
+    "usual behaviour": "helpers.analysis.incidents.evidence:Usual",
+    "parties": "helpers.analysis.incidents.parties:Parties",
+}

@@ -1,0 +1,187 @@
+"""How far each profile stands above the usual, measure by measure, in bits."""
+
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+
+from helpers.analysis.incidents.events import Hashes, Records
+from helpers.analysis.incidents.parties import Parties
+from helpers.arrays import FloatArray, IntArray
+from helpers.features.profiles import Profiles
+
+NOTABLE = 3.0  # Bits: eight times rarer than the busiest tenth of the crowd.
+BEAT, STEPS, EVENTS = "beat", "rare steps", "events"
+
+_MIN_CROWD = 50
+_MODEST = {EVENTS: 10.0, "distinct": 3.0, "total": 100.0}  # A total is in median rows.
+_KNOWN = 10_000
+
+
+class Level(NamedTuple):
+    """The actors or the conversations of some events: their hashes, and a profile of each."""
+
+    name: str
+    hashes: Hashes
+    positions: IntArray
+    profiles: pd.DataFrame
+
+    def measures(self) -> list[str]:
+        """Return the names of the measures that count as evidence."""
+        return [
+            name
+            for name in self.profiles
+            if name in (EVENTS, BEAT, STEPS) or name.startswith(("distinct", "total"))
+        ]
+
+
+@dataclass(frozen=True)
+class Usual:
+    """One measure in the crowd.
+
+    Attributes
+    ----------
+    low, high : float
+        Its 10th and 90th percentiles; NaN where there are too few profiles to speak of a crowd.
+    reference : float
+        Where evidence starts.
+    doublings : float
+        How many doublings above the reference make one bit.
+    """
+
+    low: float
+    high: float
+    reference: float
+    doublings: float
+
+    @classmethod
+    def of(cls, measure: str, values: FloatArray, modest: float) -> Self:
+        """Describe a crowd. A small one is filled up with modest members, so that size counts."""
+        values = values if measure in (BEAT, STEPS) else values[values > 0]
+        filled = np.concatenate([values, np.full(max(0, _MIN_CROWD - len(values)), modest)])
+        reference = max(modest, float(np.quantile(filled, 0.9, method="lower")))
+        if len(values) < 6:
+            return cls(np.nan, np.nan, reference, 1.0)
+        low, middle, high = np.quantile(values, [0.1, 0.5, 0.9], method="lower")
+        # Under a Pareto tail, the step from the median to the 90th percentile is log2(5) bits.
+        doublings = np.log2(high / middle) / np.log2(5) if middle > 0 else 1.0
+        if measure.startswith("total"):
+            doublings = np.clip(doublings, 1, 2)
+        elif measure not in (BEAT, STEPS):
+            # The busy may be over a tenth of the crowd, as in a botnet or a small network.
+            reference = min(reference, max(modest, 4 * float(middle)))
+            doublings = np.clip(doublings, 0.5, 1)
+        return cls(float(low), float(high), reference, float(doublings))
+
+
+@dataclass(frozen=True)
+class Behaviour:
+    """What is usual for a log's actors and conversations. It is part of the saved model.
+
+    Attributes
+    ----------
+    parties : Parties
+    actors : Profiles
+        It knows how common each step is.
+    usual : dict
+        For each level and measure, such as ``"actor events"``.
+    span : float
+        The seconds that the log covered.
+    known : dict
+        Under the same names: the hashes of a baseline's notable profiles, and their evidence.
+    """
+
+    parties: Parties
+    actors: Profiles
+    usual: dict[str, Usual]
+    span: float
+    known: dict[str, tuple[Hashes, FloatArray]] = field(default_factory=dict)
+
+    @classmethod
+    def learn(cls, parties: Parties, records: Records, span: float) -> tuple[Self, list[Level]]:
+        """Learn from the events of some actors. Their levels are returned too, to save a pass."""
+        actors = Profiles(
+            "key",
+            time="time" if parties.time else None,
+            categories=[f"spread {n}" for n in range(len(parties.spread))],
+            amounts=[f"amount {n}" for n in range(len(parties.amounts))],
+            steps="action" if parties.actions else None,
+        )
+        behaviour = cls(parties, actors.fit(_frame(records, records["actor"])), {}, span)
+        levels = behaviour.levels(records)
+        for level in levels:
+            for measure in level.measures():
+                values = level.profiles[measure].to_numpy()
+                behaviour.usual[f"{level.name} {measure}"] = Usual.of(
+                    measure, values, _modest(measure, records)
+                )
+        return behaviour, levels
+
+    def levels(self, records: Records) -> list[Level]:
+        """Profile the actors and the conversations."""
+        conversations = Profiles("key", time=self.actors.time, amounts=self.actors.amounts)
+        transforms = {"actor": self.actors.transform, "conversation": conversations.fit_transform}
+        levels = []
+        for name, transform in transforms.items():
+            positions, hashes = pd.factorize(records[name])
+            profiles = transform(_frame(records, positions))
+            if self.parties.time:  # Steadiness counts for more, the longer it lasts.
+                hours = profiles["beats"] * profiles["gap"] / 3600
+                length = np.log2(1 + profiles["beats"] * (1 + hours))
+                profiles[BEAT] = profiles["regularity"] * length
+            levels.append(Level(name, hashes, positions, profiles))
+        return levels
+
+    def evidence(self, level: Level) -> pd.DataFrame:
+        """Return the bits by which each profile exceeds the usual, in each measure."""
+        evidence = {}
+        for measure in level.measures():
+            usual, values = self.usual[f"{level.name} {measure}"], level.profiles[measure]
+            if measure == BEAT:
+                bits = values - usual.reference
+            elif measure == STEPS:  # A mean over a few steps says little.
+                bits = (values - usual.reference) * (np.log2(level.profiles[EVENTS]) / 4).clip(0, 1)
+            else:
+                bits = np.log2((values / usual.reference).clip(1)) / usual.doublings
+            evidence[measure] = bits.clip(0)
+        return pd.DataFrame(evidence).round(6)
+
+    def familiar(self, level: Level, evidence: pd.DataFrame) -> pd.DataFrame:
+        """Return where a profile does hardly more than its own key did in the baseline."""
+        familiar = pd.DataFrame(False, evidence.index, evidence.columns)
+        for measure in evidence:
+            if known := self.known.get(f"{level.name} {measure}"):
+                before = pd.Series(known[1], known[0]).reindex(level.hashes).to_numpy()
+                familiar[measure] = evidence[measure] < before + NOTABLE
+        return familiar
+
+    def knowing(self, level: Level) -> Self:
+        """Return a copy that also knows these profiles of a baseline."""
+        known = dict(self.known)
+        for measure, bits in self.evidence(level).items():
+            name = f"{level.name} {measure}"
+            hashes, earlier = known.get(name, (level.hashes[:0], np.empty(0)))
+            both = pd.Series(np.r_[earlier, bits], np.r_[hashes, level.hashes])
+            kept = both[both > 0].groupby(level=0).max().nlargest(_KNOWN)
+            known[name] = kept.index.to_numpy(), kept.to_numpy()
+        return replace(self, known=known)
+
+
+def _modest(measure: str, records: Records) -> float:
+    """Return a value that is no cause for notice in any log."""
+    if measure.startswith("total"):
+        amounts = records[measure.removeprefix("total ")]
+        amounts = amounts[amounts > 0]
+        return _MODEST["total"] * float(np.median(amounts)) if len(amounts) else 1.0
+    return _MODEST.get(measure.split()[0], 0.0)
+
+
+def _frame(records: Records, keys: IntArray | Hashes) -> pd.DataFrame:
+    columns = {"key": keys}
+    for name in records.dtype.names or ():
+        if name.startswith("spread"):
+            columns[name] = pd.arrays.IntegerArray(records[name], records[name] == 0)
+        else:
+            columns[name] = records[name]
+    return pd.DataFrame(columns, copy=False)
