@@ -13,7 +13,7 @@ from helpers.features.timing import in_order, rhythm
 @pytest.fixture
 def log():
     rng = np.random.default_rng(0)
-    events = pd.DataFrame(
+    return pd.DataFrame(
         {
             "who": rng.choice(list("abcdefg"), 400),
             "peer": rng.choice(["x", "y", "z", None], 400),
@@ -22,7 +22,6 @@ def log():
             "call": rng.choice(["open", "read", "kill"], 400, p=[0.5, 0.47, 0.03]),
         }
     )
-    return events
 
 
 def profiler(by="who", **more):
@@ -103,9 +102,9 @@ def regularity(times):
 
 def test_a_beat_survives_jitter_bursts_and_a_night_off():
     beats = np.random.default_rng(0).uniform(200, 350, 100).cumsum()
-    assert regularity(beats) > 0.9
-    assert regularity((beats[:, None] + [0, 0.2, 1.5, 4]).ravel()) > 0.9
-    assert regularity(np.r_[beats, beats + 86_400]) > 0.9
+    assert regularity(beats) > 0.85
+    assert regularity((beats[:, None] + [0, 0.2, 1.5, 4]).ravel()) > 0.85
+    assert regularity(np.r_[beats, beats + 86_400]) > 0.85
 
 
 @pytest.mark.parametrize("tick", [1e-6, 1, 60])

@@ -43,7 +43,7 @@ class Usual:
     Attributes
     ----------
     low, high : float
-        Its 10th and 90th percentiles; NaN where there are too few profiles to speak of a crowd.
+        The 10th and 90th percentiles of the unremarkable; NaN if there is no crowd to speak of.
     reference : float
         Where evidence starts.
     doublings : float
@@ -63,15 +63,17 @@ class Usual:
         reference = max(modest, float(np.quantile(filled, 0.9, method="lower")))
         if len(values) < 6:
             return cls(np.nan, np.nan, reference, 1.0)
-        low, middle, high = np.quantile(values, [0.1, 0.5, 0.9], method="lower")
-        # Under a Pareto tail, the step from the median to the 90th percentile is log2(5) bits.
-        doublings = np.log2(high / middle) / np.log2(5) if middle > 0 else 1.0
+        middle, upper = np.quantile(values, [0.5, 0.75], method="lower")
+        # From the median to the upper quartile is one bit. A Pareto tail goes on at that pace.
+        doublings = np.log2(upper / middle) if middle > 0 else 1.0
         if measure.startswith("total"):
             doublings = np.clip(doublings, 1, 2)
         elif measure not in (BEAT, STEPS):
             # The busy may be over a tenth of the crowd, as in a botnet or a small network.
             reference = min(reference, max(modest, 4 * float(middle)))
             doublings = np.clip(doublings, 0.5, 1)
+        plain = values[values <= reference * 2 ** (NOTABLE * doublings)]
+        low, high = np.quantile(plain if len(plain) else values, [0.1, 0.9], method="lower")
         return cls(float(low), float(high), reference, float(doublings))
 
 
@@ -144,6 +146,8 @@ class Behaviour:
                 bits = (values - usual.reference) * (np.log2(level.profiles[EVENTS]) / 4).clip(0, 1)
             else:
                 bits = np.log2((values / usual.reference).clip(1)) / usual.doublings
+            if measure.startswith("total"):  # Many rows make a large total by themselves.
+                bits *= bits > evidence[EVENTS]
             evidence[measure] = bits.clip(0)
         return pd.DataFrame(evidence).round(6)
 
