@@ -1,6 +1,7 @@
 """Each weighted fit against scikit-learn, SciPy or torch on the expanded rows."""
 
 import warnings
+from functools import partial
 
 import numpy as np
 import pytest
@@ -14,13 +15,14 @@ from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.mixture import GaussianMixture
 from sklearn.preprocessing import StandardScaler
 
-from helpers.detectors import make_detector
+from helpers import detectors
 from helpers.detectors.classic import spectral, spectral_embedding
 from helpers.detectors.classic.kde import KernelDensity
 from helpers.detectors.classic.vae import Autoencoder
 from helpers.detectors.classic.ward import ward_labels
 from helpers.detectors.core.sampling import SampledFitWarning
 
+make_detector = partial(detectors.make_detector, guard=False)
 QUADRATIC = ["spectral", "ward", "dbscan"]
 
 

@@ -4,14 +4,16 @@ Fitted attributes hold plain data only (numbers, text, NumPy arrays, and tuples 
 dataclasses of those), so that a model can be saved without pickle or library internals.
 """
 
+import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from dataclasses import replace
 from numbers import Real
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin, OutlierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, OutlierMixin, clone
 from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
@@ -19,12 +21,16 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, c
 from helpers.arrays import BoolArray, FloatArray, IntArray
 from helpers.detectors.core.distinct import DistinctRows, distinct_rows
 from helpers.detectors.core.encoding import Encoding, Scaling, most_coordinates
+from helpers.detectors.core.guard import Guard
 from helpers.detectors.core.parameters import Interval
 from helpers.detectors.core.schema import Schema, as_frame
-from helpers.detectors.core.threshold import threshold_for_share
+from helpers.detectors.core.survey import survey
+from helpers.detectors.core.threshold import threshold_below_glare, threshold_for_share
 
 CHUNK_BYTES = 2**23
 _LEAST_WIDTH = 64  # Most scorers work on more numbers than a narrow row holds.
+_FOLDS = 5
+_HELD_OUT_ALERTS = 20  # Folds are fitted until their rows hold about this many alerts.
 
 
 def in_chunks(
@@ -43,11 +49,21 @@ class Detector(BaseEstimator, ABC):
 
     `_saved` names what scoring reads, be it a fitted attribute or a parameter. A model file holds
     those of a class and of its ancestors, and records the other parameters as provenance only.
+
+    A subclass that has a `guard` parameter, and has it on, learns without the few far-out training
+    rows, and scores any glaring row above the others: see `is_glaring`.
+
+    Attributes
+    ----------
+    n_far_out_ : int
+        The number of training rows that the guard kept the method from learning.
     """
 
-    _saved: ClassVar[tuple[str, ...]] = ("schema_", "n_features_in_", "feature_names_in_")
+    _saved: ClassVar[tuple[str, ...]] = ("schema_", "n_features_in_", "feature_names_in_", "guard_")
     _parameter_constraints: ClassVar[dict[str, Any]] = {"guard": ["boolean"]}
     schema_: Schema
+    guard: bool = False
+    guard_: Guard | None = None
 
     @abstractmethod
     def anomaly_score(self, X: Any) -> FloatArray:
@@ -57,11 +73,31 @@ class Detector(BaseEstimator, ABC):
     def is_anomaly(self, X: Any) -> BoolArray:
         """Return one flag per row."""
 
+    def glare(self, X: Any) -> FloatArray:
+        """Return 0 for each ordinary row, and for a glaring one at least 1: more, the wilder."""
+        return self._glare(self._read(X))
+
+    def is_glaring(self, X: Any) -> BoolArray:
+        """Return whether each row has a cell that is glaring on its own; never, without a guard.
+
+        That is a number at least three times farther from the training median than any ordinary
+        training row's; a new category in a column that seldom had one; or a cell that is empty,
+        filled or infinite where next to none was.
+        """
+        return self.glare(X) > 0
+
+    def _glare(self, values: FloatArray) -> FloatArray:
+        return self.guard_.glare(values) if self.guard_ else np.zeros(len(values))
+
+    def _lifted(self, scores: FloatArray, values: FloatArray) -> FloatArray:
+        return self.guard_.lift(scores, self.guard_.glare(values)) if self.guard_ else scores
+
     def _read_training(self, X: Any) -> FloatArray:
         """Check the parameters, learn the schema, and return the rows as `Schema.values`."""
         self._validate_params()
         frame = as_frame(self, X, reset=True)
         self.schema_ = Schema.of(frame)
+        self.guard_, self.n_far_out_ = None, 0
         return self.schema_.values(frame)
 
     def _read(self, X: Any) -> FloatArray:
@@ -94,6 +130,9 @@ class OutlierDetector(OutlierMixin, Detector):
     ----------
     threshold_ : float
         Rows that score above it are anomalies. It lies between two distinct training scores.
+        A method fits a short, wide table better than it will fit new rows, so there a guarded
+        detector takes the scores from held-out folds. ``contamination=None`` fits no folds, and
+        puts the threshold above all ordinary training rows.
     """
 
     _saved: ClassVar[tuple[str, ...]] = ("encoding_", "threshold_")
@@ -114,11 +153,56 @@ class OutlierDetector(OutlierMixin, Detector):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn what is usual in `X`; `y` is ignored."""
-        distinct = distinct_rows(self._read_training(X))
-        self._fit_distinct(distinct)
-        scores = self._in_chunks(self._score_values, distinct.rows)
-        self.threshold_ = self._fit_threshold(scores, distinct.counts)
+        values = self._read_training(X)
+        distinct = distinct_rows(values)
+        if self.guard:
+            self._fit_guarded(values, distinct)
+        else:
+            self._fit_distinct(distinct)
+            scores = self._in_chunks(self._score_values, distinct.rows)
+            self.threshold_ = self._fit_threshold(scores, distinct.counts)
         return self
+
+    def _fit_guarded(self, values: FloatArray, distinct: DistinctRows) -> None:
+        guard, far_out, glare = survey(self.schema_, values)
+        self.n_far_out_ = int(far_out.sum())
+        self._fit_distinct(distinct.where(np.bincount(distinct.inverse, ~far_out) > 0))
+        scores = self._in_chunks(self._score_values, distinct.rows)[distinct.inverse]
+        ordinary = scores[~far_out]
+        share = self.contamination if isinstance(self.contamination, Real) else None
+        if share is not None:
+            scores[~far_out] = self._held_out_scores(values, ~far_out, ordinary, share)
+        self.threshold_ = self._fit_threshold(scores[~far_out], np.ones(len(ordinary), dtype=int))
+        floor = float(ordinary.min())
+        span = max(float(ordinary.max()), self.threshold_) - floor
+        # Where all rows score alike, their span is only the threshold's margin for rounding.
+        self.guard_ = replace(guard, floor=floor, span=span if np.ptp(ordinary) else max(span, 1))
+        if share is not None:
+            self.threshold_ = threshold_below_glare(self.guard_.lift(scores, glare), glare, share)
+
+    def _held_out_scores(
+        self, values: FloatArray, learnt: BoolArray, scores: FloatArray, share: float
+    ) -> FloatArray:
+        """Return what the learnt rows would score if they were new, where that is much more."""
+        width = most_coordinates(self.schema_)
+        if not 4 * _FOLDS <= len(scores) < min(100 * width + 5 * width**2, 50_000):
+            return scores
+        # Dealt in order of score, the folds are alike, and owe nothing to the rows' order.
+        order = np.argsort(scores, kind="stable")
+        rows, held = values[learnt][order], []
+        for fold in range(min(_FOLDS, int(np.ceil(_FOLDS * _HELD_OUT_ALERTS / share / len(rows))))):
+            copy, out = clone(self), np.arange(len(rows)) % _FOLDS == fold
+            copy.schema_ = self.schema_
+            try:
+                with warnings.catch_warnings(action="ignore"):  # The whole fit gave them already.
+                    copy._fit_distinct(distinct_rows(rows[~out]))
+            except ValueError:  # The settings need more rows than a fold has.
+                return scores
+            held.append(copy._in_chunks(copy._score_values, rows[out]))
+        ranks = np.linspace(0, 1, len(rows))
+        raised = np.empty(len(rows))
+        raised[order] = np.quantile(np.concatenate(held), ranks, method="nearest")
+        return np.maximum(scores, raised)
 
     def _fit_distinct(self, distinct: DistinctRows) -> None:
         """Learn the encoding and the model from distinct rows of `Schema.values`."""
@@ -139,7 +223,7 @@ class OutlierDetector(OutlierMixin, Detector):
 
     def anomaly_score(self, X: Any) -> FloatArray:
         """Return one score per row; higher is more anomalous."""
-        return self._per_row(self._score_values, X)
+        return self._per_row(lambda rows: self._lifted(self._score_values(rows), rows), X)
 
     def is_anomaly(self, X: Any) -> BoolArray:
         """Return whether each row scores above the threshold fixed at fit."""
@@ -214,6 +298,13 @@ class AnomalyClassifier(ClassifierMixin, Detector):
             raise ValueError("Input y contains NaN or infinity: every training row needs a label.")
         check_classification_targets(labels)
         self.classes_, codes = np.unique(labels, return_inverse=True)
+        if self.guard:
+            self.guard_, far_out, _ = survey(self.schema_, values)
+            # An attack may well lie far out, and a class needs its rows.
+            normal = np.array([name == self.normal_label for name in self.classes_.tolist()])[codes]
+            if (left_out := far_out & normal).any() and (normal & ~far_out).any():
+                self.n_far_out_ = int(left_out.sum())
+                values, codes = values[~left_out], codes[~left_out]
         self._fit_values(values, codes)
         return self
 
@@ -228,8 +319,8 @@ class AnomalyClassifier(ClassifierMixin, Detector):
 
     def anomaly_score(self, X: Any) -> FloatArray:
         """Return one score per row; higher is more anomalous."""
-        return self._per_row(self._score_values, X)
+        return self._per_row(lambda rows: self._lifted(self._score_values(rows), rows), X)
 
     def is_anomaly(self, X: Any) -> BoolArray:
         """Return whether each row is in a class other than normal, or unlike all training rows."""
-        return self._per_row(self._flag_values, X)
+        return self._per_row(lambda rows: self._flag_values(rows) | (self._glare(rows) > 0), X)

@@ -5,12 +5,14 @@ from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.cluster import KMeans
+from sklearn.metrics import pairwise_distances_argmin
 
-from helpers.arrays import FloatArray, IntArray
+from helpers.arrays import BoolArray, FloatArray, IntArray
 from helpers.detectors.base import OutlierDetector
 from helpers.detectors.core.distinct import distinct_rows
 from helpers.detectors.core.parameters import Interval, StrOptions
 from helpers.detectors.core.rowwise import distance_to_nearest
+from helpers.detectors.core.survey import a_few
 
 _TOLERANCE = 1e-4  # scikit-learn's default.
 
@@ -39,6 +41,22 @@ def cluster_means(points: FloatArray, counts: IntArray, labels: IntArray) -> Flo
     return members @ points / members.sum(axis=1, keepdims=True)
 
 
+def populous(sizes: FloatArray) -> BoolArray:
+    """Mark the clusters that count as normal: a few odd rows can win a cluster of their own."""
+    rows = int(sizes.sum())
+    return sizes > min(max(a_few(rows), rows / 50), sizes.mean() / 4)
+
+
+def normal_centres(
+    centres: FloatArray, points: FloatArray, counts: IntArray, guard: bool
+) -> FloatArray:
+    """Return all the centres or, under a guard, those that are nearest to more than a few rows."""
+    if not guard:
+        return centres
+    nearest = pairwise_distances_argmin(points, centres)
+    return centres[populous(np.bincount(nearest, counts, len(centres)))]
+
+
 class KMeansDetector(OutlierDetector):
     """Distance to the nearest k-means centre, in standardised coordinates.
 
@@ -63,7 +81,7 @@ class KMeansDetector(OutlierDetector):
     Attributes
     ----------
     centres_ : ndarray of shape (n_clusters, n_coordinates)
-        The centres, in standardised coordinates.
+        The centres, in standardised coordinates. A guard drops any that only a few rows have.
 
     References
     ----------
@@ -103,7 +121,7 @@ class KMeansDetector(OutlierDetector):
         self.random_state = random_state
 
     def _fit_points(self, points: FloatArray, counts: IntArray) -> None:
-        self.centres_, _ = weighted_kmeans(
+        centres, _ = weighted_kmeans(
             points,
             counts,
             self.n_clusters,
@@ -111,6 +129,7 @@ class KMeansDetector(OutlierDetector):
             n_init=self.n_init if isinstance(self.init, str) else 1,
             random_state=self.random_state,
         )
+        self.centres_ = normal_centres(centres, points, counts, self.guard)
 
     def _score_points(self, points: FloatArray) -> FloatArray:
         return distance_to_nearest(points, self.centres_)

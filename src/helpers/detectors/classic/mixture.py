@@ -11,7 +11,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 from helpers.arrays import FloatArray, IntArray
 from helpers.detectors.base import OutlierDetector, in_chunks
-from helpers.detectors.classic.kmeans import weighted_kmeans
+from helpers.detectors.classic.kmeans import populous, weighted_kmeans
 from helpers.detectors.core.parameters import Interval, StrOptions
 from helpers.detectors.core.rowwise import product
 
@@ -93,6 +93,14 @@ class MixtureDetector(OutlierDetector):
         self.random_state = random_state
 
     def _fit_points(self, points: FloatArray, counts: IntArray) -> None:
+        self._fit_mixture(points, counts)
+        if self.guard:
+            kept = populous(self.weights_ * counts.sum())
+            self.weights_ = self.weights_[kept] / self.weights_[kept].sum()
+            self.means_ = self.means_[kept]
+            self.precisions_cholesky_ = self.precisions_cholesky_[kept]
+
+    def _fit_mixture(self, points: FloatArray, counts: IntArray) -> None:
         _, labels = weighted_kmeans(
             points,
             counts,

@@ -4,7 +4,7 @@ from numbers import Integral, Real
 from typing import Any, ClassVar
 
 from helpers.arrays import FloatArray, IntArray
-from helpers.detectors.classic.kmeans import cluster_means, weighted_kmeans
+from helpers.detectors.classic.kmeans import cluster_means, normal_centres, weighted_kmeans
 from helpers.detectors.classic.spectral_embedding import (
     MAX_RANK,
     RankTooHighError,
@@ -46,7 +46,7 @@ class SpectralDetector(QuadraticDetector):
     Attributes
     ----------
     centres_ : ndarray of shape (n_clusters, n_coordinates)
-        The centroids, in standardised coordinates.
+        The centroids, in standardised coordinates. A guard drops any that only a few rows have.
     gamma_ : float
         The affinity's coefficient, as used.
     n_rows_fitted_ : int
@@ -104,7 +104,8 @@ class SpectralDetector(QuadraticDetector):
         _, labels = weighted_kmeans(
             embedding, counts, self.n_clusters, n_init=10, random_state=self.random_state
         )
-        self.centres_ = cluster_means(points, counts, labels)
+        centres = cluster_means(points, counts, labels)
+        self.centres_ = normal_centres(centres, points, counts, self.guard)
 
     def _score_points(self, points: FloatArray) -> FloatArray:
         return distance_to_nearest(points, self.centres_)

@@ -9,7 +9,7 @@ from scipy.sparse.csgraph import connected_components
 
 from helpers.arrays import FloatArray, IntArray
 from helpers.compiled import compiled
-from helpers.detectors.classic.kmeans import cluster_means
+from helpers.detectors.classic.kmeans import cluster_means, normal_centres
 from helpers.detectors.core.parameters import Interval
 from helpers.detectors.core.rowwise import distance_to_nearest
 from helpers.detectors.core.sampling import QuadraticDetector
@@ -41,7 +41,7 @@ class WardDetector(QuadraticDetector):
     Attributes
     ----------
     centres_ : ndarray of shape (n_clusters, n_coordinates)
-        The centroids, in standardised coordinates.
+        The centroids, in standardised coordinates. A guard drops any that only a few rows have.
     n_rows_fitted_ : int
         How many training rows were clustered.
 
@@ -80,7 +80,8 @@ class WardDetector(QuadraticDetector):
         self.random_state = random_state
 
     def _fit_sample(self, points: FloatArray, counts: IntArray) -> None:
-        self.centres_ = cluster_means(points, counts, ward_labels(points, counts, self.n_clusters))
+        centres = cluster_means(points, counts, ward_labels(points, counts, self.n_clusters))
+        self.centres_ = normal_centres(centres, points, counts, self.guard)
 
     def _score_points(self, points: FloatArray) -> FloatArray:
         return distance_to_nearest(points, self.centres_)

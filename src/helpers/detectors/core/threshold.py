@@ -5,6 +5,10 @@ import numpy as np
 from helpers.arrays import FloatArray, IntArray
 
 _TIE = 1e-9  # Scores closer than this, relatively, differ by rounding alone.
+_STRAYS = 8  # So many glaring rows more than a share allows may be chance, or a few faults.
+
+GROSS = 3.0
+"""A row with this much glare is taken for a fault or an attack, never for a normal rarity."""
 
 
 def threshold_for_share(scores: FloatArray, share: float, counts: IntArray | None = None) -> float:
@@ -26,3 +30,20 @@ def threshold_for_share(scores: FloatArray, share: float, counts: IntArray | Non
     share_above = 1 - np.cumsum(weights)[gaps] / weights.sum()
     gap = gaps[np.argmin(np.abs(share_above - share))]
     return float((levels[gap] + levels[gap + 1]) / 2)
+
+
+def threshold_below_glare(scores: FloatArray, glare: FloatArray, share: float) -> float:
+    """Return a threshold for about `share` of the rows, which a few glaring ones cannot raise.
+
+    The glaring rows count toward the share, up to half of it. Only where mildly glaring rows are
+    clearly more than the share allows does the threshold rise among them.
+
+    >>> scores = np.r_[np.arange(96.0), 1e6, 1e7, 1e8, 1e9]
+    >>> threshold_below_glare(scores, 9.0 * (scores > 100), 0.02)
+    94.5
+    """
+    ordinary, mild = glare == 0, (glare > 0) & (glare < GROSS)
+    if np.count_nonzero(mild) > share * len(scores) + _STRAYS or not ordinary.any():
+        return threshold_for_share(scores[(glare < GROSS) | ~mild.any()], share)
+    left = max(share - (~ordinary).mean(), share / 2)
+    return threshold_for_share(scores[ordinary], left / ordinary.mean())
