@@ -285,8 +285,8 @@ class AnomalyClassifier(ClassifierMixin, Detector):
             )
         return classes.index(self.normal_label)
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Learn the classes `y` of the rows `X`."""
+    def _read_labelled(self, X: Any, y: Any) -> tuple[FloatArray, IntArray]:
+        """Learn the schema and `classes_`, and return the rows' values and class codes."""
         values = self._read_training(X)
         if y is None:
             raise ValueError(
@@ -298,6 +298,11 @@ class AnomalyClassifier(ClassifierMixin, Detector):
             raise ValueError("Input y contains NaN or infinity: every training row needs a label.")
         check_classification_targets(labels)
         self.classes_, codes = np.unique(labels, return_inverse=True)
+        return values, codes
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Learn the classes `y` of the rows `X`."""
+        values, codes = self._read_labelled(X, y)
         if self.guard:
             self.guard_, far_out, _ = survey(self.schema_, values)
             # An attack may well lie far out, and a class needs its rows.
