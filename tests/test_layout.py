@@ -16,7 +16,7 @@ LAYERS = [
     {"detectors", "features"},
     {"search"},
     {"fuzzy"},
-    {"arrays"},
+    {"arrays", "compiled"},
 ]
 MAY_READ_DATA = {"cli", "book", "analysis", "studies", "report", "evaluation"}
 

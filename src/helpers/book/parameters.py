@@ -30,6 +30,7 @@ class Parameter:
     default: Any
     kind: type
     choices: tuple[str, ...] = ()
+    items: type = str
 
     def parse(self, text: str) -> Any:
         """Return the value that `text` spells, or raise ValueError with what was expected."""
@@ -44,7 +45,7 @@ class Parameter:
             items = None
         if not isinstance(items, list) or not all(isinstance(item, str) for item in items):
             raise ValueError("a list, such as [a, b]")
-        kinds = {type(item) for item in self.default or ()} or {str}
+        kinds = {type(item) for item in self.default or ()} or {self.items}
         return [
             self._scalar(item, float if float in kinds else min(kinds, key=str)) for item in items
         ]
@@ -79,11 +80,14 @@ def declared_parameters(notebook: Path) -> dict[str, Parameter]:
 
 
 def _declared(default: Any, comment: str) -> Parameter:
-    named = re.search(r"type: (\w+)", comment)
+    named = re.search(r"type: (\w+)(?:\[(\w+)\])?", comment)
     kind = type(default) if default is not None else _TYPES.get(named[1] if named else "", str)
     choices = re.search(r"[Oo]ne of: ([\w+-]+(?:, [\w+-]+)*)", comment)
     return Parameter(
-        default, list if kind is tuple else kind, tuple(choices[1].split(", ")) if choices else ()
+        default,
+        list if kind is tuple else kind,
+        tuple(choices[1].split(", ")) if choices else (),
+        _TYPES.get(named[2] if named else "", str),
     )
 
 

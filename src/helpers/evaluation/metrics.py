@@ -21,7 +21,7 @@ def roc_auc(labels: ArrayLike, scores: ArrayLike, weights: ArrayLike | None = No
 
 
 def pr_auc(labels: ArrayLike, scores: ArrayLike, weights: ArrayLike | None = None) -> float:
-    """Return average precision, which, unlike the trapezoid, does not reward tied scores."""
+    """Return average precision: each threshold's precision, weighted by the recall that it adds."""
     if not _has_both_classes(labels, weights):
         return math.nan
     return float(average_precision_score(labels, scores, sample_weight=weights))

@@ -68,8 +68,9 @@ class Chapter:
         self._last_exhibit = ""
         self._write()
         apply_theme()
-        if self.paper in PAPERS and given:
-            values = ", ".join(f"<code>{k}={escape(repr(v))}</code>" for k, v in given.items())
+        shown = {key: value for key, value in given.items() if value not in (None, [])}
+        if self.paper in PAPERS and shown:
+            values = ", ".join(f"<code>{k}={escape(repr(v))}</code>" for k, v in shown.items())
             _show(f'<p class="exhibit-caption">Settings: {values}.</p>')
         if self.paper in PAPERS and not self.as_specified:
             cause = escape(self.origin.departure)
@@ -154,7 +155,8 @@ class Chapter:
         measured : DataFrame
             Each claim's ``id``, or a table cell's ``row`` and ``metric``, and its ``measured``
             value; NaN if the metric is undefined. ``low`` and ``high`` are its interval: without
-            these columns it is taken as exact. ``sd`` and each row's own ``source`` are optional.
+            these columns it is taken as exact. ``sd``, and each row's own ``source`` and
+            ``shown_in``, are optional.
         data
             What they were measured from.
         shown_in : str, optional
@@ -164,7 +166,8 @@ class Chapter:
             measured = self._with_ids(exhibit, measured)
         claims = judge(self.paper, measured, self._noted(data))
         evidence = exhibit if exhibit in PAPER_EXHIBITS[self.paper] else self._last_exhibit
-        kept = claims[COLUMNS].assign(chapter=self.name, shown_in=shown_in or evidence)
+        places = claims.get("shown_in", shown_in or evidence)
+        kept = claims[COLUMNS].assign(chapter=self.name, shown_in=places)
         for claim in json.loads(kept.to_json(orient="records", double_precision=15)):
             self._record.claims[claim["id"]] = claim
         self._write()

@@ -54,6 +54,8 @@ def claims_html(exhibit: str, claims: pd.DataFrame) -> str:
     summary = f"<strong>{escape(title)}, verdicts:</strong> {counts}"
     files = "; ".join(dict.fromkeys("; ".join(filter(None, claims["source"])).split("; ")))
     note = f'<p class="exhibit-caption">Measured on {escape(files)}.</p>' if files else ""
-    unfolded = len(claims) <= _MOST_CLAIMS_UNFOLDED and claims["measured"].notna().any()
+    # A paper's own table or figure already shows its values beside ours.
+    few = len(claims) <= _MOST_CLAIMS_UNFOLDED and not exhibit_title(exhibit)
+    unfolded = few and claims["measured"].notna().any()
     state = " open" if unfolded else ""
     return f'<details class="claims"{state}><summary>{summary}</summary>{table}{note}</details>'

@@ -27,6 +27,8 @@ def accepted_range(kind: str, reported: float, rounding: float = 0.0) -> tuple[f
             # A difference between two rates may be negative.
             tolerance = abs(reported) / 4 if abs(reported) < 0.04 * unit else 0.01 * unit
             margin = max(tolerance, rounding) + _FLOAT_ERROR
+        case "difference":
+            margin = 0.01 + _FLOAT_ERROR
         case "alerts":
             margin = 0.01 * reported + _FLOAT_ERROR
         case "at least":
@@ -76,6 +78,15 @@ def judge(paper: str, measured: pd.DataFrame, origin: Origin) -> pd.DataFrame:
         raise ValueError(f"The {PAPERS[paper]} paper reports nothing for {unknown}.")
     measured = measured[["id", *measured.columns.difference(reported.columns, sort=False)]]
     claims = measured.astype({"id": str} | dict.fromkeys(MEASURED, float)).merge(reported, on="id")
+    whole = claims["kind"].map({"rate": 1, "percent": 100})
+    claims["high"] = claims["high"].mask(claims["high"] > whole, whole)
+    claims["low"] = claims["low"].mask(
+        (claims["low"] < 0)
+        & (claims["measured"] >= 0)
+        & whole.notna()
+        & (claims["better"] != "neither"),
+        0,
+    )
     claims["verdict"] = [
         verdict(claim, tested=not origin.departure and claim["data"] in {"official", "none"})
         for claim in claims.to_dict("records")
@@ -91,4 +102,8 @@ def all_claims(judged: Iterable[Mapping[str, Any]]) -> pd.DataFrame:
     measured = pd.DataFrame(list(judged), columns=names)
     measured = measured.astype(dict.fromkeys(KEY, str) | dict.fromkeys(MEASURED, float))
     claims = reported.merge(measured.drop_duplicates(KEY, keep="last"), on=KEY, how="left")
-    return claims.fillna({"verdict": "not tested"})
+    # One fact gets one verdict, though the paper may print it twice, to other digits.
+    verdicts = claims.set_index(KEY)["verdict"]
+    repeated = verdicts.reindex(pd.MultiIndex.from_frame(claims[["paper", "same_as"]])).to_numpy()
+    follows = claims["verdict"].isin([*DECIDED, "inconclusive"]) & pd.notna(repeated)
+    return claims.assign(verdict=claims["verdict"].mask(follows, repeated).fillna("not tested"))

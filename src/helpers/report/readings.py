@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from helpers.report.claim_text import FINDINGS
+from helpers.report.claim_text import FINDINGS, claim_text
 from helpers.report.claims import accepted_range
 from helpers.report.theme import BLUE, GREY, ORANGE, WIDTH
 
@@ -79,5 +79,9 @@ def agreement(readings: pd.DataFrame) -> str:
         else:
             split = ", ".join(f"*{verdict}* under {n}" for verdict, n in counts.items())
             outcome = f"the verdict depends on the reading: {split}"
-        lines.append(f"- **{claim['row'].rstrip('.')}, {claim['metric']}:** {outcome}.")
+        ends = dict.fromkeys(
+            claim_text(end, digits=4) for end in rows["measured"].agg(["min", "max"])
+        )
+        ours = f"ours is {' to '.join(ends)}; " if rows["measured"].notna().any() else ""
+        lines.append(f"- **{claim['row'].rstrip('.')}, {claim['metric']}:** {ours}{outcome}.")
     return "\n".join(lines)

@@ -67,12 +67,17 @@ def as_text(frame: pd.DataFrame, digits: int, missing: str) -> pd.DataFrame:
     return frame.astype(object).map(format_cell, digits=digits, missing=missing)
 
 
-def _apart(frame: pd.DataFrame, digits: int) -> tuple[pd.DataFrame, pd.DataFrame]:
+def _apart(frame: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Return the table without its ``"X reported"`` columns, and those as text in X's place."""
     pairs = {f"{name} reported": name for name in frame if f"{name} reported" in frame}
     ours = frame.drop(columns=[*pairs])
-    reported = as_text(frame[[*pairs]], digits, "").rename(columns=pairs)
+    reported = frame[[*pairs]].astype(object).map(_as_printed).rename(columns=pairs)
     return ours, reported.reindex(columns=ours.columns, fill_value="")
+
+
+def _as_printed(value: Any) -> str:
+    """Give a paper's value no more digits than it has."""
+    return "" if pd.isna(value) else value if isinstance(value, str) else f"{value:,.10g}"
 
 
 def _are_counts(column: pd.Series) -> bool:
@@ -81,7 +86,7 @@ def _are_counts(column: pd.Series) -> bool:
 
 def to_html(frame: pd.DataFrame, digits: int, missing: str) -> str:
     """Return an HTML table in which text stays text."""
-    frame, reported = _apart(frame, digits)
+    frame, reported = _apart(frame)
     text = as_text(frame, digits, missing)
     styles = [
         "number" if dtype.kind in "iuf" else "name" if _are_names(cells) else "prose"
@@ -117,7 +122,7 @@ def _are_names(cells: pd.Series) -> bool:
 
 def to_latex(frame: pd.DataFrame, caption: str, label: str, digits: int, missing: str) -> str:
     """Return a ``table`` environment that fits the text's width; it needs booktabs and graphicx."""
-    frame, reported = _apart(frame, digits)
+    frame, reported = _apart(frame)
     text = as_text(frame, digits, missing)
     names = frame.columns + np.where((reported != "").any(), " (paper)", "")
     text += (" (" + reported + ")").where(reported != "", "")

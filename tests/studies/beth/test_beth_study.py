@@ -3,23 +3,26 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.cluster import KMeans
+from sklearn.ensemble import IsolationForest
 from sklearn.metrics import average_precision_score, precision_recall_fscore_support, roc_auc_score
+from sklearn.mixture import GaussianMixture
+from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 from statsmodels.stats.contingency_tables import mcnemar
 
 from helpers.data.beth import beth_dataset
 from helpers.data.stand_ins import simulate_beth
 from helpers.detectors import make_detector
+from helpers.evaluation.origin import Origin
+from helpers.report.papers import study_settings
 from helpers.studies.beth import limits as beth_limits
 from helpers.studies.beth import metrics as beth_metrics
 from helpers.studies.beth.embedding import embed_events
-from helpers.studies.beth.protocol import (
-    Scores,
-    aucs_over_seeds,
-    gap_and_spread,
-    paper_models,
-    score_models,
-)
+from helpers.studies.beth.models import paper_models
+from helpers.studies.beth.protocol import Benchmark, Scores, repeat_seeds
+
+ORIGIN = Origin("standard", study_settings("beth"), study_settings("beth"))
 
 
 @pytest.fixture(scope="module")
@@ -44,37 +47,69 @@ def labelled(events, values):
     return events["evil"][known].to_numpy(dtype=bool), values[known].to_numpy()
 
 
+def scores_of(beth, models, **options):
+    benchmark = Benchmark(beth, ORIGIN)
+    return benchmark.scores(benchmark.trials(models, [42], **options))
+
+
 def test_scores_are_those_of_a_plain_fit(beth):
     train = beth.train.iloc[::2].drop(columns="threadId")
-    scores = score_models(beth, {"model": "kmeans"}, train)
-    plain = make_detector("kmeans").fit(train)
+    scores = scores_of(beth, {"model": "kmeans"}, without=["threadId"], train=slice(0, None, 2))
+    plain = make_detector("kmeans", random_state=42).fit(train)
     for ours, split in (scores.validation, beth.validation), (scores.test, beth.test):
         np.testing.assert_allclose(ours["model"], plain.anomaly_score(split[train.columns]))
 
 
+@pytest.mark.parametrize("base", [0, 1])
+def test_the_calls_that_the_paper_gives_are_made_literally_with_any_base_seed(beth, base):
+    models = paper_models(ORIGIN)
+    del models["VAE-DoSE"]
+    runs = Benchmark(beth, ORIGIN).as_published(models, repeat_seeds(ORIGIN, base, 2))
+    scaler = StandardScaler().fit(beth.train)
+    train, test = scaler.transform(beth.train), scaler.transform(beth.test)
+    forest = IsolationForest(contamination=0.001, random_state=42)
+    expected = {
+        "K-Means": KMeans(2, random_state=42).fit(train).transform(test).min(axis=1),
+        "Gaussian mixture": -GaussianMixture(2, random_state=42).fit(train).score_samples(test),
+        "Isolation Forest": -forest.fit(train).score_samples(test),
+    }
+    for run in runs:
+        np.testing.assert_allclose(run.test[list(expected)], pd.DataFrame(expected), rtol=1e-6)
+    assert runs.origin.changed == {"models": ["VAE-DoSE"]}
+
+
 def test_fits_say_what_they_saw(beth):
     models = {
-        "asked": paper_models(sample_rows=100)["ward"],
-        "all": paper_models(sample_rows=0)["ward"],
-        "forced": make_detector("ward", max_distinct=10),
-        "supervised": DecisionTreeClassifier(random_state=0),
+        "asked": make_detector("ward", max_samples=100, guard=False),
+        "all": make_detector("dbscan", max_samples=None, guard=False),
+        "forced": make_detector("ward", max_distinct=10, guard=False),
+        "supervised": DecisionTreeClassifier(),
     }
-    fits = score_models(beth, models).fits
+    fits = scores_of(beth, models).fits
     assert fits["rows fitted"][["asked", "all"]].tolist() == [100, 600]
     notes = ["sample", "", "sample: too many distinct rows", "learns from sus labels"]
     assert fits["note"].tolist() == notes
+    assert f"eps={models['all'].fit(beth.train).eps_:.3g} (derived)" in fits.loc["all", "settings"]
 
 
 def test_each_seed_is_its_own_fit(beth):
-    runs = aucs_over_seeds(beth, {"forest": make_detector("iforest", n_estimators=3)}, [1, 2])
-    plain = make_detector("iforest", n_estimators=3, random_state=2).fit(beth.train)
-    expected = roc_auc_score(beth.events["test"]["evil"], plain.anomaly_score(beth.test))
+    benchmark = Benchmark(beth, ORIGIN)
+    model = make_detector("iforest", n_estimators=3, random_state=2, guard=False)
+    runs = benchmark.aucs(benchmark.trials({"forest": model}, [1, 2]))
+    scores = model.fit(beth.train).anomaly_score(beth.test)
     first, second = runs.loc["forest", "test evil ROC AUC"]
-    assert first != second == pytest.approx(expected)
+    assert first != second == pytest.approx(roc_auc_score(beth.events["test"]["evil"], scores))
+
+
+def test_the_trapezoid_can_fall_below_average_precision_or_exceed_it():
+    labels = pd.Series([0, 1, 1, 1])
+    scores = pd.DataFrame({"false alarm first": [2.0, 1, 1, 1], "all tied": 1.0})
+    assert beth_metrics.trapezoid_aucs(labels, scores).tolist() == [0.375, 0.875]
+    assert beth_metrics.auc_table(labels, scores)["PR AUC"].tolist() == [0.75, 0.75]
 
 
 def test_evil_is_undefined_in_validation(beth):
-    aucs = score_models(beth, {"model": "kmeans"}).with_one_rule(beth).aucs(beth)
+    aucs = scores_of(beth, {"model": "kmeans"}).with_one_rule().aucs
     assert aucs.filter(like="validation evil").isna().all(axis=None)
     events = beth.events["test"]
     expected = roc_auc_score(events["evil"], events["userId"] >= 1000)
@@ -111,7 +146,8 @@ def test_aucs_and_curves_match_scikit_learn(tied):
 def test_ties_are_in_for_table_2_and_out_for_the_validation_threshold():
     scores = pd.DataFrame({"model": [0.0, 0, 0, 1, 2], "One rule": [1, 1, 1, 0, 1]})
     assert beth_metrics.flag_top(scores, 0.6)["model"].all()
-    assert Scores(scores, scores, pd.DataFrame()).flags(50).sum().tolist() == [2, 4]
+    assert beth_metrics.flag_top(scores, 0.6, ties=False)["model"].sum() == 2
+    assert Scores(None, scores, scores, None, ORIGIN).flags(50).sum().tolist() == [2, 4]
 
 
 def test_operating_points_match_scikit_learn(tied):
@@ -185,13 +221,6 @@ def test_two_stages_by_hand():
     scores = pd.DataFrame({"model": [-2.0, -1.0, 5.0, -3.0]})
     row = beth_limits.two_stages(labels, gate, scores, scores > -2.5).loc["model"]
     assert row.tolist() == [0.5, 0.75, 1, 0.5, 1, 0]
-
-
-def test_gap_and_spread_by_hand():
-    first = pd.DataFrame({"far": [1.0, 2, 3], "near": [1.0, 2, 3]})
-    table = gap_and_spread(first, first + np.array([-2, 0.5]))
-    assert table.to_numpy().tolist() == [[-2, 1, True], [0.5, 1, False]]
-    assert gap_and_spread(first[:1], first[:1])["gap larger than sd"].isna().all()
 
 
 def test_a_map_counts_every_event_and_keeps_the_rare_class(beth):

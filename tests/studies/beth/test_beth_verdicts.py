@@ -5,22 +5,24 @@ from pathlib import Path
 
 import matplotlib.pyplot as plt
 import nbformat
+import numpy as np
 import pandas as pd
 import pytest
-from sklearn.metrics import roc_auc_score
+from sklearn.metrics import roc_auc_score, roc_curve
 
 from helpers.data import load_beth
 from helpers.data.catalogue import CATALOGUE
 from helpers.data.stand_ins import write_beth_stand_in
 from helpers.detectors import make_detector
-from helpers.detectors.classic.vae import Autoencoder
-from helpers.report.exhibits import PAPER_EXHIBITS, Exhibit
+from helpers.report.claims import DECIDED
+from helpers.report.exhibits import Exhibit
+from helpers.report.papers import PAPER_EXHIBITS
 from helpers.report.records import read_claims, read_records
 from helpers.studies.beth import claims as beth_claims
-from helpers.studies.beth import tables as beth_tables
-from helpers.studies.beth.protocol import score_models
+from helpers.studies.beth import models
+from helpers.studies.beth.audit import audit, highest_area
 
-NOTEBOOKS = Path(__file__).parents[2] / "notebooks"
+NOTEBOOKS = Path(__file__).parents[3] / "notebooks"
 WITH_CLAIMS = ("beth_data", "beth_models", "beth_sensitivity")
 
 
@@ -47,9 +49,8 @@ def run(tmp_path, monkeypatch):
     """Run chapters in this process, where the test's catalogue holds, and return the claims."""
     monkeypatch.setenv("ANOMALYBOOK_RESULTS", str(tmp_path / "results"))
     # Verdicts need neither a well-trained network nor pictures, and both are slow.
-    train = Autoencoder.train
-    monkeypatch.setattr(Autoencoder, "train", lambda *a, **k: train(*a, **k | {"steps": 5}))
-    monkeypatch.setattr(Exhibit, "figure", lambda *_: "")
+    monkeypatch.setattr(models, "vae_settings", lambda _: {"steps": 5})
+    monkeypatch.setattr(Exhibit, "figure", lambda self, _, frame: self.table(frame, 4, ""))
 
     def run_chapters(*chapters, **parameters):
         for chapter in chapters:
@@ -69,24 +70,28 @@ def test_official_files_give_every_claim_a_verdict(official, run, tmp_path):
     claims = run(*WITH_CLAIMS, "beth_limits").set_index(["exhibit", "row", "metric"]).sort_index()
     assert (claims["data"] == "official").all()
     assert claims["measured"].notna().all()
-    assert set(claims["verdict"]) == {"reproduced", "better", "worse", "not comparable"}
+    assert (claims["low"] <= claims["high"]).all()
+    assert claims["source"].str.endswith("_data.csv (1,700 rows)").all()
+    assert set(claims["verdict"]) - {"inconclusive"} == {*DECIDED, "not comparable"}
     assert set(claims.loc["table_s4", "verdict"]) == {"not comparable"}
     assert claims.loc[("table_1", "train", "evil = 1"), "verdict"] == "reproduced"
     assert claims.loc[("table_1", "test", "evil = 1"), "verdict"] == "worse"
 
     beth = load_beth()
-    scores = make_detector("ward").fit(beth.train).anomaly_score(beth.test)
+    scores = make_detector("ward", guard=False).fit(beth.train).anomaly_score(beth.test)
     assert claims.loc[("table_s5", "Ward", "test evil ROC AUC"), "measured"] == pytest.approx(
         roc_auc_score(beth.events["test"]["evil"], scores)
     )
-    made = {e["exhibit"] for record in read_records(tmp_path / "results") for e in record.exhibits}
+    made = {name for record in read_records(tmp_path / "results") for name in record.exhibits}
     assert made >= set(PAPER_EXHIBITS["beth"])
+    assert set(claims["shown_in"]) <= made
+    assert "not tested" not in set(pd.read_csv(tmp_path / "results/beth/readings.csv")["verdict"])
     table_s5 = pd.read_csv(tmp_path / "results/beth/table_s5.csv")
     assert table_s5["validation evil ROC AUC"].isna().all()
 
 
 def test_a_stand_in_with_the_official_counts_gives_none(stand_in, run):
-    claims = run(*WITH_CLAIMS)
+    claims = run("beth_data", "beth_models").dropna(subset="data")
     assert set(claims["data"]) == {"simulated"}
     assert set(claims["verdict"]) == {"not tested"}
     assert claims["measured"].isna().all()
@@ -109,13 +114,7 @@ def test_mcnemar_claims_count_significant_wins():
         ],
         columns=["first", "second", "only first right", "only second right", "p"],
     )
-    assert beth_claims.mcnemar_claims(pairs)["measured"].tolist() == [3, 1, 20, 2, 1, 1]
-
-
-def test_an_extra_detector_never_replaces_one_of_the_papers():
-    models = beth_tables.named({"kmeans": "the paper's"}, ["kmeans", make_detector("ward")])
-    assert list(models) == ["K-Means", "kmeans (extra)", "WardDetector"]
-    assert models["K-Means"] == "the paper's"
+    assert list(beth_claims.mcnemar(pairs).values()) == [3, 1, 20, 2, 1, 0]
 
 
 def test_orderings_rank_only_the_papers_seven():
@@ -129,15 +128,24 @@ def test_orderings_rank_only_the_papers_seven():
         },
         index=models,
     )
-    ranks = beth_claims.ranking_claims(aucs).query("metric.str.startswith('rank')")
-    expected = {"DBSCAN": 2, "Gaussian mixture": 1, "Isolation Forest": 1, "Spectral": 1}
-    assert dict(zip(ranks["row"], ranks["measured"], strict=True)) == expected
+    values = beth_claims.ranking(aucs)
+    leads = ["dbscan-best-for-sus", "mixture-best-for-evil", "forest-weakest-when-rare"]
+    assert [values[f"text/{name}"] for name in leads] == pytest.approx([-0.01, 0.09, 0])
 
 
-def test_table_s2_prints_the_settings_that_a_fit_derived(stand_in):
-    beth = load_beth()
-    models = {"derived": make_detector("dbscan"), "given": make_detector("dbscan", eps=0.5)}
-    settings = beth_tables.settings_table(models, score_models(beth, models).fits)["settings"]
-    eps = make_detector("dbscan").fit(beth.train).eps_
-    assert f"eps={eps:.3g} (derived)" in settings["derived"]
-    assert "eps=0.5," in settings["given"]
+@pytest.mark.parametrize("seed", range(10))
+def test_no_point_of_a_roc_curve_bounds_its_area_too_low(seed):
+    generator = np.random.default_rng(seed)
+    labels = generator.random(60) < 0.5
+    scores = generator.poisson(1 + seed * labels)
+    false_alarms, recalls, _ = roc_curve(labels, scores)
+    assert (highest_area(false_alarms, recalls) >= roc_auc_score(labels, scores) - 1e-12).all()
+
+
+def test_the_audit_bounds_k_means_as_a_hand_calculation_does():
+    checks = audit().set_index(["where", "check"]).sort_index()
+    row = checks.loc["Table 2 and the text, K-Means"].filter(like="evil", axis="index").iloc[0]
+    false_alarms = (173_010 - 0.9707 * 158_432) / 30_535
+    assert row["implied"] == pytest.approx(1 - false_alarms * 0.0293)
+    assert row["grade"] == "major"
+    assert set(checks.loc["Table 2, K-Means", "grade"]) <= {"consistent", "rounding"}

@@ -145,7 +145,8 @@ def _model_axis(ax: Axes, models: pd.Index, metric: str, values: pd.Series) -> N
     ax.set_yticks(range(len(models)), models)
     ax.set_xticks([0, 0.5, 1], ["0", "0.5", "1"])
     ax.set(xlim=(-0.08, 1.08), ylim=(len(models) - 0.4, -0.6))
-    ax.set_xlabel(_two_lines(metric))
+    narrow = len(ax.figure.axes) > 4
+    ax.set_xlabel(_two_lines(metric).replace(" ", "\n", narrow))
     _say_if_undefined(ax, values)
 
 

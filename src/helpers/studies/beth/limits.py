@@ -10,7 +10,6 @@ from helpers.arrays import BoolArray, FloatArray, IntArray
 from helpers.evaluation.metrics import pr_auc
 from helpers.studies.beth.metrics import (
     auc_table,
-    aucs_from_counts,
     flag_table,
     per_model,
     tally,
@@ -113,8 +112,21 @@ def resampled_aucs(
     for start in range(0, resamples, _RESAMPLES_AT_ONCE):
         block = aucs[start : start + _RESAMPLES_AT_ONCE]
         times = generator.multinomial(size, np.full(size, 1 / size), len(block))
-        block[:] = aucs_from_counts(times @ positives, times @ negatives)
+        block[:] = _aucs_from_counts(times @ positives, times @ negatives)
     return aucs
+
+
+def _aucs_from_counts(hits: FloatArray, false: FloatArray) -> FloatArray:
+    """Return ROC AUC and PR AUC from the positives and negatives at each score, highest first.
+
+    Each row of the arguments gives a row of the result, which is NaN if it lacks a class.
+    """
+    found, raised = hits.cumsum(axis=-1), false.cumsum(axis=-1)
+    positives, negatives = hits.sum(axis=-1), false.sum(axis=-1)
+    positives = np.where(positives * negatives > 0, positives, np.nan)
+    roc = (false * (found - hits / 2)).sum(axis=-1) / (positives * negatives)
+    pr = (hits * found / np.maximum(found + raised, 1)).sum(axis=-1) / positives
+    return np.stack([roc, pr], axis=-1)
 
 
 def two_stages(

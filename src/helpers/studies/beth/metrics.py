@@ -6,10 +6,10 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 from scipy.stats import binomtest
-from sklearn.metrics import precision_recall_curve, roc_curve
+from sklearn.metrics import auc, precision_recall_curve, roc_curve
 
 from helpers.arrays import BoolArray, FloatArray
-from helpers.evaluation.metrics import false_alarms_at_recall, flag_metrics
+from helpers.evaluation.metrics import false_alarms_at_recall, flag_metrics, pr_auc, roc_auc
 
 _CURVE_STEP = 0.002  # Finer than a figure can show.
 
@@ -34,31 +34,29 @@ def tally(labels: BoolArray, scores: FloatArray) -> tuple[BoolArray, FloatArray,
     return pairs % 2 == 1, levels[pairs // 2], counts[pairs].astype(np.float64)
 
 
-def aucs_from_counts(hits: FloatArray, false: FloatArray) -> FloatArray:
-    """Return ROC AUC and PR AUC from the positives and negatives at each score, highest first.
-
-    Each row of the arguments gives a row of the result, which is NaN if it lacks a class.
-    """
-    found, raised = hits.cumsum(axis=-1), false.cumsum(axis=-1)
-    positives, negatives = hits.sum(axis=-1), false.sum(axis=-1)
-    positives = np.where(positives * negatives > 0, positives, np.nan)
-    roc = (false * (found - hits / 2)).sum(axis=-1) / (positives * negatives)
-    pr = (hits * found / np.maximum(found + raised, 1)).sum(axis=-1) / positives
-    return np.stack([roc, pr], axis=-1)
-
-
 def auc_table(labels: pd.Series, scores: pd.DataFrame) -> pd.DataFrame:
     """Return each model's ROC AUC and PR AUC."""
 
     def aucs(truth: BoolArray, values: FloatArray) -> dict[str, float]:
-        ranks, levels = pd.factorize(-values.astype(np.float64), sort=True, use_na_sentinel=False)
-        if np.isnan(levels).any():
+        if np.isnan(values).any():
             raise ValueError("A detector gave NaN as a score, so its events cannot be ranked.")
-        hits, false = (np.bincount(ranks, side, len(levels)) for side in (truth, ~truth))
-        roc, pr = aucs_from_counts(hits.astype(np.float64), false.astype(np.float64))
-        return {"ROC AUC": roc, "PR AUC": pr}
+        counted = tally(truth, values)
+        return {"ROC AUC": roc_auc(*counted), "PR AUC": pr_auc(*counted)}
 
     return per_model(aucs, labels, scores)
+
+
+def trapezoid_aucs(labels: pd.Series, scores: pd.DataFrame) -> pd.Series:
+    """Return each model's PR AUC with straight lines between the curve's points."""
+
+    def area(truth: BoolArray, values: FloatArray) -> dict[str, float]:
+        if truth.all() or not truth.any():
+            return {"PR AUC": np.nan}
+        classes, levels, counts = tally(truth, values)
+        precision, recall, _ = precision_recall_curve(classes, levels, sample_weight=counts)
+        return {"PR AUC": auc(recall, precision)}
+
+    return per_model(area, labels, scores)["PR AUC"]
 
 
 def curves(labels: pd.Series, scores: pd.DataFrame) -> pd.DataFrame:
@@ -79,14 +77,15 @@ def curves(labels: pd.Series, scores: pd.DataFrame) -> pd.DataFrame:
     return pd.concat(frames, ignore_index=True)
 
 
-def flag_top(scores: pd.DataFrame, share: float) -> pd.DataFrame:
-    """Flag each model's top `share` of events, and every event that ties with the threshold."""
+def flag_top(scores: pd.DataFrame, share: float, *, ties: bool = True) -> pd.DataFrame:
+    """Flag each model's top `share` of events, with or without those at the threshold itself."""
     if not 0 < share <= 1:
         raise ValueError(
             f"The share of events to flag must be above 0 and at most 1, not {share}. "
             "If no test event is labelled suspicious, give alert_share."
         )
-    return scores >= scores.quantile(1 - share)
+    thresholds = scores.quantile(1 - share)
+    return scores >= thresholds if ties else scores > thresholds
 
 
 def flag_table(labels: pd.Series, flags: pd.DataFrame) -> pd.DataFrame:
@@ -111,7 +110,7 @@ def operating_points(events: pd.DataFrame, flags: pd.DataFrame) -> pd.DataFrame:
         flag_table(events[label], flags)[["precision", "recall", "F1"]].add_prefix(f"{label} ")
         for label in ("sus", "evil")
     ]
-    return pd.concat(tables, axis="columns").assign(alerts=flags.sum())
+    return pd.concat(tables, axis="columns").assign(alerts=flags.sum()).rename_axis("model")
 
 
 def false_positive_rates(events: pd.DataFrame, scores: pd.DataFrame) -> pd.DataFrame:

@@ -1,63 +1,29 @@
 """The BETH study's protocol: fit on the training hosts, then score the other two splits."""
 
-import time
-import warnings
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self
 
+import numpy as np
 import pandas as pd
-from sklearn.base import clone, is_classifier
+from sklearn.base import is_classifier
 
-from helpers.arrays import FloatArray
-from helpers.data.beth import Beth
-from helpers.detectors import make_detector
-from helpers.detectors.classic.dbscan import DBSCANDetector
-from helpers.detectors.classic.spectral import SpectralDetector
-from helpers.detectors.classic.vae_dose import VAEDoSEDetector
-from helpers.detectors.core.distinct import distinct_rows
-from helpers.detectors.core.sampling import SampledFitWarning
-from helpers.evaluation.runner import run_experiments
+from helpers.data import Beth, Dataset
+from helpers.detectors import DBSCANDetector, SpectralDetector, VAEDoSEDetector
+from helpers.evaluation.intervals import mean_interval
+from helpers.evaluation.origin import Origin
+from helpers.evaluation.splits import Split, first_of_each, row_groups
+from helpers.evaluation.trial import Trials, run_trials
 from helpers.studies.beth.metrics import auc_table
+from helpers.studies.beth.models import FIXED_BY_THE_PAPER, paper_models
 
 ONE_RULE = "One rule"
 
 
-def paper_models(
-    *,
-    n_clusters: int = 2,
-    sample_rows: int = 30_000,
-    gamma: float | None = None,
-    eps: float | None = None,
-    min_samples: int = 5,
-    hidden_size: int = 64,
-    latent_size: int = 2,
-    vae_steps: int = 6000,
-    bandwidth: float | None = None,
-    seed: int = 42,
-) -> dict[str, Any]:
-    """Return the study's seven detectors, unfitted. With ``sample_rows=0`` none is sampled."""
-    sample = sample_rows or None
-    parameters: dict[str, dict[str, Any]] = {
-        "kmeans": {"n_clusters": n_clusters},
-        "gmm": {"n_components": n_clusters},
-        "spectral": {"n_clusters": n_clusters, "gamma": gamma, "max_samples": sample},
-        "ward": {"n_clusters": n_clusters, "max_samples": sample},
-        "dbscan": {"eps": eps, "min_samples": min_samples, "max_samples": sample},
-        "iforest": {"contamination": 0.001},
-        "vae-dose": {
-            "hidden_size": hidden_size,
-            "latent_size": latent_size,
-            "steps": vae_steps,
-            "bandwidth": bandwidth,
-        },
-    }
-    return {name: make_detector(name, random_state=seed, **own) for name, own in parameters.items()}
-
-
 @dataclass(frozen=True)
 class Scores:
-    """What some models made of the held-out splits.
+    """What some models, each fitted once, made of the held-out splits.
 
     Attributes
     ----------
@@ -65,28 +31,38 @@ class Scores:
         One row per event and one column per model; higher is more anomalous.
     fits : DataFrame
         One row per model: ``rows fitted``, CPU ``seconds``, any ``note`` about sampling, and
-        the settings that were ``derived`` from the training rows.
+        its ``settings``.
     """
 
+    beth: Beth
     validation: pd.DataFrame
     test: pd.DataFrame
     fits: pd.DataFrame
+    origin: Origin
 
-    def aucs(self, beth: Beth) -> pd.DataFrame:
-        """Return ROC AUC and PR AUC, with a row per model and a column per split and label."""
+    @property
+    def events(self) -> pd.DataFrame:
+        """The test events, with their labels."""
+        return self.beth.events["test"]
+
+    @cached_property
+    def aucs(self) -> pd.DataFrame:
+        """ROC AUC and PR AUC, with a row per model and a column per split and label."""
         tables = [
-            auc_table(beth.events[split][label], scores).add_prefix(f"{split} {label} ")
+            auc_table(self.beth.events[split][label], scores).add_prefix(f"{split} {label} ")
             for label in ("sus", "evil")
             for split, scores in (("validation", self.validation), ("test", self.test))
         ]
-        return pd.concat(tables, axis="columns")
+        return pd.concat(tables, axis="columns").rename_axis("model")
 
-    def paper_aucs(self, beth: Beth) -> pd.DataFrame:
-        """Return the six `aucs` that the paper reports: its validation has no ``evil``."""
-        return self.aucs(beth).drop(columns=["validation evil ROC AUC", "validation evil PR AUC"])
+    @property
+    def paper_aucs(self) -> pd.DataFrame:
+        """The six `aucs` that the paper reports: its validation has no ``evil``."""
+        return self.aucs.drop(columns=["validation evil ROC AUC", "validation evil PR AUC"])
 
-    def with_one_rule(self, beth: Beth) -> Self:
+    def with_one_rule(self) -> Self:
         """Add the rule ``userId >= 1000`` as a model, if the files have that column."""
+        beth = self.beth
         if "is_regular_user" in beth.dropped_features:
             return self
         return replace(
@@ -101,83 +77,146 @@ class Scores:
         return self.test > thresholds.mask(thresholds.index == ONE_RULE, 0)
 
 
-def score_models(
-    beth: Beth, models: Mapping[Any, Any], train: pd.DataFrame | None = None
-) -> Scores:
-    """Fit each model to `train`, a subset of the training rows or columns, or else to all.
+class Repeats(tuple[Scores, ...]):
+    """The `Scores` of each repeat."""
 
-    Only a classifier sees labels: the training split's ``sus``.
+    @property
+    def origin(self) -> Origin:
+        """The origin of them all."""
+        return Origin().of(*self)
+
+    def mean(self, table: Callable[[Scores], pd.DataFrame]) -> pd.DataFrame:
+        """Return the mean over the repeats of a table; a cell that never varies stays exact."""
+        cells = pd.concat(map(table, self)).groupby(level=0, sort=False)
+        return cells.first().where(cells.nunique() == 1, cells.mean())
+
+    def estimates(self, claims: Callable[[Scores], Mapping[str, float]]) -> pd.DataFrame:
+        """Return the mean of each claim's values over the repeats, with its interval."""
+        return estimates(map(claims, self))
+
+
+def estimates(repeats: Iterable[Mapping[str, float]]) -> pd.DataFrame:
+    """Return what `Chapter.claims` takes, given each repeat's values by id."""
+    values = pd.DataFrame(repeats)
+    return pd.DataFrame(
+        [{"id": name} | mean_interval(column)._asdict() for name, column in values.items()],
+        columns=["id", "measured", "sd", "low", "high"],
+    )
+
+
+def repeat_seeds(origin: Origin, seed: int, repeats: int) -> range:
+    """Return the seeds of the repeats. With the base `seed` 0, the first is the paper's."""
+    if repeats < 1:
+        raise ValueError(f"repeats must be at least 1, not {repeats}.")
+    first = origin.settings["paper_seed"] + 1000 * seed
+    return range(first, first + repeats)
+
+
+class Benchmark:
+    """BETH's three splits, as trials need them. Each distinct held-out event is scored once.
+
+    Parameters
+    ----------
+    beth : Beth
+        The data.
+    origin : Origin
+        The run's profile and settings.
     """
-    train = beth.train if train is None else train
-    held_out = pd.concat([beth.validation, beth.test])[train.columns]
-    distinct = distinct_rows(held_out.to_numpy(dtype=float))
-    shared = {
-        "train": train,
-        "sus": beth.events["train"]["sus"].loc[train.index],
-        "unseen": pd.DataFrame(distinct.rows, columns=train.columns),
-    }
-    tasks = [{"model": model} for model in models.values()]
-    results = run_experiments(_fit_and_score, tasks, shared=shared, label="Models")
-    scores = pd.DataFrame(
-        {name: values[distinct.inverse] for name, (values, _) in zip(models, results, strict=True)}
-    )
-    return Scores(
-        scores.iloc[: len(beth.validation)].set_axis(beth.validation.index),
-        scores.iloc[len(beth.validation) :].set_axis(beth.test.index),
-        pd.DataFrame([fit for _, fit in results], index=scores.columns),
-    )
+
+    def __init__(self, beth: Beth, origin: Origin) -> None:
+        self.beth, self.origin = beth, origin
+        held_out = pd.concat([beth.validation, beth.test], ignore_index=True)
+        self._vectors = row_groups(held_out)
+        rows = pd.concat([beth.train, held_out.iloc[first_of_each(self._vectors)]])
+        rows = rows.reset_index(drop=True).drop(columns=origin.settings["without"])
+        # Only a reader's classifier sees these.
+        sus = beth.events["train"]["sus"].reset_index(drop=True).reindex(rows.index)
+        self._data = Dataset(rows, sus, sus, beth.source)
+
+    def trials(
+        self,
+        models: Mapping[Any, Any],
+        seeds: Iterable[int],
+        *,
+        without: Sequence[str] = (),
+        train: Any = slice(None),
+        specified: Mapping[Any, Any] | None = None,
+    ) -> Trials:
+        """Fit each model with each seed, `without` some features, on some `train` events."""
+        rows, size = np.arange(len(self._data.labels)), len(self.beth.train)
+        columns = tuple(name for name in self._data.features if name not in without)
+        splits = [
+            Split(self._data, rows[:size][train], rows[size:], seed, {"seed": seed}, columns)
+            for seed in seeds
+        ]
+        return run_trials(
+            models, splits, self.origin, specified=specified, answers=["scores"], inspect=_facts
+        )
+
+    def scores(self, trials: Trials) -> Scores:
+        """Spread the scores of trials, one for each model, over all held-out events."""
+        beth, size = self.beth, len(self.beth.validation)
+        scores = pd.DataFrame({trial.method: trial.scores[self._vectors] for trial in trials})
+        fits = trials.table(lambda trial: {"seconds": trial.fit_seconds, **trial.facts})
+        return Scores(
+            beth,
+            scores.iloc[:size].set_axis(beth.validation.index),
+            scores.iloc[size:].set_axis(beth.test.index),
+            fits.set_index("method").rename_axis("model"),
+            trials.origin,
+        )
+
+    def aucs(self, trials: Trials) -> pd.DataFrame:
+        """Return the paper's six AUCs for each model and seed."""
+        tables = {t.key["seed"]: trials.where(seed=t.key["seed"]) for t in trials}
+        aucs = {seed: self.scores(own).paper_aucs for seed, own in tables.items()}
+        return pd.concat(aucs, names=["seed"]).swaplevel()
+
+    def repeated(self, models: Mapping[str, Any], seeds: Sequence[int]) -> Repeats:
+        """Fit every model with each seed."""
+        trials = self.trials(models, seeds)
+        return Repeats(self.scores(trials.where(seed=seed)) for seed in seeds)
+
+    def as_published(
+        self, models: Mapping[str, Any], seeds: Sequence[int], *, check: bool = True
+    ) -> Repeats:
+        """Fit once, with the paper's seed, the models that it fixes, and the rest with each seed.
+
+        With `check`, the result tests no claim if `models` alters or lacks one of the seven.
+        """
+        own = paper_models(self.origin) if check else {}
+        trials = Trials()
+        for fixed, used in (True, [self.origin.settings["paper_seed"]]), (False, seeds):
+            given, specified = (
+                {name: each[name] for name in each if (name in FIXED_BY_THE_PAPER) == fixed}
+                for each in (models, own)
+            )
+            trials += self.trials(given, used, specified=specified)
+
+        def repeat(seed: int) -> Scores:
+            used = (t for t in trials if t.method in FIXED_BY_THE_PAPER or t.key["seed"] == seed)
+            return self.scores(Trials(sorted(used, key=lambda t: [*models].index(t.method))))
+
+        return Repeats(map(repeat, seeds))
 
 
-def aucs_over_seeds(
-    beth: Beth,
-    models: Mapping[Any, Any],
-    seeds: Iterable[int],
-    train: pd.DataFrame | None = None,
-) -> pd.DataFrame:
-    """Return `Scores.paper_aucs` for each model and seed."""
-    seeded: dict[Hashable, Any] = {
-        (name, seed): clone(model).set_params(random_state=seed)
-        for seed in seeds
-        for name, model in models.items()
-    }
-    return score_models(beth, seeded, train).paper_aucs(beth).rename_axis(["model", "seed"])
-
-
-def gap_and_spread(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
-    """Set the gap between two variants' means beside their spread; the rows given are seeds."""
-    gap = second.mean() - first.mean()
-    spread = ((first.var() + second.var()) / 2) ** 0.5
-    larger = (gap.abs() > spread).astype("boolean").mask(spread.isna())
-    return pd.DataFrame({"mean gap": gap, "sd over seeds": spread, "gap larger than sd": larger})
-
-
-def _fit_and_score(
-    model: Any, train: pd.DataFrame, sus: pd.Series, unseen: pd.DataFrame
-) -> tuple[FloatArray, dict[str, Any]]:
-    model = make_detector(model)
-    start = time.process_time()
-    with warnings.catch_warnings(action="ignore", category=SampledFitWarning):
-        if is_classifier(model):
-            train = train[sus.notna()]
-            model.fit(train, sus.dropna().astype(int))
-        else:
-            model.fit(train)
-    seconds = time.process_time() - start
-    fitted = getattr(model, "n_rows_fitted_", len(train))
+def _facts(model: Any, split: Split) -> dict[str, Any]:
+    """Say how many rows a model saw, and its settings, with those that it derived."""
+    fitted = getattr(model, "n_rows_fitted_", len(split.train))
     note = "learns from sus labels" if is_classifier(model) else ""
-    if fitted < len(train):
+    if fitted < len(split.train):
         asked = fitted == getattr(model, "max_samples", None)
         note = "sample" if asked else "sample: too many distinct rows"
-    fit = {"rows fitted": fitted, "seconds": seconds, "note": note, "derived": _derived(model)}
-    return model.anomaly_score(unseen), fit
+    settings = model.get_params(deep=False)
+    for kind, name, found in _DERIVED:
+        if isinstance(model, kind) and settings[name] is None:
+            settings[name] = f"{found(model):.3g} (derived)"
+    shown = (f"{k}={v}" for k, v in settings.items() if v is not None and k != "guard")
+    return {"rows fitted": fitted, "note": note, "settings": ", ".join(shown)}
 
 
-def _derived(model: Any) -> dict[str, float]:
-    """Return the values that a fitted model found for the settings left as None."""
-    if isinstance(model, SpectralDetector) and model.gamma is None:
-        return {"gamma": model.gamma_}
-    if isinstance(model, DBSCANDetector) and model.eps is None:
-        return {"eps": model.eps_}
-    if isinstance(model, VAEDoSEDetector) and model.bandwidth is None:
-        return {"bandwidth": model.density_.bandwidth}
-    return {}
+_DERIVED: list[tuple[Any, str, Callable[[Any], float]]] = [
+    (SpectralDetector, "gamma", lambda model: model.gamma_),
+    (DBSCANDetector, "eps", lambda model: model.eps_),
+    (VAEDoSEDetector, "bandwidth", lambda model: model.density_.bandwidth),
+]

@@ -1,9 +1,12 @@
 title: BETH
+subject: seven unsupervised detectors
 tables: [1, 2, 3, 4, s1, s2, s3, s4, s5]
 figures: [1, 2, 3, 4, 5, 6]
 
-# The choices that the verdicts are about. null leaves one to the training rows or the profile.
+# The choices that the verdicts are about. null leaves one to the data or to the detector.
 settings:
+  paper_seed: 42
+  without: []
   n_clusters: 2
   sample_rows: 30000
   gamma: null
@@ -17,3 +20,4 @@ settings:
   mcnemar_share: null
   percentile: 99.0
   max_clusters: 10
+  identifiers: [threadId, eventId]

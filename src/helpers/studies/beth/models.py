@@ -1,0 +1,73 @@
+"""The BETH study's seven models."""
+
+from typing import Any, Self
+
+import pandas as pd
+from sklearn.base import BaseEstimator, clone
+from sklearn.cluster import KMeans
+from sklearn.mixture import GaussianMixture
+from sklearn.preprocessing import StandardScaler
+
+from helpers.arrays import FloatArray
+from helpers.detectors import (
+    DBSCANDetector,
+    IsolationForestDetector,
+    SpectralDetector,
+    VAEDoSEDetector,
+    WardDetector,
+)
+from helpers.evaluation.origin import Origin
+
+CLUSTERING = ["K-Means", "Gaussian mixture", "Spectral", "Ward", "DBSCAN"]
+BENCHMARK = ["Isolation Forest", "VAE-DoSE"]
+FIXED_BY_THE_PAPER = ("K-Means", "Gaussian mixture", "Ward", "Isolation Forest")
+"""The models whose call and seed the paper gives. Their verdicts come from that one fit."""
+
+_QUICK_VAE_STEPS = 100
+
+
+class LibraryCall(BaseEstimator):
+    """scikit-learn's `KMeans` or `GaussianMixture` on every standardised row, as in the paper.
+
+    Our own two fit distinct rows, so the same seed gives them other starts, and may give them
+    another optimum.
+    """
+
+    def __init__(self, estimator: Any) -> None:
+        self.estimator = estimator
+
+    def fit(self, X: pd.DataFrame, y: Any = None) -> Self:
+        """Standardise the rows and fit a copy of the estimator."""
+        self.scaler_ = StandardScaler().fit(X)
+        self.estimator_ = clone(self.estimator).fit(self.scaler_.transform(X))
+        return self
+
+    def anomaly_score(self, X: pd.DataFrame) -> FloatArray:
+        """Return the distance to the nearest centre, or the negative log likelihood."""
+        points = self.scaler_.transform(X)
+        if isinstance(self.estimator_, KMeans):
+            return self.estimator_.transform(points).min(axis=1)
+        return -self.estimator_.score_samples(points)
+
+
+def vae_settings(origin: Origin) -> dict[str, Any]:
+    """Return the VAE's parameters. The quick profile trains it only briefly."""
+    settings = {name: origin.settings[name] for name in ("hidden_size", "latent_size", "bandwidth")}
+    steps = origin.settings["vae_steps"] or (origin.profile == "quick" and _QUICK_VAE_STEPS)
+    return settings | ({"steps": steps} if steps else {})
+
+
+def paper_models(origin: Origin) -> dict[str, Any]:
+    """Return the seven models, unfitted, under a run's settings."""
+    settings = origin.settings
+    k, sampled = settings["n_clusters"], {"max_samples": settings["sample_rows"] or None}
+    radius = {name: settings[name] for name in ("eps", "min_samples")}
+    return {
+        "K-Means": LibraryCall(KMeans(k)),
+        "Gaussian mixture": LibraryCall(GaussianMixture(k)),
+        "Spectral": SpectralDetector(k, gamma=settings["gamma"], **sampled, guard=False),
+        "Ward": WardDetector(k, **sampled, guard=False),
+        "DBSCAN": DBSCANDetector(**radius, **sampled, guard=False),
+        "Isolation Forest": IsolationForestDetector(contamination=0.001, guard=False),
+        "VAE-DoSE": VAEDoSEDetector(**vae_settings(origin), guard=False),
+    }
