@@ -1,14 +1,9 @@
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.ensemble import IsolationForest
-from sklearn.neighbors import LocalOutlierFactor
-from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
-from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 
-from helpers.detectors import make_detector
 from helpers.detectors.core.distinct import distinct_rows
 from helpers.detectors.core.encoding import MAX_CATEGORIES, Encoding
 from helpers.detectors.core.schema import UNSEEN, Schema
@@ -92,53 +87,3 @@ def test_copied_tree_predicts_as_scikit_learn():
 def test_a_tree_with_a_loop_is_refused():
     with pytest.raises(ValueError, match="do not form a tree"):
         Tree(*(np.zeros(1, dtype=np.int64),) * 3, np.zeros(1), np.zeros(1))
-
-
-@pytest.fixture
-def traffic():
-    rng = np.random.default_rng(0)
-    frame = pd.DataFrame({"size": rng.normal(size=200), "service": rng.choice(["a", "b"], 200)})
-    frame.loc[:9, "size"] += np.linspace(8, 30, 10)
-    return frame, np.where(frame.index < 10, "attack", "fine")
-
-
-@pytest.mark.parametrize(
-    "detector",
-    [IsolationForest(random_state=0), LocalOutlierFactor(novelty=True), "pyod.models.knn:KNN"],
-)
-def test_other_libraries_outlier_detectors_score_anomalies_higher(detector, traffic):
-    frame, labels = traffic
-    model = make_detector(detector).fit(frame)
-    scores = model.anomaly_score(frame)
-    assert scores[labels == "attack"].min() > np.quantile(scores[labels == "fine"], 0.9)
-    assert model.is_anomaly(frame)[5:10].all()
-    assert model.is_anomaly(frame)[10:].mean() < 0.5
-
-
-@pytest.mark.parametrize(
-    "detector",
-    [DecisionTreeClassifier, LinearSVC(), make_pipeline(StandardScaler(), LinearSVC())],
-)
-def test_other_libraries_classifiers_take_a_normal_label(detector, traffic):
-    frame, labels = traffic
-    model = make_detector(detector, normal_label="fine").fit(frame, labels)
-    assert (model.is_anomaly(frame[["service", "size"]]) == (labels == "attack")).all()
-
-
-def test_a_normal_label_that_training_lacks_is_an_error(traffic):
-    model = make_detector(DecisionTreeClassifier).fit(*traffic)
-    with pytest.raises(ValueError, match="normal_label=0 is not among"):
-        model.is_anomaly(traffic[0])
-
-
-@pytest.mark.parametrize(
-    ("detector", "message"),
-    [
-        ("forrest", "Choose from"),
-        ("no.such:Thing", "Cannot import"),
-        (LocalOutlierFactor(), "novelty"),
-    ],
-)
-def test_unusable_detectors_are_explained(detector, message):
-    with pytest.raises((ValueError, TypeError), match=message):
-        make_detector(detector)

@@ -170,8 +170,10 @@ class OutlierDetector(OutlierMixin, Detector):
         scores = self._in_chunks(self._score_values, distinct.rows)[distinct.inverse]
         ordinary = scores[~far_out]
         share = self.contamination if isinstance(self.contamination, Real) else None
-        if share is not None:
-            scores[~far_out] = self._held_out_scores(values, ~far_out, ordinary, share)
+        width = most_coordinates(self.schema_)
+        # With more rows than this, even a full covariance matrix is learnt well enough.
+        if share is not None and len(values) < min(100 * width + 5 * width**2, 50_000):
+            scores[~far_out] = self._held_out_scores(values[~far_out], ordinary, share)
         self.threshold_ = self._fit_threshold(scores[~far_out], np.ones(len(ordinary), dtype=int))
         floor = float(ordinary.min())
         span = max(float(ordinary.max()), self.threshold_) - floor
@@ -180,16 +182,13 @@ class OutlierDetector(OutlierMixin, Detector):
         if share is not None:
             self.threshold_ = threshold_below_glare(self.guard_.lift(scores, glare), glare, share)
 
-    def _held_out_scores(
-        self, values: FloatArray, learnt: BoolArray, scores: FloatArray, share: float
-    ) -> FloatArray:
-        """Return what the learnt rows would score if they were new, where that is much more."""
-        width = most_coordinates(self.schema_)
-        if not 4 * _FOLDS <= len(scores) < min(100 * width + 5 * width**2, 50_000):
+    def _held_out_scores(self, values: FloatArray, scores: FloatArray, share: float) -> FloatArray:
+        """Raise each training row's score to the score of the same rank among held-out rows."""
+        if len(values) < 4 * _FOLDS:
             return scores
         # Dealt in order of score, the folds are alike, and owe nothing to the rows' order.
         order = np.argsort(scores, kind="stable")
-        rows, held = values[learnt][order], []
+        rows, held = values[order], []
         for fold in range(min(_FOLDS, int(np.ceil(_FOLDS * _HELD_OUT_ALERTS / share / len(rows))))):
             copy, out = clone(self), np.arange(len(rows)) % _FOLDS == fold
             copy.schema_ = self.schema_

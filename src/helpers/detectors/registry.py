@@ -1,11 +1,20 @@
 """Make a detector from its name, its import path or an existing estimator."""
 
+import inspect
 import pkgutil
 from typing import Any
 
-from sklearn.base import ClassifierMixin, clone
+from sklearn.base import BaseEstimator, clone
+from sklearn.utils import get_tags
 
-from helpers.detectors.adapters import ClassifierAdapter, OutlierAdapter
+from helpers.detectors.adapters import (
+    ClassifierAdapter,
+    DensityAdapter,
+    OutlierAdapter,
+    PlainAdapter,
+    kind_of,
+)
+from helpers.detectors.base import Detector
 
 DETECTORS = {
     "kmeans": "helpers.detectors.classic.kmeans:KMeansDetector",
@@ -36,9 +45,18 @@ def make_detector(detector: Any, /, **parameters: Any) -> Any:
     ----------
     detector : str or estimator
         One of the book's names, such as ``"iforest"``; an import path, ``"module:Class"``; or
-        an estimator from scikit-learn, PyOD or your own code, which is copied.
+        an estimator from scikit-learn, PyOD or your own code, which is copied. It may be a
+        pipeline, a parameter search, a density model, or a plain class with `fit`,
+        `anomaly_score` and `is_anomaly`.
     **parameters
-        Passed to the estimator.
+        Passed to the estimator. Any classifier also takes `normal_label`, and a density model
+        `contamination`.
+
+    Notes
+    -----
+    Another library's estimator gets standardised, one-hot columns, and no guard. The raw columns
+    go to an estimator that has `anomaly_score`, and to a pipeline that ends in one or starts with
+    a ``ColumnTransformer``.
 
     Examples
     --------
@@ -51,20 +69,41 @@ def make_detector(detector: Any, /, **parameters: Any) -> Any:
         detector = _find_class(detector)
     if not hasattr(detector, "fit"):
         raise TypeError(f"{detector!r} is not an estimator: it has no fit method.")
-    if hasattr(detector, "anomaly_score"):
-        return _configured(detector, parameters)
-    if issubclass(detector if isinstance(detector, type) else type(detector), ClassifierMixin) or (
-        getattr(detector, "steps", None) and isinstance(detector[-1], ClassifierMixin)
-    ):
-        normal_label = parameters.pop("normal_label", 0)
-        return ClassifierAdapter(_configured(detector, parameters), normal_label)
-    estimator = _configured(detector, parameters)
+    ours = {
+        name: parameters.pop(name)
+        for name in ("normal_label", "contamination")
+        if name in parameters and not _takes(detector, name)
+    }
+    adapted = _adapted(_configured(detector, parameters))
+    return _configured(adapted, ours) if ours else adapted
+
+
+def _adapted(estimator: Any) -> Any:
+    if isinstance(estimator, Detector | PlainAdapter):
+        return estimator
+    kind, name = kind_of(estimator), type(estimator).__name__
+    if hasattr(estimator, "anomaly_score"):
+        if not hasattr(estimator, "is_anomaly"):
+            raise TypeError(f"{name} has anomaly_score, so it needs is_anomaly too.")
+        tagged = isinstance(estimator, BaseEstimator) and kind == get_tags(estimator).estimator_type
+        return estimator if tagged else PlainAdapter(estimator)
+    if _reads_raw_columns(estimator):
+        return PlainAdapter(_adapted(estimator[-1]), estimator[:-1] if len(estimator) > 1 else None)
+    if kind == "classifier":
+        return ClassifierAdapter(estimator)
     if not (hasattr(estimator, "score_samples") or hasattr(estimator, "decision_function")):
         raise TypeError(
-            f"{type(estimator).__name__} cannot score new rows: it has no anomaly_score, "
-            "score_samples or decision_function (LocalOutlierFactor needs novelty=True)."
+            f"{name} cannot score new rows: it has no anomaly_score, score_samples or "
+            "decision_function (LocalOutlierFactor needs novelty=True)."
         )
-    return OutlierAdapter(estimator)
+    flags = hasattr(estimator, "predict") and kind in (None, "outlier_detector")
+    return OutlierAdapter(estimator) if flags else DensityAdapter(estimator)
+
+
+def _reads_raw_columns(estimator: Any) -> bool:
+    """Whether this is a pipeline that picks columns by name, or ends in a detector like ours."""
+    steps = [step for _, step in estimator.steps] if hasattr(estimator, "named_steps") else [None]
+    return hasattr(steps[0], "transformers") or hasattr(steps[-1], "anomaly_score")
 
 
 def _find_class(name: str) -> Any:
@@ -78,8 +117,20 @@ def _find_class(name: str) -> Any:
         raise ValueError(f"Cannot import the detector {name!r}: {error}") from error
 
 
+def _takes(detector: Any, name: str) -> bool:
+    parameters = inspect.signature(detector if isinstance(detector, type) else type(detector))
+    return name in parameters.parameters
+
+
 def _configured(detector: Any, parameters: dict[str, Any]) -> Any:
     if isinstance(detector, type):
         return detector(**parameters)
+    if isinstance(detector, PlainAdapter) and not parameters.keys() <= vars(detector).keys():
+        return clone(detector).set_params(estimator=_configured(detector.estimator, parameters))
     estimator = clone(detector, safe=False)
-    return estimator.set_params(**parameters) if parameters else estimator
+    if hasattr(estimator, "set_params"):
+        return estimator.set_params(**parameters) if parameters else estimator
+    if unknown := parameters.keys() - vars(estimator).keys():
+        raise ValueError(f"{type(estimator).__name__} has no parameter {min(unknown)!r}.")
+    vars(estimator).update(parameters)
+    return estimator
