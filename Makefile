@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 READY = $(VENV)/.installed
 
-.PHONY: book test lab bench install
+.PHONY: book test lab bench install cpu-torch
 
 # Options go through ARGS: make book ARGS="--profile quick"
 book: $(READY)
@@ -19,13 +19,21 @@ test: $(READY)
 	$(BIN)/pytest -q -n auto --dist loadfile --no-loadscope-reorder \
 		--nbval-lax --nbval-current-env tests src notebooks
 
+# JupyterLab serves only what lies below its folder, and the notebooks link to the manual.
 lab: $(READY)
-	$(BIN)/jupyter lab notebooks
+	$(BIN)/jupyter lab --LabApp.default_url=/lab/tree/notebooks
 
 bench: $(READY)
 	$(BIN)/python benchmarks/run.py $(ARGS)
 
 install: $(READY)
+
+# On Linux, pip's own choice of torch brings gigabytes of CUDA libraries that nothing here uses.
+cpu-torch:
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet uv
+	$(BIN)/uv pip install --python $(BIN)/python --torch-backend cpu \
+		--constraints requirements.txt torch
 
 $(READY): requirements.txt pyproject.toml
 	$(PYTHON) -m venv $(VENV)

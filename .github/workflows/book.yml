@@ -18,12 +18,12 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 30
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
           cache: pip
-      - run: make test
+      - run: make cpu-torch test
 
   build:
     if: github.event_name != 'pull_request'
@@ -33,20 +33,20 @@ jobs:
     env:
       ANOMALYBOOK_DATA: ${{ github.workspace }}/.data
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
           cache: pip
-      - uses: actions/cache@v4
+      - uses: actions/cache@v5
         with:
           path: .data
           key: data-${{ hashFiles('src/helpers/data/catalogue.py') }}
-      - run: make install
+      - run: make cpu-torch install
       - name: Get Kitsune's Mirai capture, which a build does not fetch by itself
         run: .venv/bin/anomalybook data get kitsune --capture mirai
       - run: make book ARGS="--require-real"
-      - uses: actions/upload-pages-artifact@v3
+      - uses: actions/upload-pages-artifact@v5
         with:
           path: build/html
 
@@ -62,4 +62,4 @@ jobs:
       url: ${{ steps.pages.outputs.page_url }}
     steps:
       - id: pages
-        uses: actions/deploy-pages@v4
+        uses: actions/deploy-pages@v5

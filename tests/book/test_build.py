@@ -1,23 +1,34 @@
 """The build's own behaviour, on a book of two small chapters."""
 
 import json
+import os
 import re
+import subprocess
+import sys
+import time
 
 import nbformat
+import psutil
 import pytest
 import yaml
 from typer.testing import CliRunner
 
-from helpers.book import build
+from helpers.book import build, sources
 from helpers.book.sources import copy_sources, own_sources
 from helpers.cli import app
 
 CHAPTER = """
-import os, pathlib, mine
+import os, pathlib, time
 if size < 0:
     raise ValueError("size is negative")
 with open("runs.txt", "a") as runs:
-    print(size * mine.FACTOR, file=runs)
+    print(size or __import__("mine").SIZE, file=runs)
+if size == 99:
+    from helpers.evaluation.runner import run_experiments
+    def nap(name):
+        pathlib.Path(f"{name}.asleep").touch()
+        time.sleep(120)
+    run_experiments(nap, [{"name": NAME}, {"name": NAME * 2}])
 pathlib.Path(os.environ["ANOMALYBOOK_RESULTS"], f"{NAME}_{size}.csv").write_text(profile)
 """
 RECORD = "from helpers.report.records import Record\nRecord(NAME, profile, {}).write(pathlib.Path(os.environ['ANOMALYBOOK_RESULTS']))"  # noqa: E501
@@ -28,7 +39,7 @@ def run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
     copy_sources(own_sources(), tmp_path, ("_config.yml",))
-    (tmp_path / "mine.py").write_text("FACTOR = 1")
+    (tmp_path / "mine.py").write_text("SIZE = 1")
     (tmp_path / "book" / "_static").mkdir(parents=True)
     (tmp_path / "book" / "intro.md").write_text("# Book")
     (tmp_path / "notebooks").mkdir()
@@ -83,6 +94,7 @@ def test_a_failure_leaves_the_last_good_book(run, tmp_path):
 def test_a_chapter_runs_again_only_after_a_change(run, tmp_path, monkeypatch):
     (tmp_path / "pages").mkdir()
     monkeypatch.setattr(build, "render", lambda *_: tmp_path / "pages")
+    monkeypatch.setattr(sources, "own_sources", lambda: tmp_path)
 
     def runs(*arguments):
         (tmp_path / "runs.txt").write_text("")
@@ -101,9 +113,51 @@ def test_a_chapter_runs_again_only_after_a_change(run, tmp_path, monkeypatch):
         "extra_detectors": [],
     }
 
-    (tmp_path / "mine.py").write_text("FACTOR = 10")
-    assert runs("one") == ["10"]
     (tmp_path / "data" / "kdd99").mkdir(parents=True)
     (tmp_path / "data" / "kdd99" / "corrected.gz").write_text("new")
     monkeypatch.setenv("ANOMALYBOOK_DATA", str(tmp_path / "data"))
-    assert runs("one") == ["10"]
+    assert runs("one") == ["1"]
+
+    # A chapter that imports the reader's code, or is the reader's, always runs.
+    assert runs("one", "-p", "size=0") == runs("one", "-p", "size=0") == ["1"]
+    assert str(tmp_path) not in (results / "chapters" / "one.json").read_text()
+    monkeypatch.setattr(sources, "own_sources", lambda: tmp_path / "elsewhere")
+    assert runs("two") == runs("two") == ["1"]
+
+
+def test_a_build_runs_its_own_kernel_and_survives_a_brace(run, tmp_path, monkeypatch):
+    other = tmp_path / "jupyter" / "kernels" / "python3"
+    other.mkdir(parents=True)
+    kernel = {"argv": ["no-such-python"], "display_name": "Another", "language": "python"}
+    (other / "kernel.json").write_text(json.dumps(kernel))
+    monkeypatch.setenv("JUPYTER_PATH", str(tmp_path / "jupyter"))
+    outcome = run("one", "--out", "{out} [1]")
+    assert outcome.exit_code == 0, outcome.stderr
+    assert (tmp_path / "{out} [1]" / "html" / "notebooks" / "one.html").exists()
+
+
+def test_killing_a_build_ends_its_workers(run, tmp_path):
+    program = "from helpers.cli import app; app()"
+    command = [sys.executable, "-c", program, "build", "--source", ".", "-p", "size=99"]
+    process = psutil.Popen(
+        command, env=os.environ | {"ANOMALYBOOK_JOBS": "4"}, stderr=subprocess.DEVNULL
+    )
+
+    def wait_until(condition, seconds):
+        deadline = time.monotonic() + seconds
+        while not condition() and time.monotonic() < deadline:
+            time.sleep(0.2)
+        return condition()
+
+    def alive(child):
+        try:
+            return child.status() != psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return False
+
+    started = wait_until(lambda: len(list(tmp_path.glob("*.asleep"))) == 4, 100)
+    descendants = process.children(recursive=True)
+    process.kill()
+    process.wait()
+    assert started
+    assert wait_until(lambda: not any(map(alive, descendants)), 60)

@@ -1,7 +1,7 @@
 import pytest
 
 from helpers.book import BuildError
-from helpers.book.output import OutputFolder
+from helpers.book.output import OutputFolder, claimed
 
 
 def folder_of(path, *names):
@@ -18,6 +18,13 @@ def test_a_build_removes_its_own_outdated_files_and_no_others(tmp_path):
     OutputFolder(out).publish({"html": folder_of(tmp_path / "second", "index.html")})
     files = {path.name: path.read_text() for path in (out / "html").rglob("*.*")}
     assert files == {"mine.txt": "out", "notes.txt": "out", "index.html": "second"}
+
+
+def test_two_builds_never_share_a_folder(tmp_path):
+    with claimed(tmp_path), pytest.raises(BuildError, match="Another build"), claimed(tmp_path):
+        pass
+    with claimed(tmp_path) as output:
+        assert output.work.is_dir()
 
 
 @pytest.mark.parametrize("name", ["html/index.html", "work/thesis.tex", "html/page.html"])

@@ -3,7 +3,10 @@
 import gzip
 import hashlib
 import io
+import shutil
 import socket
+import ssl
+import subprocess
 import threading
 import zipfile
 from dataclasses import replace
@@ -102,6 +105,7 @@ def server(folder, publish, monkeypatch):
         for part, official in parts.items():
             publish(data_set, part, links=tuple(tuple(map(moved, s)) for s in official.links))
     monkeypatch.setattr(download, "_failed", {})
+    monkeypatch.setattr(transfer, "FIRST_PAUSE_SECONDS", 0)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.delenv("ANOMALYBOOK_OFFLINE")
     yield server
@@ -186,6 +190,89 @@ def test_a_file_that_the_server_decompressed_is_stored_as_gzip(offer_kdd):
     assert gzip.decompress(get_data("kdd99")[0].read_bytes()) == RECORDS
 
 
+@pytest.mark.parametrize("status", [429, 500, 503])
+def test_a_busy_host_is_asked_again_but_not_for_ever(offer_kdd, server, status):
+    def busy(times):
+        def route(handler):
+            ready = len(server.requested) > times
+            handler.reply(KDD_FILE * ready, {"Retry-After": 0}, 200 if ready else status)
+
+        return route
+
+    offer_kdd(busy(99))
+    assert str(status) in fetch_missing(["kdd99"])["kdd99"]
+    assert len(server.requested) == 1 + transfer.RETRIES
+    offer_kdd(busy(len(server.requested) + 2))
+    assert get_data("kdd99")[0].read_bytes() == KDD_FILE
+
+
+class InPieces:
+    """Serves ranges of `content`, breaks off after each piece, and fails after `pieces`."""
+
+    def __init__(self, content, pieces=99):
+        self.content, self.pieces, self.starts = content, pieces, []
+
+    def __call__(self, handler):
+        if len(self.starts) == self.pieces:
+            return handler.send_error(403)
+        tag = f'"{hashlib.sha256(self.content).hexdigest()}"'
+        resumes = handler.headers["If-Range"] == tag
+        start = int(handler.headers["Range"].removeprefix("bytes=")[:-1]) if resumes else 0
+        self.starts.append(start)
+        rest = self.content[start:]
+        headers = {"Accept-Ranges": "bytes", "ETag": tag, "Content-Length": len(rest)}
+        return handler.reply(rest[: 2**16], headers, 206 if resumes else 200)
+
+
+@pytest.mark.parametrize("changes", [False, True])
+def test_a_broken_transfer_resumes_in_a_later_run_unless_the_file_changed(
+    server, tmp_path, changes
+):
+    old, new = (np.random.default_rng(seed).bytes(200_000) for seed in (0, int(changes)))
+    link, unfinished = Link(f"{server.url}/big"), tmp_path / "unfinished"
+    server.routes["/big"] = InPieces(old, pieces=2)
+    with pytest.raises(ValueError, match="403"):
+        transfer.retrieve(link, tmp_path / "first", "big", unfinished)
+    server.routes["/big"] = route = InPieces(new)
+    transfer.retrieve(link, tmp_path / "second", "big", unfinished)
+    assert (tmp_path / "second").read_bytes() == new
+    assert route.starts[0] == (0 if changes else 2 * 2**16)
+    assert not unfinished.exists()
+
+
+def test_progress_is_shown_without_a_length(offer_kdd, capsys):
+    offer_kdd(lambda handler: handler.reply(KDD_FILE, {}))
+    get_data("kdd99")
+    assert "KDD'99 10%: 0.00B [" in capsys.readouterr().err
+
+
+@pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl to make a certificate")
+def test_a_certificate_error_is_named(publish, tmp_path):
+    pem = tmp_path / "own.pem"
+    make = [
+        "openssl",
+        "req",
+        "-x509",
+        "-newkey",
+        "rsa:2048",
+        "-nodes",
+        "-subj",
+        "/CN=127.0.0.1",
+        "-days",
+        "1",
+    ]
+    subprocess.run([*make, "-keyout", pem, "-out", pem], check=True, capture_output=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(pem)
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as secure:
+        secure.socket = context.wrap_socket(secure.socket, server_side=True)
+        threading.Thread(target=secure.serve_forever, args=(0.01,), daemon=True).start()
+        for part in CATALOGUE["kdd99"]:
+            publish("kdd99", part, links=((Link(f"https://127.0.0.1:{secure.server_port}/"),),))
+        assert "certificate could not be verified" in fetch_missing(["kdd99"])["kdd99"]
+        secure.shutdown()
+
+
 def test_a_stalled_host_is_waited_for_once(offer_kdd, server, folder, monkeypatch):
     monkeypatch.setattr(transfer, "STALL_SECONDS", 0.2)
     offer_kdd(stall, stall)
@@ -211,7 +298,7 @@ def test_an_unreachable_host_is_asked_once(publish, folder, monkeypatch, listens
         reason = fetch_missing(["adbench"])["adbench"]
     assert len(asked) == 1
     assert "cannot be reached" in reason
-    assert f"46_WPBC.npz in {folder / 'adbench'}" in reason
+    assert f".npz and 37 more in {folder / 'adbench'}" in reason
 
 
 def test_an_interrupted_download_leaves_nothing(offer_kdd, folder, monkeypatch):
@@ -271,8 +358,7 @@ def test_an_npz_file_is_not_taken_for_an_archive_to_unpack(server, publish):
     links = ((Link(f"{server.url}/cardio"),),)
     publish("adbench", "cardio", rows=2, counts={"anomalies": 1}, links=links)
     failure = fetch_missing(["adbench"])["adbench"]
-    assert "thyroid" in failure
-    assert "cardio" not in failure
+    assert "and 36 more" in failure
     assert load_adbench("cardio").status == "official"
 
 

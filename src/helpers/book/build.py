@@ -12,13 +12,14 @@ import joblib
 from helpers.book import BuildError
 from helpers.book.execution import ChapterRun
 from helpers.book.inputs import data_listing, fetch_data
-from helpers.book.output import OutputFolder
+from helpers.book.output import OutputFolder, claimed
 from helpers.book.parameters import assign, check_detectors, declared_parameters, hint
 from helpers.book.rendering import render
 from helpers.book.run_file import write_run_file
 from helpers.book.sources import SCORECARD, chapter_names, is_shipped, notebook_path, studies_in
 from helpers.evaluation.digest import COMPUTING, file_digests, library_versions, parts_digest
 from helpers.evaluation.runner import job_count
+from helpers.evaluation.workers import worker_pool
 from helpers.report.records import Record, read_claims, read_records, write_claims
 
 _READS_OTHER_FILES = (SCORECARD, "your_data")  # So their last run proves nothing.
@@ -56,7 +57,10 @@ class Build:
         Nothing runs until every option is checked, and nothing is published until all is done.
         """
         parameters = self._checked_parameters()
-        output = OutputFolder(self.out)
+        with claimed(self.out) as output:
+            return self._build(output, parameters)
+
+    def _build(self, output: OutputFolder, parameters: dict[str, dict[str, Any]]) -> str:
         fetch_data(parameters, require_real=self.require_real)
         runs = {name: ChapterRun(name, output.work) for name in chapter_names(self.sources)}
         self._execute([runs[name] for name in parameters if name != SCORECARD], parameters)
@@ -75,9 +79,8 @@ class Build:
         summary = _summary(output.path, results, records, kept=set(runs) - set(parameters))
 
         _progress("Rendering the pages")
-        html = render(
-            self.sources, {run.name: run.notebook for run in shown}, output.work / "stage"
-        )
+        executed = {run.name: run.notebook for run in shown}
+        html = render(self.sources, executed, results, output.work / "stage")
         output.publish({"html": html, "html/results": results, "results": results})
         return summary
 
@@ -107,7 +110,6 @@ class Build:
     ) -> None:
         environment = {
             "ANOMALYBOOK_CACHE": str(self.out.resolve() / "work" / "cache"),
-            "ANOMALYBOOK_OFFLINE": "1",  # The build has already fetched what can be had.
             "ANOMALYBOOK_REQUIRE_REAL": "1" if self.require_real else "",
             "ANOMALYBOOK_SCHEDULER": self.scheduler or "",
             "ANOMALYBOOK_TERMINAL": "1" if sys.stderr.isatty() else "",
@@ -122,12 +124,14 @@ class Build:
             if not own and self._is_current(run, key):
                 _progress(f"{run.name}: unchanged")
             else:
-                pending.append((run, source, parameters[run.name], key))
+                # The build has fetched what our chapters need; a reader's own fetches for itself.
+                offline = {"ANOMALYBOOK_OFFLINE": "1"} if is_shipped(source) else {}
+                pending.append((run, source, parameters[run.name], key, offline))
         jobs = job_count()
         at_once = max(1, min(jobs, len(pending), _MOST_AT_ONCE[self.profile]))
         environment["ANOMALYBOOK_JOBS"] = str(jobs // at_once)
-        calls = (joblib.delayed(_run)(*call, environment) for call in pending)
-        joblib.Parallel(at_once, batch_size=1)(calls)
+        calls = (joblib.delayed(_run)(*call, environment | own) for *call, own in pending)
+        worker_pool(at_once, batch_size=1)(calls)
 
     def _is_current(self, run: ChapterRun, key: str) -> bool:
         if run.summary.get("key") != key or run.name in _READS_OTHER_FILES:
@@ -167,7 +171,7 @@ def _wanting(records: Sequence[Record]) -> list[dict[str, str]]:
 
 
 def _summary(out: Path, results: Path, records: Sequence[Record], kept: set[str]) -> str:
-    verdicts = read_claims(results)["verdict"].value_counts()
+    verdicts = read_claims(results).query("same_as == ''")["verdict"].value_counts()
     lines = [
         f"The book:    {out / 'html' / 'index.html'}",
         f"Its results: {out / 'results'}",

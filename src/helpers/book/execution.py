@@ -12,6 +12,8 @@ from pathlib import Path
 from typing import Any
 
 import papermill
+from jupyter_client import AsyncKernelManager
+from jupyter_client.kernelspec import KernelSpecManager
 from nbclient.exceptions import DeadKernelError
 
 from helpers.book import BuildError
@@ -21,6 +23,16 @@ from helpers.book.parameters import declared_parameters
 _ONE_THREAD = {f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL", "NUMBA")}
 # glibc otherwise hands each large temporary array back to the system, and faults it in again.
 _REUSE_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**28)}
+
+
+_SUMMARY = "summary-2.json"  # The number goes up when a run's records change form.
+
+
+class _OwnKernel(AsyncKernelManager):
+    """Starts this interpreter's kernel, whatever else is installed under the name python3."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]), **options)
 
 
 @dataclass(frozen=True)
@@ -48,7 +60,7 @@ class ChapterRun:
     @property
     def summary(self) -> dict[str, Any]:
         """The run's key, parameters and seconds; empty if the chapter has never run."""
-        path = self.folder / "summary.json"
+        path = self.folder / _SUMMARY
         return json.loads(path.read_text(encoding="utf-8")) if path.exists() else {}
 
     def execute(
@@ -64,10 +76,12 @@ class ChapterRun:
         try:
             with _environment(_ONE_THREAD | _REUSE_MEMORY | variables):
                 papermill.execute_notebook(
-                    source,
-                    executed,
+                    _literal(source),
+                    _literal(executed),
                     parameters,
                     kernel_name="python3",
+                    language="python",
+                    kernel_manager_class=_OwnKernel,
                     progress_bar=False,
                     request_save_on_cell_execute=False,
                     stderr_file=sys.stderr,
@@ -81,11 +95,16 @@ class ChapterRun:
         defaults = {name: known.default for name, known in declared_parameters(source).items()}
         parameters = defaults | parameters
         summary = {"key": key, "parameters": parameters, "seconds": time.perf_counter() - start}
-        (running / "summary.json").write_text(json.dumps(summary), encoding="utf-8")
+        (running / _SUMMARY).write_text(json.dumps(summary), encoding="utf-8")
         shutil.rmtree(self.folder, ignore_errors=True)
         self.folder.parent.mkdir(exist_ok=True)
         running.rename(self.folder)
         return self
+
+
+def _literal(path: Path) -> str:
+    """papermill reads a path as a format string."""
+    return str(path).replace("{", "{{").replace("}", "}}")
 
 
 def _cause(error: Exception) -> str:

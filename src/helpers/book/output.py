@@ -2,15 +2,37 @@
 
 import json
 import shutil
-from collections.abc import Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+from filelock import FileLock, Timeout
 
 from helpers.book import BuildError
 
 _MANIFEST = ".anomalybook-files.json"
+_LOCK = ".anomalybook-build.lock"
 _WORK = "work"
 _ALWAYS_WRITTEN = (_WORK, "html/index.html", "results/claims.csv", "results/run.json")
+
+
+@contextmanager
+def claimed(path: Path) -> Iterator["OutputFolder"]:
+    """Hold the output folder for one build. The system frees it if that build is killed."""
+    lock = FileLock(path / _LOCK, blocking=False)
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+        lock.acquire()
+    except Timeout:
+        raise BuildError(
+            f"Another build is writing to {path}. Wait for it, or choose another folder with --out."
+        ) from None
+    except OSError as error:
+        raise BuildError(f"Cannot write to {path}: {error.strerror}.") from error
+    try:
+        yield OutputFolder(path)
+    finally:
+        lock.release()
 
 
 class OutputFolder:
@@ -24,11 +46,7 @@ class OutputFolder:
             set(json.loads(manifest.read_bytes())) if manifest.exists() else set()
         )
         self._refuse_foreign(_ALWAYS_WRITTEN)
-        try:
-            self.path.mkdir(parents=True, exist_ok=True)
-            self._remember(self._ours | {_WORK})
-        except OSError as error:
-            raise BuildError(f"Cannot write to {self.path}: {error.strerror}.") from error
+        self._remember(self._ours | {_WORK})
         self.work.mkdir(exist_ok=True)
 
     def publish(self, folders: Mapping[str, Path]) -> None:

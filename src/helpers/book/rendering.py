@@ -1,5 +1,6 @@
 """Stage prose and executed notebooks, and render them with Jupyter Book."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -14,7 +15,7 @@ from helpers.book import BuildError
 from helpers.book.sources import chapter_names, copy_sources, notebook_path
 
 
-def render(sources: Path, executed: Mapping[str, Path], stage: Path) -> Path:
+def render(sources: Path, executed: Mapping[str, Path], results: Path, stage: Path) -> Path:
     """Return the folder of HTML pages. A chapter not in `executed` gets a page that says so."""
     shutil.rmtree(stage, ignore_errors=True)
     copy_sources(sources, stage, ("_toc.yml", "book"))
@@ -42,7 +43,10 @@ def render(sources: Path, executed: Mapping[str, Path], stage: Path) -> Path:
         "--keep-going",
         "-q",
     ]
-    outcome = subprocess.run(command, cwd=stage, capture_output=True, encoding="utf-8")
+    environment = os.environ | {"ANOMALYBOOK_RESULTS": str(results)}
+    outcome = subprocess.run(
+        command, cwd=stage, env=environment, capture_output=True, encoding="utf-8"
+    )
     if outcome.returncode:
         complaints = outcome.stderr.partition("Traceback (most recent call last)")[0].strip()
         raise BuildError(f"Jupyter Book could not render {stage}:\n{complaints or outcome.stderr}")

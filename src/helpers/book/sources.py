@@ -25,7 +25,8 @@ def chapter_names(sources: Path) -> list[str]:
         raise BuildError(f"{sources} is not a copy of the book: it lacks {', '.join(missing)}.")
     contents = yaml.safe_load((sources / "_toc.yml").read_text(encoding="utf-8"))
     files = [entry.get("file", "") for part in contents["parts"] for entry in part["chapters"]]
-    return [file.removeprefix("notebooks/") for file in files if file.startswith("notebooks/")]
+    names = (file.removeprefix("notebooks/") for file in files if file.startswith("notebooks/"))
+    return [name.removesuffix(".ipynb") for name in names]
 
 
 def notebook_path(sources: Path, chapter: str) -> Path:

@@ -1,7 +1,8 @@
 """Download data sets into the data folder.
 
 Files are fetched, unpacked and read to their end in a scratch folder that no loader looks in, and
-move into place only if they are the official ones. A failure therefore leaves nothing behind.
+move into place only if they are the official ones. A failure leaves nothing behind but the start
+of a file that a later download can resume.
 """
 
 import shutil
@@ -18,6 +19,7 @@ from helpers.data.errors import DataError, DataFileError, DownloadError
 from helpers.data.inventory import readable_size, status_of
 from helpers.data.locate import locate, plain_name
 from helpers.data.settings import data_folder, is_offline
+from helpers.data.unpacking import extract
 
 # Small enough to fetch without being asked.
 AUTOMATIC = ("beth", "kdd99", "nsl-kdd", "adbench")
@@ -117,7 +119,7 @@ def _try_sources(data_set: str, part: str, scratch: Path, downloads: dict[Link, 
     for links in official.links:
         try:
             for link, path in zip(links, staged, strict=True):
-                transfer.extract(_fetch(link, scratch, downloads, official.title), path)
+                extract(_fetch(link, scratch, downloads, official.title), path)
             if status_of(data_set, part, staged) != "official":
                 raise ValueError("its copy lacks the published rows, labels or columns")
         except (ValueError, DataFileError) as error:
@@ -149,7 +151,7 @@ def _fetch(link: Link, scratch: Path, downloads: dict[Link, Path], title: str) -
             raise ValueError(reason)
         target = scratch / uuid4().hex
         try:
-            transfer.retrieve(link, target, title)
+            transfer.retrieve(link, target, title, data_folder() / ".unfinished")
         except TimeoutError as error:
             _failed[host] = str(error)
             raise ValueError(error) from error
@@ -208,17 +210,20 @@ def _size_notice(name: str, parts: Sequence[str]) -> str:
     share = sum(captures[part].rows for part in parts) / sum(p.rows for p in captures.values())
     estimate = readable_size(int(round(share * _BYTES[name], -8)))
     return (
-        f"kitsune ({', '.join(parts)}) is a download of about {estimate} from Kaggle, into "
-        f"{data_folder()}. If Kaggle fails, the next source is UCI's archive of all nine "
-        f"captures, {whole}."
+        f"kitsune ({', '.join(parts)}) is a download of about {estimate}, into {data_folder()}. "
+        f"If the single files cannot be had, the last source is the archive of all nine, {whole}."
     )
+
+
+def _listed(names: Sequence[str], most: int = 6) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if names[most:] else "")
 
 
 def _failure(data_set: str, parts: Sequence[str], reasons: Iterable[str]) -> DownloadError:
     official = [CATALOGUE[data_set][part] for part in parts]
-    files = ", ".join(file for part in official for file in part.files)
+    files = _listed([file for part in official for file in part.files])
     return DownloadError(
-        f"Could not download {', '.join(part.title for part in official)} "
+        f"Could not download {_listed([part.title for part in official])} "
         f"({'; '.join(dict.fromkeys(reasons))}). To add it by hand, put {files} in "
         f"{data_folder() / data_set} (unpack any zip archive first). "
         f"Its home is {HOMES[data_set]}"

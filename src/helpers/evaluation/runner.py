@@ -8,12 +8,13 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
-from joblib import Parallel, cpu_count, delayed, parallel_config
+from joblib import cpu_count, delayed
 from joblib.externals.loky import get_reusable_executor
 from threadpoolctl import threadpool_limits
 
 from helpers.evaluation.digest import ValueDigester
 from helpers.evaluation.progress import with_progress
+from helpers.evaluation.workers import worker_pool
 
 Result = TypeVar("Result")
 Arguments = Mapping[str, Any]
@@ -107,8 +108,7 @@ def _on_this_machine(
     if afresh and jobs > 1:  # Idle workers hold the reader's modules as they were before an edit.
         get_reusable_executor(reuse=True).shutdown()
     calls = (delayed(_call)(function, number, task, shared) for number, task in pending.items())
-    with parallel_config("loky", inner_max_num_threads=1, mmap_mode="c"):
-        run = Parallel(jobs, return_as="generator_unordered")
+    run = worker_pool(jobs, return_as="generator_unordered")
     with threadpool_limits(1), warnings.catch_warnings():
         # joblib replaces a worker that has grown, as any does on importing torch; no task is lost.
         warnings.filterwarnings("ignore", "A worker stopped while some jobs")

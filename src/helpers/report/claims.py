@@ -11,7 +11,7 @@ from helpers.report.papers import PAPERS, reported_numbers
 
 KEY = ["paper", "id"]
 COLUMNS = ["paper", "exhibit", "row", "metric", "reported", "measured", "sd", "data", "protocol"]
-COLUMNS += ["verdict", "id", "low", "high", "subject", "source"]
+COLUMNS += ["verdict", "id", "low", "high", "subject", "same_as", "source"]
 MEASURED = ["measured", "sd", "low", "high"]
 DECIDED = ("reproduced", "better", "worse")
 
