@@ -83,8 +83,6 @@ def _adapted(estimator: Any) -> Any:
         return estimator
     kind, name = kind_of(estimator), type(estimator).__name__
     if hasattr(estimator, "anomaly_score"):
-        if not hasattr(estimator, "is_anomaly"):
-            raise TypeError(f"{name} has anomaly_score, so it needs is_anomaly too.")
         tagged = isinstance(estimator, BaseEstimator) and kind == get_tags(estimator).estimator_type
         return estimator if tagged else PlainAdapter(estimator)
     if _reads_raw_columns(estimator):
