@@ -28,6 +28,7 @@ sphinx:
       navbar_persistent: []
     html_static_path: [book/_static]
     html_css_files: [book.css]
+    html_js_files: [book.js]
     myst_heading_anchors: 3
     nb_render_markdown_format: myst
     nb_merge_streams: true

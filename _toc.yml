@@ -4,6 +4,7 @@ parts:
   - caption: Findings
     chapters:
       - file: notebooks/scorecard
+      - file: book/exhibits
       - file: notebooks/head_to_head
   - caption: Your own data
     chapters:

@@ -1,4 +1,5 @@
 import ast
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -51,3 +52,11 @@ def test_imports_point_one_way(part):
 def test_heavy_libraries_load_only_when_needed(module, heavy):
     program = f"import sys, {module}; print(*sorted(sys.modules.keys() & {set(heavy)}))"
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == ""
+
+
+@pytest.mark.parametrize(
+    "study", sorted(p.parent.name for p in PACKAGE.glob("studies/*/__init__.py"))
+)
+def test_no_study_imports_another(study):
+    for file in PACKAGE.glob(f"studies/{study}/**/*.py"):
+        assert set(re.findall(r"helpers\.studies\.(\w+)", file.read_text("utf-8"))) <= {study}, file

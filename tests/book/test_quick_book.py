@@ -3,9 +3,9 @@
 It is built on the real files if ANOMALYBOOK_DATA holds them, and otherwise on stand-ins.
 """
 
-import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 from html.parser import HTMLParser
@@ -17,8 +17,10 @@ import pytest
 from pandas.testing import assert_frame_equal, assert_series_equal
 
 from helpers.book.sources import chapter_names, own_sources
+from helpers.report.audit import GRADES
 from helpers.report.claims import COLUMNS, KEY
-from helpers.report.exhibits import PAPER_EXHIBITS, anchor
+from helpers.report.exhibits import anchor
+from helpers.report.papers import PAPER_EXHIBITS, PAPERS, study_settings
 from helpers.report.records import read_claims, read_records
 from helpers.studies.ifrscad.protocol import RATES
 
@@ -67,19 +69,17 @@ def pages(build):
 @pytest.fixture(scope="module")
 def exhibits(build):
     records = read_records(build / "results")
-    return [entry | {"chapter": record.chapter} for record in records for entry in record.exhibits]
+    return [e | {"chapter": record.chapter} for record in records for e in record.exhibits.values()]
 
 
 def table(build, name):
     return pd.read_csv(build / "results" / f"{name}.csv")
 
 
-def test_all_42_exhibits_have_their_files_and_a_link_from_the_scorecard(build, pages):
+def test_all_42_exhibits_have_their_files_and_a_link_from_the_index(build, pages):
     wanted = [(paper, name) for paper, names in PAPER_EXHIBITS.items() for name in names]
     assert len(wanted) == 42
-    linked = {
-        urlsplit(link).fragment for link in pages[build / "html/notebooks/scorecard.html"].links
-    }
+    linked = {urlsplit(link).fragment for link in pages[build / "html/book/exhibits.html"].links}
     for paper, name in wanted:
         assert anchor(paper, name) in linked
         assert len(table(build, f"{paper}/{name}"))
@@ -192,15 +192,81 @@ def test_each_chapter_offers_its_notebook_and_shows_no_raw_parameters(build, pag
 
 def test_default_parameters_are_the_papers_settings(build):
     for record in read_records(build / "results"):
-        if record.settings:
-            path = own_sources() / "src/helpers/report/settings" / f"{record.chapter}.json"
-            assert record.settings == json.loads(path.read_text("utf-8"))
+        if (paper := record.chapter.partition("_")[0]) in PAPERS:
+            specified = study_settings(paper)
+            for name in record.settings.keys() & specified.keys():
+                assert record.settings[name] == specified[name], (record.chapter, name)
 
 
-def test_only_the_tour_is_stored_with_outputs():
-    for chapter in chapter_names(own_sources()):
-        cells = nbformat.read(own_sources() / "notebooks" / f"{chapter}.ipynb", 4).cells
-        for cell in cells:
-            checked = "nbval-check-output" in cell.metadata.get("tags", ())
-            assert bool(cell.get("outputs")) == checked
-            assert chapter == "tour" or not checked
+def test_no_exhibit_or_claim_is_made_twice_and_each_claim_has_its_evidence(build, exhibits):
+    names = [(entry["paper"], entry["exhibit"]) for entry in exhibits]
+    assert len(names) == len(set(names))
+    records = read_records(build / "results")
+    claims = [(c["paper"], c["id"]) for record in records for c in record.claims.values()]
+    assert len(claims) == len(set(claims))
+    for record in records:
+        for entry in *record.claims.values(), *record.findings.values():
+            assert (entry["paper"], entry["shown_in"]) in names, entry
+
+
+@pytest.mark.parametrize("paper", PAPERS)
+def test_each_paper_has_its_readings_its_audit_and_its_place_on_the_front_page(build, pages, paper):
+    assert table(build, f"{paper}/readings")["reading"].nunique() > 4
+    assert set(table(build, f"{paper}/audit")["grade"]) <= set(GRADES)
+    assert (
+        f"../results/scorecard/{paper}_summary.png" in pages[build / "html/book/intro.html"].loads
+    )
+
+
+def test_nothing_published_holds_a_local_path(build):
+    for path in build.glob("html/**/*"):
+        if path.suffix in {".json", ".html", ".ipynb", ".csv"} and "_static" not in path.parts:
+            text = path.read_text("utf-8")
+            assert str(build.parent) not in text, path
+            assert str(own_sources()) + os.sep not in text, path
+
+
+@pytest.fixture(scope="module")
+def browser():
+    playwright = pytest.importorskip("playwright.sync_api")
+    program = shutil.which("chromium") or shutil.which("google-chrome")
+    if not program:
+        pytest.skip("Chromium is not on the PATH")
+    with playwright.sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=program)
+
+
+def test_no_page_scrolls_sideways_on_a_phone_or_logs_an_error(browser, pages):
+    tab, errors = browser.new_page(viewport={"width": 390, "height": 800}), []
+    tab.on("pageerror", lambda error: errors.append((tab.url, error.message)))
+    tab.on("console", lambda line: line.type == "error" and errors.append((tab.url, line.text)))
+    for path in pages:
+        if path.parent.name in {"book", "notebooks"}:
+            tab.goto(path.as_uri())
+            assert tab.evaluate("document.documentElement.scrollWidth") <= 390, path
+    assert not errors
+
+
+@pytest.mark.parametrize(
+    ("query", "place"),
+    [
+        ("Figure 14", "ifrscad-figure-14"),
+        ("Table S3", "beth-table-s3"),
+        ("F-CBCT Table 4", "fcbct-table-4"),
+    ],
+)
+def test_the_search_finds_an_exhibit_first(browser, build, query, place):
+    tab = browser.new_page()
+    tab.goto(f"{(build / 'html/search.html').as_uri()}?q={query}")
+    assert tab.locator("ul.search li a").first.get_attribute("href").endswith(f"#{place}")
+
+
+def test_printing_loses_no_row(browser, build):
+    tab = browser.new_page()
+    tab.goto((build / "html/notebooks/beth_models.html").as_uri())
+    tab.emulate_media(media="print")
+    tab.evaluate("dispatchEvent(new Event('beforeprint'))")
+    assert tab.locator("details.claims:not([open])").count() == 0
+    clipped = "tables => tables.filter(table => table.scrollHeight > table.clientHeight + 1).length"
+    assert tab.locator(".exhibit-table.long").count() > 0
+    assert tab.eval_on_selector_all(".exhibit-table", clipped) == 0

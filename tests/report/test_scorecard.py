@@ -1,95 +1,83 @@
 import matplotlib.pyplot as plt
-import numpy as np
 import pandas as pd
 import pytest
 
-from helpers.data.catalogue import CATALOGUE, download_command
-from helpers.report import scorecard
-from helpers.report.records import Record
+from helpers.data import Source
+from helpers.report import Chapter
+from helpers.report import chapter as chapter_module
+from helpers.report.papers import PAPERS, reported_numbers
+from helpers.report.scorecard import Scorecard
+from helpers.report.summary_figure import summary_figure
+from helpers.report.tables import to_html
 
-NAMES = ["paper", "exhibit", "kind", "reported", "measured", "data", "verdict"]
-CLAIMS = pd.DataFrame(
-    [
-        ("beth", "conclusion", "at least", 0.995, None, "simulated", "not tested"),
-        ("beth", "table_2", "rate", 0.9, None, "simulated", "not tested"),
-        ("fcbct", "conclusion", "above", 96, 74.109, "official", "worse"),
-        ("fcbct", "conclusion", "at most", 2, 1, "official", "reproduced"),
-        ("fcbct", "conclusion", "below", 1, None, None, "not tested"),
-        ("fcbct", "abstract", "percent", 97.77, 87.06, "official", "worse"),
-        ("fcbct", "table_4", "percent", 80, 90, "official", "better"),
-        ("fcbct", "table_4", "rate", 0.5, 0.505, "official", "reproduced"),
-        ("fcbct", "table_4", "rate", 0.5, 0.1, "official", "not comparable"),
-        ("fcbct", "text", "rate", -0.02, 0.3, "official", "better"),
-        ("ifrscad", "table_1", "count", 41, None, None, "not tested"),
-    ],
-    columns=NAMES,
-).assign(
-    row="row",
-    metric="metric",
-    comparable=lambda claims: np.where(claims["verdict"] == "not comparable", "no", "yes"),
-)
+OFFICIAL = Source("Iris", "official", "a", file="iris.data", rows=150)
+EXCERPT = Source("BETH", "excerpt", "b", "anomalybook data get beth")
+SIMULATED = Source("KDD'99", "simulated", "c")
+TABLE = pd.DataFrame({"x": [1]})
 
 
-def test_the_summary_counts_conclusions_apart_from_numbers():
-    beth, fcbct, ifrscad = scorecard.summary(CLAIMS).splitlines()
-    assert beth == "- **BETH:** not tested in this build (simulated data)."
-    assert "of 3 main conclusions, **1 held and 1 did not**; 1 could not be judged." in fcbct
-    assert "Of 4 numbers" in fcbct
-    assert "1 reproduced, 2 came out better and 1 worse." in fcbct
-    assert "have not run" in ifrscad
-
-
-def test_the_summary_says_why_official_data_went_untested():
-    fcbct = scorecard.summary(CLAIMS.assign(verdict="not tested")).splitlines()[1]
-    assert fcbct.endswith("(the quick profile or changed settings).")
-
-
-def test_conclusions_show_the_side_that_they_need():
-    table = scorecard.conclusions(CLAIMS, "fcbct")
-    assert table["Finding"].tolist() == ["does not hold", "holds", "not tested"]
-    assert table["Needs"].tolist() == ["> 96", "≤ 2", "< 1"]
-    assert table["Measured"].fillna("").tolist() == ["74.1", "1", ""]
-
-
-def test_every_claim_is_counted_once():
-    counts = scorecard.verdict_counts(CLAIMS)
-    assert counts["all"].to_dict() == {"BETH": 2, "F-CBCT": 8, "IFRSCAD": 1}
-    assert counts.loc["F-CBCT", ["reproduced", "better", "worse", "undefined"]].tolist() == [
-        2,
-        2,
-        2,
-        0,
-    ]
-
-
-def test_the_plot_holds_the_comparable_measured_rates_as_shares():
-    figure = scorecard.reported_against_measured(scorecard.measured_rates(CLAIMS))
-    beth, fcbct, ifrscad = (
-        sorted(point for dots in axes.collections for point in dots.get_offsets().tolist())
-        for axes in figure.axes
+@pytest.fixture
+def card(tmp_path, monkeypatch):
+    """F-CBCT has a conclusion of each kind and one number; BETH ran on an excerpt."""
+    monkeypatch.setenv("ANOMALYBOOK_RESULTS", str(tmp_path))
+    monkeypatch.setattr(chapter_module, "publish_display_data", lambda _: None)
+    chapter = Chapter("fcbct_comparison")
+    chapter.table("table_4", TABLE, '"Rates" <b>', data=OFFICIAL)
+    bounds = reported_numbers("fcbct").query("exhibit == 'conclusion' and comparable == 'yes'")
+    bounds = bounds[bounds["kind"].isin(["above", "at least"])].head(3)
+    measured = bounds[["id"]].assign(
+        measured=bounds["reported"],
+        low=bounds["reported"] + [1, -2, -1],
+        high=bounds["reported"] + [2, -1, 1],
     )
-    plt.close(figure)
-    assert beth == ifrscad == []
-    np.testing.assert_allclose(fcbct, [[0.5, 0.505], [0.8, 0.9], [0.9777, 0.8706]])
+    chapter.claims("conclusion", measured, data=OFFICIAL)
+    accuracy = pd.DataFrame({"row": ["F-CBCT"], "metric": "Accuracy", "measured": 87.0})
+    chapter.claims("abstract", accuracy, data=OFFICIAL)
+    chapter.finding("gap", "It trails.", data=OFFICIAL)
+    chapter.finding("variant", "Ours leads.", data=OFFICIAL, ours=True)
+    chapter.finding("made_up", "It is perfect.", data=SIMULATED)
+    chapter = Chapter("beth_models")
+    area = pd.DataFrame({"id": ["conclusion/four-find-evil"], "measured": 1.0})
+    chapter.claims("conclusion", area, data=EXCERPT)
+    chapter.finding("evil", "It finds them.", data=EXCERPT, shown_in="table_s5")
+    return Scorecard(tmp_path)
 
 
-def test_an_exhibit_links_to_the_last_chapter_that_shows_it():
-    entry = {"paper": "ifrscad", "exhibit": "table_2", "caption": '"Rates"', "data": "official"}
-    chapters = "ifrscad_rules", "ifrscad_comparison"
-    records = [Record(name, "standard", {}, exhibits=[entry]) for name in chapters]
-    links = scorecard.exhibit_links(scorecard.exhibit_index(records))
-    assert 'href="ifrscad_comparison.html#ifrscad-table-2" title="&quot;Rates&quot;"' in links
-    assert links.count("(not built)") == 41
+def test_tested_papers_come_first_and_the_others_say_why_not(card):
+    assert card.papers == ["fcbct", "beth", "ifrscad"]
+    assert "1 holds, 1 does not, 1 is inconclusive" in card.tally("fcbct")
+    assert "only an excerpt of the data. `anomalybook data get beth`" in card.tally("beth")
+    assert "have not run" in card.tally("ifrscad")
 
 
-@pytest.mark.parametrize(
-    ("count", "status", "noted"),
-    [(1, "official", True), (9, "official", False), (1, "excerpt", False)],
-)
-def test_verdicts_on_part_of_kitsune_say_so(count, status, noted):
-    sources = [
-        {"name": part.title, "status": status, "command": download_command("kitsune", name)}
-        for name, part in list(CATALOGUE["kitsune"].items())[:count]
-    ]
-    note = scorecard.kitsune_note([Record("ifrscad_comparison", "standard", {}, sources)])
-    assert ("1 of its 9" in note) if noted else note == ""
+def test_each_fact_is_counted_once(card):
+    for paper in PAPERS:
+        facts = reported_numbers(paper).query("same_as == '' or exhibit == 'conclusion'")
+        assert card.counts.loc[paper].to_numpy().sum() == len(facts)
+
+
+def test_a_verdict_names_its_file_and_links_to_its_evidence(card):
+    row = card.verdicts("fcbct", "conclusion").query("file != ''").head(1)
+    assert row["file"].item() == "iris.data (150 rows)"
+    link = '<a href="../notebooks/fcbct_comparison.html#fcbct-table-4">holds</a>'
+    assert link in to_html(row, 3, "")
+
+
+def test_the_front_page_marks_excerpts_and_leaves_out_stand_ins(card):
+    page = card.front_page()
+    assert page.index("It trails.") < page.index("It finds them.") < page.index("Ours leads.")
+    assert "*On an excerpt, so no verdict.* It finds them." in page
+    assert "perfect" not in page
+
+
+def test_the_picture_shows_only_tested_values(card):
+    for paper, expected in ("fcbct", [87.0]), ("beth", []):
+        figure, plotted, _ = summary_figure(card, paper)
+        plt.close(figure)
+        assert plotted["measured"].dropna().tolist() == expected
+
+
+def test_the_index_links_what_was_built(card):
+    page = card.index_page()
+    assert 'fcbct-table-4">Table 4</a>: "Rates" &lt;b&gt;' in page
+    assert page.count("not in this build") == 41

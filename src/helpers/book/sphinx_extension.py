@@ -1,15 +1,32 @@
-"""Have plain ``jupyter-book build .`` write the results, and keep Thebe off the pages."""
+"""Put a run's findings and exhibits on the prose pages, and in the search."""
 
 import os
+import re
 from pathlib import Path
 from typing import Any
 
+from docutils import nodes
+from sphinx import addnodes
+
 from helpers.book.sources import SCORECARD
+from helpers.report.exhibits import anchor, exhibit_title
+from helpers.report.papers import PAPER_EXHIBITS, PAPERS
+from helpers.report.records import write_claims
+from helpers.report.scorecard import Scorecard
+
+_GENERATED = {
+    "<!-- The build puts its findings here. -->": Scorecard.front_page,
+    "<!-- The build lists the exhibits here. -->": Scorecard.index_page,
+}
+_SUMMING_UP = (f"notebooks/{SCORECARD}", "book/intro", "book/exhibits")
+_EXHIBITS = {anchor(p, name): (p, name) for p, names in PAPER_EXHIBITS.items() for name in names}
 
 
 def setup(app: Any) -> dict[str, bool]:
     """Register with Sphinx."""
     app.connect("env-before-read-docs", _prepare)
+    app.connect("source-read", _generate)
+    app.connect("doctree-resolved", _make_searchable)
     app.connect("html-page-context", _drop_thebe)
     app.connect("build-finished", _finish)
     return {"parallel_read_safe": False, "parallel_write_safe": True}
@@ -20,13 +37,30 @@ def _executes(app: Any) -> bool:
 
 
 def _prepare(app: Any, _: Any, pages: list[str]) -> None:
+    """Have plain ``jupyter-book build .`` write the results, and sum them up last."""
     if not _executes(app):
         return
     os.environ["ANOMALYBOOK_RESULTS"] = str(Path(app.outdir, "results"))
     os.environ["ANOMALYBOOK_CACHE"] = str(Path(app.outdir).parent / "cache")
-    scorecard = f"notebooks/{SCORECARD}"
     if any(page.startswith("notebooks/") for page in pages):
-        pages[:] = [*(page for page in pages if page != scorecard), scorecard]
+        last = [page for page in _SUMMING_UP if page in app.env.found_docs]
+        pages[:] = [*(page for page in pages if page not in last), *last]
+
+
+def _generate(app: Any, page: str, source: list[str]) -> None:
+    results = os.environ.get("ANOMALYBOOK_RESULTS") or Path(app.outdir, "results")
+    for marker, write in _GENERATED.items():
+        if marker in source[0]:
+            source[0] = source[0].replace(marker, write(Scorecard(Path(results))))
+
+
+def _make_searchable(app: Any, tree: Any, page: str) -> None:
+    """Give each of the papers' exhibits the index entries that the search ranks first."""
+    html = "".join(node.astext() for node in tree.findall(nodes.raw))
+    for place in _EXHIBITS.keys() & re.findall(r'class="exhibit" id="([\w-]+)"', html):
+        paper, name = _EXHIBITS[place]
+        titles = exhibit_title(name), f"{PAPERS[paper]} {exhibit_title(name)}"
+        tree.append(addnodes.index(entries=[("single", t, place, "main", None) for t in titles]))
 
 
 def _drop_thebe(app: Any, page: str, template: str, context: dict[str, Any], tree: Any) -> None:
@@ -37,6 +71,4 @@ def _drop_thebe(app: Any, page: str, template: str, context: dict[str, Any], tre
 
 def _finish(app: Any, error: Exception | None) -> None:
     if _executes(app) and error is None:
-        from helpers.report.records import write_claims
-
         write_claims(Path(app.outdir, "results"))

@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Sequence
 from dataclasses import asdict
 from html import escape
 from pathlib import Path
@@ -62,7 +63,7 @@ class Chapter:
         given = {key: specified.get(key) if v is None else v for key, v in settings.items()}
         self.origin = Origin(profile, specified | given, specified)
         self.settings = SimpleNamespace(**self.origin.settings)
-        self._in_book = bool(os.environ.get("ANOMALYBOOK_RESULTS"))
+        self.in_book = bool(os.environ.get("ANOMALYBOOK_RESULTS"))
         self.results = Path(os.environ.get("ANOMALYBOOK_RESULTS") or STANDALONE_FOLDER).resolve()
         self._record = self._open_record(json.loads(json.dumps(given, default=str)))
         self._last_exhibit = ""
@@ -92,14 +93,24 @@ class Chapter:
         """Show prose whose numbers come from the run."""
         publish_display_data({"text/markdown": markdown, "text/plain": markdown})
 
-    def finding(self, name: str, markdown: str, *, data: Any, shown_in: str | None = None) -> None:
+    def finding(
+        self,
+        name: str,
+        markdown: str,
+        *,
+        data: Any,
+        shown_in: str | None = None,
+        ours: bool = False,
+    ) -> None:
         """Say a sentence or two that the scorecard and the front page repeat.
 
-        They link to the exhibit `shown_in`: by default, the last one shown.
+        They link to the exhibit `shown_in`: by default, the last one shown. A finding about one of
+        the book's own methods is `ours`, and is not listed under the chapter's paper.
         """
         origin = self._noted(data)
         self._record.findings[name] = {
             "paper": self.paper,
+            "about": "ours" if ours or self.paper not in PAPERS else self.paper,
             "text": markdown,
             "data": origin.status,
             "departure": origin.departure,
@@ -117,13 +128,15 @@ class Chapter:
         data: Any,
         digits: int = 4,
         missing: str = "undefined",
+        hidden: Sequence[str] = (),
     ) -> None:
         """Show a table, and write it as CSV and LaTeX.
 
         A column named ``data`` may give each row's own status. A column ``"X reported"`` is
-        printed under the values of ``"X"``. `missing` is printed in place of NaN.
+        printed under the values of ``"X"``. `missing` is printed in place of NaN. The `hidden`
+        columns are only in the CSV.
         """
-        _show(self._exhibit(name, caption, data).table(frame, digits, missing))
+        _show(self._exhibit(name, caption, data).table(frame, digits, missing, hidden))
 
     def figure(
         self, name: str, figure: Figure, frame: pd.DataFrame, caption: str, *, data: Any
@@ -194,13 +207,13 @@ class Chapter:
     def _open_record(self, settings: dict[str, Any]) -> Record:
         """Go on with this run's record if the cell that makes the chapter is merely run again."""
         new = Record(self.name, self.profile, settings)
-        earlier = [] if self._in_book else read_records(self.results)
+        earlier = [] if self.in_book else read_records(self.results)
         run = new.chapter, new.profile, new.settings
         return next((r for r in earlier if (r.chapter, r.profile, r.settings) == run), new)
 
     def _exhibit(self, name: str, caption: str, data: Any) -> Exhibit:
         origin = self._noted(data)
-        exhibit = Exhibit(self.results / self.paper, name, caption, origin, self._in_book)
+        exhibit = Exhibit(self.results / self.paper, name, caption, origin, self.in_book)
         entry = {"paper": self.paper, "exhibit": name, "caption": caption, "data": origin.status}
         self._record.exhibits[name], self._last_exhibit = entry, name
         self._record.write(self.results)
@@ -213,7 +226,7 @@ class Chapter:
 
     def _write(self) -> None:
         self._record.write(self.results)
-        if not self._in_book:
+        if not self.in_book:
             write_claims(self.results)
 
 

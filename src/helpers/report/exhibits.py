@@ -3,6 +3,7 @@
 import base64
 import re
 import textwrap
+from collections.abc import Sequence
 from dataclasses import dataclass
 from html import escape
 from pathlib import Path
@@ -13,6 +14,7 @@ from matplotlib.figure import Figure
 
 from helpers.evaluation.origin import Origin
 from helpers.report import tables
+from helpers.report.latex import to_latex
 from helpers.report.theme import RED
 
 _STATUSES = ("simulated", "excerpt", "official", "none")
@@ -79,13 +81,13 @@ class Exhibit:
         departs = self.origin.sources and self.origin.departure
         return f"Run with {self.origin.departure}." if departs else ""
 
-    def table(self, frame: pd.DataFrame, digits: int, missing: str) -> str:
+    def table(
+        self, frame: pd.DataFrame, digits: int, missing: str, hidden: Sequence[str] = ()
+    ) -> str:
         """Write the CSV and LaTeX files."""
-        frame = self._write_csv(frame)
+        frame = self._write_csv(frame).drop(columns=list(hidden))
         caption = " ".join(filter(None, [self.caption, self.departure, self.stamp]))
-        latex = tables.to_latex(
-            frame, caption, anchor(self.folder.name, self.name), digits, missing
-        )
+        latex = to_latex(frame, caption, anchor(self.folder.name, self.name), digits, missing)
         self._path("tex").write_text(latex, encoding="utf-8")
         return self._frame(self._caption("csv", "tex") + tables.to_html(frame, digits, missing))
 
@@ -112,6 +114,8 @@ class Exhibit:
             f'<img src="data:image/png;base64,{picture}" alt="{escape(self.caption)}" '
             f'width="{round(100 * box.width)}" style="max-width: 100%">'
         )
+        if self.in_book:  # So that a phone can enlarge it.
+            image = f'<a href="../results/{self.folder.name}/{self.name}.png">{image}</a>'
         return self._frame(image + self._caption("csv", "png", "pdf"))
 
     def _path(self, suffix: str) -> Path:

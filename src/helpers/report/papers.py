@@ -13,6 +13,7 @@ _FILES = {
 }
 
 PAPERS: dict[str, str] = {paper: study["title"] for paper, study in _FILES.items()}
+PAPER_SUBJECTS = {paper: study.get("subject", "") for paper, study in _FILES.items()}
 PAPER_EXHIBITS = {
     paper: [f"{kind}_{number}" for kind in ("table", "figure") for number in study[f"{kind}s"]]
     for paper, study in _FILES.items()

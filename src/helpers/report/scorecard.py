@@ -1,179 +1,204 @@
-"""Sum up the claims of all three papers."""
+"""Sum up the claims of all three papers. Every count on the scorecard comes from `counts`."""
 
-from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from html import escape
+from pathlib import Path
 
-import matplotlib.pyplot as plt
-import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
 
-from helpers.data.catalogue import CATALOGUE
-from helpers.report.chapter import Chapter
-from helpers.report.claim_text import claim_text
+from helpers.report.claim_text import FINDINGS, printed
+from helpers.report.claims import DECIDED
 from helpers.report.exhibits import anchor, exhibit_title
-from helpers.report.papers import PAPER_EXHIBITS, PAPERS
-from helpers.report.records import Record
-from helpers.report.theme import VERDICT_COLOURS, WIDTH
+from helpers.report.papers import PAPER_EXHIBITS, PAPER_SUBJECTS, PAPERS
+from helpers.report.records import Record, read_claims, read_records
+from helpers.report.tables import Link
+from helpers.report.theme import VERDICT_COLOURS
 
-_FINDINGS = {"reproduced": "holds", "better": "holds", "worse": "does not hold"}
-_MARKERS = {"reproduced": "o", "better": "^", "worse": "v"}
+GROUPS = {
+    "conclusion": "Conclusions",
+    "method": "Its own methods",
+    "rival": "Its rivals",
+    "data": "Its data",
+}
 
-
-def summary(claims: pd.DataFrame) -> str:
-    """Return a Markdown list that says, for each paper, how its conclusions and numbers fared."""
-    lines = []
-    for paper, title in PAPERS.items():
-        findings = conclusions(claims, paper)["Finding"].value_counts()
-        numbers = claims[(claims["paper"] == paper) & (claims["exhibit"] != "conclusion")]
-        judged = numbers["verdict"][numbers["verdict"].isin(list(_FINDINGS))]
-        held, failed = findings.get("holds", 0), findings.get("does not hold", 0)
-        if judged.empty and not held + failed:
-            cause = _why_untested(claims[claims["paper"] == paper])
-            lines.append(f"- **{title}:** not tested in this build ({cause}).")
-        else:
-            unjudged = findings.sum() - held - failed
-            counts = judged.value_counts().reindex(list(_FINDINGS), fill_value=0)
-            lines.append(
-                f"- **{title}:** of {findings.sum()} main conclusions, **{held} held and {failed} "
-                f"did not**{f'; {unjudged} could not be judged' if unjudged else ''}. Of "
-                f"{len(judged)} numbers that could be compared, {counts['reproduced']} reproduced, "
-                f"{counts['better']} came out better and {counts['worse']} worse."
-            )
-    return "\n".join(lines)
+_JUDGED = [*DECIDED, "inconclusive"]
+_CAVEATS = {"excerpt": "*On an excerpt, so no verdict.* ", "official": "", "none": ""}
 
 
-def _why_untested(claims: pd.DataFrame) -> str:
-    statuses = claims.loc[claims["verdict"] == "not tested", "data"].dropna()
-    causes = [f"{status} data" for status in ("excerpt", "simulated") if status in set(statuses)]
-    if "official" in set(statuses):
-        causes.append("the quick profile or changed settings")
-    return "; ".join(causes) or "the chapters that test it have not run"
+@dataclass(frozen=True)
+class Scorecard:
+    """What a results folder says of the papers.
 
+    Attributes
+    ----------
+    results : Path
+        The folder.
+    pages : str
+        The ending of the chapters that it links to: ``"html"`` or ``"ipynb"``.
+    """
 
-def kitsune_note(records: Sequence[Record]) -> str:
-    """Say so if the verdicts on Kitsune rest on only some of its captures."""
-    held = {
-        source["command"]
-        for record in records
-        if record.chapter == "ifrscad_comparison"
-        for source in record.sources
-        if source["name"].startswith("Kitsune") and source["status"] == "official"
-    }
-    released = len(CATALOGUE["kitsune"])
-    if len(held) in {0, released}:
-        return ""
-    return f"The findings on Kitsune rest on {len(held)} of its {released} whole captures."
+    results: Path
+    pages: str = "html"
 
+    @cached_property
+    def records(self) -> list[Record]:
+        """The chapters' records."""
+        return read_records(self.results)
 
-def show_conclusions(chapter: Chapter, claims: pd.DataFrame, paper: str) -> None:
-    """Add a paper's conclusions to the chapter. Each row carries its own data's status."""
-    tables = {
-        "conclusions": ("main conclusions", conclusions(claims, paper)),
-        "abstract": ("headline numbers, from its abstract", headline_numbers(claims, paper)),
-    }
-    for name, (subject, table) in tables.items():
-        caption = f"The {PAPERS[paper]} paper's {subject}."
-        chapter.table(f"{paper}_{name}", table, caption, data=None, missing="")
+    @cached_property
+    def claims(self) -> pd.DataFrame:
+        """Every claim, with its ``group``."""
+        claims = read_claims(self.results)
+        concludes = claims["exhibit"] == "conclusion"
+        return claims.assign(group=claims["subject"].mask(concludes, "conclusion").map(GROUPS))
 
+    @cached_property
+    def counts(self) -> pd.DataFrame:
+        """The verdicts by paper and group. A number that a paper repeats counts once."""
+        once = self.claims.query("same_as == '' or exhibit == 'conclusion'")
+        counts = pd.crosstab([once["paper"], once["group"]], once["verdict"])
+        rows = [(paper, group) for paper in PAPERS for group in GROUPS.values()]
+        return counts.reindex(
+            index=[row for row in rows if row in counts.index],
+            columns=list(VERDICT_COLOURS),
+            fill_value=0,
+        ).rename_axis(columns=None)
 
-def headline_numbers(claims: pd.DataFrame, paper: str) -> pd.DataFrame:
-    """Return the numbers in a paper's abstract, each beside ours."""
-    rows = claims[(claims["paper"] == paper) & (claims["exhibit"] == "abstract")]
-    return rows[["row", "metric"]].assign(
-        reported=list(map(claim_text, rows["reported"], rows["kind"])),
-        measured=rows["measured"].map("{:.4g}".format, na_action="ignore"),
-        verdict=rows["verdict"],
-        data=rows["data"].fillna("none"),
-    )
+    @property
+    def papers(self) -> list[str]:
+        """The papers, with those that were tested first."""
+        return sorted(PAPERS, key=lambda paper: not self.is_tested(paper))
 
+    def is_tested(self, paper: str) -> bool:
+        """Whether any claim about the paper's methods has a verdict."""
+        return bool(
+            self.counts.loc[paper, _JUDGED].drop(GROUPS["data"], errors="ignore").any(axis=None)
+        )
 
-def conclusions(claims: pd.DataFrame, paper: str) -> pd.DataFrame:
-    """Return a paper's main conclusions, each with the number that tests it and our finding."""
-    rows = claims[(claims["paper"] == paper) & (claims["exhibit"] == "conclusion")]
-    return pd.DataFrame(
-        {
-            "The paper concludes": rows["row"],
-            "Finding": rows["verdict"].replace(_FINDINGS),
-            "Tested by": rows["metric"],
-            "Needs": list(map(claim_text, rows["reported"], rows["kind"])),
-            "Measured": rows["measured"].map(lambda value: f"{value:.3g}", na_action="ignore"),
-            "data": rows["data"].fillna("none"),
-        }
-    )
+    def heading(self, paper: str) -> str:
+        """Name a paper, and what it proposes."""
+        return f"{PAPERS[paper]}: {PAPER_SUBJECTS[paper]}"
 
+    def address(self, chapter: str, paper: str, exhibit: str) -> str:
+        """Return the address of an exhibit, from any page of the book."""
+        return f"../notebooks/{chapter}.{self.pages}#{anchor(paper, exhibit)}"
 
-def verdict_counts(claims: pd.DataFrame) -> pd.DataFrame:
-    """Return how many of each paper's claims got each verdict."""
-    counts = pd.crosstab(claims["paper"], claims["verdict"])
-    counts = counts.reindex(index=list(PAPERS), columns=list(VERDICT_COLOURS), fill_value=0)
-    return counts.assign(all=counts.sum(axis=1)).rename(index=PAPERS)
-
-
-def measured_rates(claims: pd.DataFrame) -> pd.DataFrame:
-    """Return the comparable, measured rates and AUCs, all as shares between 0 and 1."""
-    rates = claims.query("kind in ['rate', 'percent'] and comparable == 'yes' and measured.notna()")
-    unit = np.where(rates["kind"] == "percent", 100, 1)
-    rates = rates.assign(reported=rates["reported"] / unit, measured=rates["measured"] / unit)
-    inside = rates["reported"].between(0, 1) & rates["measured"].between(0, 1)
-    return rates.loc[
-        inside, ["paper", "exhibit", "row", "metric", "reported", "measured", "data", "verdict"]
-    ]
-
-
-def reported_against_measured(rates: pd.DataFrame) -> Figure:
-    """Plot each claim, one panel a paper. A claim that reproduces lies on the diagonal."""
-    figure, panels = plt.subplots(1, len(PAPERS), figsize=(WIDTH, 3.6), sharex=True, sharey=True)
-    for axes, (paper, title) in zip(panels, PAPERS.items(), strict=True):
-        own = rates[rates["paper"] == paper]
-        axes.axline((0, 0), slope=1, color="black", linewidth=0.7)
-        for verdict, colour in reversed(VERDICT_COLOURS.items()):
-            points = own[own["verdict"] == verdict]
-            label = verdict if paper == "beth" and verdict in set(rates["verdict"]) else None
-            marker = _MARKERS.get(verdict, "s")
-            axes.scatter(
-                points["reported"],
-                points["measured"],
-                26,
-                colour,
-                marker=marker,
-                label=label,
-                linewidths=0,
-            )
-        if own.empty:
-            axes.text(0.05, 0.9, "Nothing measured\non real data", va="top")
-        axes.set(title=title, xlabel="Reported", xlim=(-0.04, 1.04), ylim=(-0.04, 1.04), aspect=1)
-    panels[0].set(ylabel="Measured", xticks=[0, 0.5, 1], yticks=[0, 0.5, 1])
-    if not rates.empty:
-        figure.legend(loc="outside lower center", ncols=5, reverse=True, markerscale=1.3)
-    return figure
-
-
-def exhibit_index(records: Sequence[Record]) -> pd.DataFrame:
-    """Return the papers' 42 exhibits, each with the chapter that shows it, if one does."""
-    built = {
-        (entry["paper"], entry["exhibit"]): entry | {"chapter": record.chapter}
-        for record in records
-        for entry in record.exhibits
-    }
-    rows = [
-        built.get((paper, name), {"paper": paper, "exhibit": name})
-        for paper, names in PAPER_EXHIBITS.items()
-        for name in names
-    ]
-    return pd.DataFrame(rows, columns=["paper", "exhibit", "chapter", "caption", "data"])
-
-
-def exhibit_links(index: pd.DataFrame) -> str:
-    """Return a Markdown list with one line of links for each paper."""
-    lines = []
-    for paper, title in PAPERS.items():
-        links = [
-            f"{exhibit_title(row.exhibit)} (not built)"
-            if pd.isna(row.chapter)
-            else f'<a href="{row.chapter}.html#{anchor(paper, row.exhibit)}" '
-            f'title="{escape(row.caption)}">{exhibit_title(row.exhibit).replace(" ", "&nbsp;")}</a>'
-            for row in index[index["paper"] == paper].itertuples()
+    def findings(self, about: str) -> str:
+        """Return the findings `about` a paper, or ``"ours"``, as a Markdown list with links."""
+        items = [
+            (record.chapter, finding)
+            for record in self.records
+            for finding in record.findings.values()
+            if finding["about"] == about and finding["data"] != "simulated"
         ]
-        lines.append(f"- **{title}:** {', '.join(links)}")
-    return "\n".join(lines)
+        items.sort(key=lambda item: ("official", "none", "excerpt").index(item[1]["data"]))
+        lines = []
+        for chapter, finding in items:
+            caveat = _CAVEATS[finding["data"]]
+            if finding["departure"] and finding["data"] != "none":
+                caveat = f"*Run with {finding['departure']}, so no verdict.* "
+            address = self.address(chapter, finding["paper"], finding["shown_in"])
+            title = exhibit_title(finding["shown_in"]) or "Evidence"
+            lines.append(f'- {caveat}{finding["text"]} <a href="{address}">{title}</a>')
+        return "\n".join(lines)
+
+    def tally(self, paper: str) -> str:
+        """Say how a paper's conclusions and its own numbers fared."""
+        if not self.is_tested(paper):
+            return f"**Not tested in this build:** {self._why_untested(paper)}"
+        words = {
+            "conclusion": ("conclusions", FINDINGS),
+            "method": ("numbers for its own methods", {}),
+        }
+        sentences = []
+        for group, (noun, names) in words.items():
+            counts = self.counts.loc[(paper, GROUPS[group])].rename(names)
+            counts = counts.groupby(level=0, sort=False).sum()
+            parts = ", ".join(_phrase(str(name), n) for name, n in counts.items() if n)
+            sentences.append(f"Of its {counts.sum()} {noun}, {parts}.")
+        return " ".join(sentences)
+
+    def _why_untested(self, paper: str) -> str:
+        records = [record for record in self.records if record.chapter.startswith(f"{paper}_")]
+        statuses = set(self.claims.query("paper == @paper and subject != 'data'")["data"].dropna())
+        if not statuses:
+            return "the chapters that test it have not run."
+        if "official" in statuses:
+            return "it ran with the quick profile or with changed settings."
+        sources = (source for record in records for source in record.sources.values())
+        command = next((s["command"] for s in sources if s["status"] != "official"), "")
+        had = "only an excerpt of the data" if "excerpt" in statuses else "only simulated data"
+        return f"it had {had}." + (f" `{command}` gets the official files." if command else "")
+
+    def verdicts(self, paper: str, exhibit: str) -> pd.DataFrame:
+        """Return a paper's conclusions or its abstract's numbers, each linked to its evidence."""
+        rows = self.claims.query("paper == @paper and exhibit == @exhibit")
+        table = rows[["row", "metric"]].join(printed(rows)).assign(file=rows["source"].fillna(""))
+        places = zip(table["verdict"], rows["chapter"], rows["shown_in"], strict=True)
+        table["verdict"] = [
+            Link(verdict, self.address(chapter, paper, shown)) if pd.notna(chapter) else verdict
+            for verdict, chapter, shown in places
+        ]
+        names = {"row": "the paper concludes", "metric": "tested by", "reported": "needs"}
+        table = table[["row", "verdict", *table.columns.drop(["row", "verdict"])]]
+        table = table.rename(columns=names if exhibit == "conclusion" else {})
+        return table.assign(data=rows["data"].fillna("none"))
+
+    def exhibits(self) -> pd.DataFrame:
+        """Return the papers' exhibits, each with the chapter that shows it, if one does."""
+        built = {
+            (entry["paper"], name): entry | {"chapter": record.chapter}
+            for record in self.records
+            for name, entry in record.exhibits.items()
+        }
+        rows = [
+            built.get((paper, name), {"paper": paper, "exhibit": name})
+            for paper, names in PAPER_EXHIBITS.items()
+            for name in names
+        ]
+        return pd.DataFrame(rows, columns=["paper", "exhibit", "chapter", "caption", "data"])
+
+    def index_page(self) -> str:
+        """Return, as Markdown, a list of links to each paper's tables and figures."""
+        lines = []
+        for paper, rows in self.exhibits().groupby("paper", sort=False):
+            lines.append(f"\n## {self.heading(str(paper))}\n")
+            for row in rows.itertuples():
+                title = exhibit_title(row.exhibit)
+                if pd.isna(row.chapter):
+                    lines.append(f"- {title}: not in this build.")
+                else:
+                    address = self.address(row.chapter, str(paper), row.exhibit)
+                    lines.append(f'- <a href="{address}">{title}</a>: {_literal(row.caption)}')
+        return "\n".join(lines)
+
+    def front_page(self) -> str:
+        """Return, as Markdown, each paper's findings and its picture."""
+        sections = []
+        for paper in self.papers:
+            sections += [f"### {self.heading(paper)}", self.findings(paper), self.tally(paper)]
+            if (self.results / "scorecard" / f"{paper}_summary.png").exists():
+                picture = f"../results/scorecard/{paper}_summary.png"
+                alt = f"The {PAPERS[paper]} paper's numbers beside ours"
+                image = f'<a href="{picture}"><img src="{picture}" alt="{alt}"></a>'
+                sections.append(f'<div class="exhibit">{image}</div>')
+        if ours := self.findings("ours"):
+            sections += ["### Our own detectors", ours]
+        return "\n\n".join(filter(None, sections))
+
+
+def _phrase(verdict: str, count: int) -> str:
+    one = count == 1
+    words = {
+        "holds": "holds" if one else "hold",
+        "does not hold": "does not" if one else "do not",
+        "reproduced": "reproduced",
+        "better": "came out better",
+        "worse": "came out worse",
+    }
+    return f"{count} {words.get(verdict, ('is ' if one else 'are ') + verdict)}"
+
+
+def _literal(text: str) -> str:
+    return "".join(f"\\{c}" if c in "\\`*_[]$" else c for c in escape(text, quote=False))

@@ -1,5 +1,6 @@
-"""One table, written three ways: for a program, for a page and for LaTeX."""
+"""A table as text, and as HTML."""
 
+from dataclasses import dataclass
 from html import escape
 from numbers import Integral, Real
 from typing import Any
@@ -10,24 +11,17 @@ import pandas as pd
 _FINDINGS = {"reproduced", "better", "worse", "inconclusive", "holds", "does not hold"}
 _MOST_ROWS_UNSCROLLED = 30
 _LONGEST_NAME = 16
-_LONGEST_LATEX_LINE = 45
-_SHRINK_TO_FIT = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
 
-_GREEK = {"α": "alpha", "β": "beta", "γ": "gamma", "λ": "lambda", "μ": "mu", "ν": "nu"} | {
-    "ρ": "rho", "σ": "sigma", "τ": "tau", "χ": "chi", "ε": "varepsilon", "Δ": "Delta",
-}  # fmt: skip
-_SIGNS = {"±": "pm", "×": "times", "≤": "le", "≥": "ge", "≠": "ne", "≈": "approx", "∈": "in"} | {
-    "∞": "infty", "→": "to", "·": "cdot", "∧": "wedge", "✓": "surd",
-}  # fmt: skip
-_LATEX = str.maketrans(
-    {character: f"\\{character}" for character in "&%$#_{}"}
-    | {character: f"${character}$" for character in "<>|"}
-    | {character: f"$\\{name}$" for character, name in (_GREEK | _SIGNS).items()}
-    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
-    | {"−": "$-$", "²": "$^2$", "³": "$^3$", "–": "--", "…": r"\ldots{}"}
-    # At the start of a row, the line break before it would take these for its own.
-    | {character: f"{{{character}}}" for character in "[]*"}
-)
+
+@dataclass(frozen=True)
+class Link:
+    """A cell that is a link on a page, and plain text elsewhere."""
+
+    text: str
+    address: str
+
+    def __str__(self) -> str:
+        return self.text
 
 
 def flat(frame: pd.DataFrame) -> pd.DataFrame:
@@ -67,7 +61,7 @@ def as_text(frame: pd.DataFrame, digits: int, missing: str) -> pd.DataFrame:
     return frame.astype(object).map(format_cell, digits=digits, missing=missing)
 
 
-def _apart(frame: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+def apart(frame: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Return the table without its ``"X reported"`` columns, and those as text in X's place."""
     pairs = {f"{name} reported": name for name in frame if f"{name} reported" in frame}
     ours = frame.drop(columns=[*pairs])
@@ -86,14 +80,14 @@ def _are_counts(column: pd.Series) -> bool:
 
 def to_html(frame: pd.DataFrame, digits: int, missing: str) -> str:
     """Return an HTML table in which text stays text."""
-    frame, reported = _apart(frame)
+    frame, reported = apart(frame)
     text = as_text(frame, digits, missing)
     styles = [
         "number" if dtype.kind in "iuf" else "name" if _are_names(cells) else "prose"
         for dtype, (_, cells) in zip(frame.dtypes, text.items(), strict=True)
     ]
 
-    def cell(tag: str, style: str, content: str, papers: str) -> str:
+    def cell(tag: str, style: str, content: str, papers: str, value: Any) -> str:
         # Inline, since JupyterLab has none of the book's styles and aligns everything right.
         side = "right" if style == "number" else "left"
         if tag == "th" and style == "name":
@@ -101,15 +95,18 @@ def to_html(frame: pd.DataFrame, digits: int, missing: str) -> str:
         elif tag == "td" and content in _FINDINGS:
             style += " " + content.replace(" ", "-")
         below = f'<br><span class="reported">({escape(papers)})</span>' if papers else ""
-        return f'<{tag} class="{style}" style="text-align: {side}">{escape(content)}{below}</{tag}>'
+        html = escape(content)
+        if isinstance(value, Link):
+            html = f'<a href="{escape(value.address)}">{html}</a>'
+        return f'<{tag} class="{style}" style="text-align: {side}">{html}{below}</{tag}>'
 
-    def row(tag: str, cells: Any, papers: Any) -> str:
-        parts = zip(styles, cells, papers, strict=True)
+    def row(tag: str, *columns: Any) -> str:
+        parts = zip(styles, *columns, strict=True)
         return f"<tr>{''.join(cell(tag, *part) for part in parts)}</tr>"
 
-    head = row("th", frame.columns, np.where((reported != "").any(), "paper", ""))
-    pairs = zip(text.to_numpy(), reported.to_numpy(), strict=True)
-    body = "\n".join(row("td", *pair) for pair in pairs)
+    head = row("th", frame.columns, np.where((reported != "").any(), "paper", ""), frame.columns)
+    rows = zip(text.to_numpy(), reported.to_numpy(), frame.to_numpy(), strict=True)
+    body = "\n".join(row("td", *cells) for cells in rows)
     table = f"<table><thead>{head}</thead><tbody>{body}</tbody></table>"
     long = " long" * (len(frame) > _MOST_ROWS_UNSCROLLED)
     return f'<div class="exhibit-table{long} tex2jax_ignore mathjax_ignore">{table}</div>'
@@ -118,37 +115,3 @@ def to_html(frame: pd.DataFrame, digits: int, missing: str) -> str:
 def _are_names(cells: pd.Series) -> bool:
     """Whether a column is short enough to keep each cell on one line."""
     return all(len(cell) <= _LONGEST_NAME for cell in cells)
-
-
-def to_latex(frame: pd.DataFrame, caption: str, label: str, digits: int, missing: str) -> str:
-    """Return a ``table`` environment that fits the text's width; it needs booktabs and graphicx."""
-    frame, reported = _apart(frame)
-    text = as_text(frame, digits, missing)
-    names = frame.columns + np.where((reported != "").any(), " (paper)", "")
-    text += (" (" + reported + ")").where(reported != "", "")
-    header, *body = (
-        " & ".join(cell.translate(_LATEX) for cell in row) + r" \\"
-        for row in [names, *text.to_numpy()]
-    )
-    alignment = "".join(
-        "r" if dtype.kind in "iuf" else _latex_text_column(cells)
-        for dtype, (_, cells) in zip(frame.dtypes, text.items(), strict=True)
-    )
-    lines = [
-        r"\begin{table}",
-        r"% Needs the packages booktabs and graphicx.",
-        r"\centering",
-        rf"\caption{{{caption.translate(_LATEX)}}}",
-        rf"\label{{tab:{label}}}",
-        _SHRINK_TO_FIT,
-        rf"\begin{{tabular}}{{{alignment}}}",
-        *(r"\toprule", header, r"\midrule", *body, r"\bottomrule"),
-        r"\end{tabular}}",
-        r"\end{table}",
-    ]
-    return "\n".join(lines) + "\n"
-
-
-def _latex_text_column(cells: pd.Series) -> str:
-    """LaTeX wraps only a column that is given a width."""
-    return "l" if all(len(cell) <= _LONGEST_LATEX_LINE for cell in cells) else r"p{0.45\linewidth}"

@@ -1,0 +1,41 @@
+"""The notebooks as they are stored, and as JupyterLab shows them."""
+
+import re
+
+import nbformat
+import pytest
+
+from helpers.book.sources import chapter_names, notebook_path, own_sources
+
+CHAPTERS = chapter_names(own_sources())
+
+
+def cells(chapter):
+    return nbformat.read(notebook_path(own_sources(), chapter), 4).cells
+
+
+def test_every_notebook_is_in_the_book():
+    assert {path.stem for path in own_sources().glob("notebooks/*.ipynb")} == set(CHAPTERS)
+
+
+@pytest.mark.parametrize("chapter", CHAPTERS)
+def test_only_the_tour_is_stored_with_outputs(chapter):
+    for cell in cells(chapter):
+        checked = "nbval-check-output" in cell.metadata.get("tags", ())
+        assert bool(cell.get("outputs")) == checked
+        assert chapter == "tour" or not checked
+
+
+@pytest.mark.parametrize("chapter", CHAPTERS)
+def test_links_have_text_and_lead_to_a_file(chapter):
+    text = "\n".join(cell.source for cell in cells(chapter))
+    for words, target in re.findall(r"\[([^\]]*)\]\(([\w./]+\.(?:md|ipynb))[^)]*\)", text):
+        assert words, target
+        assert (own_sources() / "notebooks" / target).exists(), target
+
+
+@pytest.mark.parametrize("chapter", sorted(set(CHAPTERS) - {"scorecard", "your_data"}))
+def test_a_chapter_fits_a_model_in_plain_view(chapter):
+    folded = {"hide-input", "remove-input", "hide-cell", "remove-cell"}
+    code = (cell for cell in cells(chapter) if cell.cell_type == "code")
+    assert any(".fit(" in c.source for c in code if not folded & set(c.metadata.get("tags", ())))
