@@ -3,7 +3,9 @@ import pandas as pd
 import pytest
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
+from helpers.detectors.core.schema import Schema
 from helpers.detectors.ifrscad.classifier import IFRSCAD
+from helpers.detectors.ifrscad.levels import encode_distinct, fit_scales
 from helpers.detectors.ifrscad.plain import plain_fit, plain_relation
 from helpers.fuzzy.intuitionistic import correlation, term_degrees
 
@@ -121,21 +123,67 @@ def test_far_values_are_anomalies_in_order_of_distance(column, reading):
     assert (np.diff(scores) > 0).all()
 
 
-@pytest.mark.parametrize(
-    "ids",
-    [
-        np.arange(900),
-        [f"id-{n}" for n in range(900)],
-        [f"session-{n // 4}" for n in range(900)],
-        pd.date_range("2020-01-01", periods=900, freq="1500ms"),
-    ],
-    ids=["serial", "text", "repeated", "clock"],
-)
-def test_a_column_of_ids_leaves_new_rows_covered(ids):
+def test_a_column_of_text_ids_leaves_new_rows_covered():
     frame, labels = traffic(900)
-    frame["id"] = ids
+    frame["id"] = [f"id-{n}" for n in range(900)]
     model = IFRSCAD(normal_label="fine").fit(frame[:600], labels[:600])
     assert model.is_covered(frame[600:]).mean() > 0.95
+
+
+def test_a_far_value_is_far_whatever_the_order_of_the_training_rows():
+    rows = pd.DataFrame({"bytes": np.arange(1000, 1500), "service": "web"})
+    far = pd.DataFrame({"bytes": [9000], "service": "web"})
+    assert not IFRSCAD().fit(rows, np.zeros(500)).is_covered(far).any()
+
+
+def test_a_row_that_only_the_guard_flags_says_which_cell_is_glaring():
+    frame, labels = traffic()
+    model = IFRSCAD(normal_label="fine").fit(frame, labels)
+    row = frame[(labels == "fine") & (frame["service"] == "web") & (frame["rate"] < 0.2)].head(1)
+    assert model.is_anomaly(row.assign(load=np.nan)).all()
+    assert model.explain(row.assign(load=np.nan))[0].startswith("Unlike the training rows in load.")
+
+
+@pytest.mark.parametrize("alpha", [0.35, 0.4, 0.7])
+def test_the_winner_without_weighing_is_the_winner_with_it(alpha):
+    frame, labels = traffic(600)
+    labels = np.where(np.random.default_rng(0).random(600) < 0.1, "scan", labels)
+    model = IFRSCAD(alpha, normal_label="fine", guard=False).fit(frame, labels)
+    new = traffic(600, seed=1)[0]
+    winners = model.classes_[model.predict_proba(new).argmax(axis=1)]
+    assert model.predict(new).tolist() == winners.tolist()
+    assert model.is_anomaly(new).tolist() == (winners != "fine").tolist()
+
+
+@pytest.mark.parametrize("scaling", ["auto", "linear", "quantile"])
+def test_codes_are_those_of_a_sorted_search_and_merge_exactly(scaling):
+    values = np.random.default_rng(0).lognormal(0, 2, (400, 30)).round(1)
+    scales = fit_scales(Schema.of(pd.DataFrame(values)), values, 33, scaling=scaling)
+    values[:4, 0] = np.nan, np.inf, -np.inf, scales[0].edges[5]
+    values = np.repeat(values, 2, axis=0)
+    expected = np.column_stack(
+        [np.searchsorted(s.edges, v, side="right") for s, v in zip(scales, values.T, strict=True)]
+    )
+    expected[:2, 0] = scales[0].size - 1
+    rows, inverse = encode_distinct(scales, values.T)
+    assert len(rows) == 400
+    assert (rows[inverse] == expected).all()
+
+
+def test_quantile_scaling_spreads_a_skewed_column_evenly():
+    column = np.random.default_rng(0).exponential(100, (2000, 1))
+    scale = IFRSCAD(scaling="quantile").fit(column, np.zeros(2000)).scales_[0]
+    ranks = column[:, 0].argsort().argsort() / 2000
+    np.testing.assert_allclose(scale.positions[scale.codes(column[:, 0])], ranks, atol=0.03)
+
+
+def test_more_terms_make_smaller_granules_and_print_their_own_words():
+    rows, words = np.arange(33)[:, None], ("none", "few", "some", "many", "all")
+    three, five = (IFRSCAD(0.8, terms=t).fit(rows, np.zeros(33)) for t in (words[::2], words))
+    assert five.covers(rows).sum() < three.covers(rows).sum()
+    assert [five.conditions(granule)["term"][0] for granule in range(0, 33, 8)] == list(words)
+    with pytest.raises(ValueError, match="at least two"):
+        IFRSCAD(terms=["any"]).fit(rows, np.zeros(33))
 
 
 def test_past_the_cap_a_sample_stands_for_all_rows():

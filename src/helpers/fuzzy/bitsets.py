@@ -8,6 +8,7 @@ from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from helpers.arrays import BoolArray
+from helpers.compiled import compiled
 
 Bits = NDArray[np.uint64]
 
@@ -35,13 +36,13 @@ count_ones: Any = intrinsic(_population_count)
 """The number of set bits in a word, by the processor's instruction; for compiled code only."""
 
 
-@numba.njit(cache=True)
+@compiled
 def lowest_one(word: np.uint64) -> int:
     """Return the position of the lowest set bit of a word that is not zero."""
     return count_ones(~word & (word - np.uint64(1)))
 
 
-@numba.njit(cache=True)
+@compiled
 def without_lowest_one(word: np.uint64) -> np.uint64:
     """Return the word with its lowest set bit cleared."""
     return word & (word - np.uint64(1))

@@ -8,13 +8,13 @@ TERMS = ("low", "medium", "high")
 """The words that describe a position in [0, 1]; they peak at 0, 0.5 and 1."""
 
 
-def term_memberships(positions: FloatArray) -> FloatArray:
-    """Return each position's triangular membership in `TERMS`, along a new last axis.
+def term_memberships(positions: FloatArray, terms: int = len(TERMS)) -> FloatArray:
+    """Return each position's triangular membership in evenly spaced terms, along a new last axis.
 
     >>> term_memberships(np.array([0.0, 0.125])).tolist()
     [[1.0, 0.0, 0.0], [0.75, 0.25, 0.0]]
     """
-    peaks = np.linspace(0, 1, len(TERMS))
+    peaks = np.linspace(0, 1, terms)
     return np.maximum(1 - np.abs(positions[..., None] - peaks) / peaks[1], 0)
 
 
@@ -23,9 +23,9 @@ def sugeno_non_membership(membership: FloatArray, hesitancy: float) -> FloatArra
     return (1 - membership) / (1 + hesitancy * membership)
 
 
-def term_degrees(positions: FloatArray, hesitancy: float) -> FloatArray:
+def term_degrees(positions: FloatArray, hesitancy: float, terms: int = len(TERMS)) -> FloatArray:
     """Return each position's μ in every term and then its ν in every term, along a new axis."""
-    membership = term_memberships(positions)
+    membership = term_memberships(positions, terms)
     return np.concatenate([membership, sugeno_non_membership(membership, hesitancy)], axis=-1)
 
 

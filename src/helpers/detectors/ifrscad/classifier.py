@@ -1,5 +1,6 @@
 """IFRSCAD: classification by intuitionistic fuzzy-rough rules, one for each granule."""
 
+from collections.abc import Callable, Sequence
 from numbers import Integral, Real
 from typing import Any, ClassVar
 
@@ -10,18 +11,26 @@ from sklearn.utils.validation import check_is_fitted
 
 from helpers.arrays import BoolArray, FloatArray, IntArray
 from helpers.detectors.base import AnomalyClassifier
-from helpers.detectors.core.distinct import distinct_rows
 from helpers.detectors.core.parameters import Interval, StrOptions
-from helpers.detectors.core.schema import as_frame
+from helpers.detectors.core.schema import Schema, as_frame
 from helpers.detectors.ifrscad.conditions import quoted
 from helpers.detectors.ifrscad.failures import name_unseen
-from helpers.detectors.ifrscad.granules import approximate_classes, distinct_points, priority_sample
-from helpers.detectors.ifrscad.levels import LEVELS, Codes, encode, fit_scales, total_excess
-from helpers.detectors.ifrscad.relation import CATEGORY_GAP, Relation
-from helpers.detectors.ifrscad.votes import NO_RULE, nearest_rule, vote
+from helpers.detectors.ifrscad.granules import approximate_classes, class_points, priority_sample
+from helpers.detectors.ifrscad.levels import (
+    LEVELS,
+    Codes,
+    Scale,
+    Scaling,
+    encode,
+    encode_distinct,
+    fit_scales,
+    total_excess,
+)
+from helpers.detectors.ifrscad.relation import Relation
+from helpers.detectors.ifrscad.votes import NO_RULE, Detail, nearest_rule, vote
 from helpers.detectors.ifrscad.words import KINDS, Wording, rule_degrees
 from helpers.fuzzy.bitsets import unpack
-from helpers.fuzzy.intuitionistic import sugeno_non_membership
+from helpers.fuzzy.intuitionistic import TERMS, sugeno_non_membership
 from helpers.fuzzy.rough import Reading
 
 
@@ -46,6 +55,11 @@ class IFRSCAD(AnomalyClassifier):
         Correlate each attribute and join them by the infimum, or correlate whole rows.
     hesitancy : float, default=0.5
         Sugeno's λ, which sets each non-membership; 0 gives ordinary fuzzy sets.
+    terms : sequence of str, default=("low", "medium", "high")
+        The words that describe a number. Their triangles are spaced evenly along its scale.
+    scaling : {"auto", "linear", "quantile"}, default="auto"
+        How a number finds its place in [0, 1]: ``"auto"`` is linear, after a signed logarithm if
+        the column is heavy-tailed.
     levels : int or None, default=33
         Numbers are rounded to this many steps of their scale. ``None`` leaves the training
         values as they are, which suits up to a few thousand rows.
@@ -64,8 +78,8 @@ class IFRSCAD(AnomalyClassifier):
     ----------
     classes_ : array
         The training classes.
-    scales_ : tuple
-        How each column is scaled and rounded.
+    relation_ : Relation
+        Which values are α-related. `scales_` says how each column is scaled and rounded.
     centres_ : array of shape (granules, columns)
         The rounded rows around which the granules lie.
     approximations_ : Approximations
@@ -88,20 +102,14 @@ class IFRSCAD(AnomalyClassifier):
     No rule covers this row. Nearest normal rule, ...: logins is 8, but the rule needs 0 ≤ ...
     """
 
-    _saved = (
-        "scales_",
-        "centres_",
-        "approximations_",
-        "category_gap_",
-        "alpha",
-        "hesitancy",
-        "reading",
-    )
+    _saved = ("relation_", "centres_", "approximations_")
     _parameter_constraints: ClassVar[dict[str, Any]] = {
         **AnomalyClassifier._parameter_constraints,
         "alpha": [Interval(Real, 0, 1, closed="right")],
         "reading": [StrOptions({"attribute", "row"})],
         "hesitancy": [Interval(Real, 0, None, closed="left")],
+        "terms": [list, tuple],
+        "scaling": [StrOptions({"auto", "linear", "quantile"})],
         "levels": [Interval(Integral, 2, 1025, closed="both"), None],
         "max_granules": [Interval(Integral, 1, None, closed="left"), None],
         "random_state": [Interval(Integral, 0, None, closed="left"), None],
@@ -113,6 +121,8 @@ class IFRSCAD(AnomalyClassifier):
         *,
         reading: Reading = "attribute",
         hesitancy: float = 0.5,
+        terms: Sequence[str] = TERMS,
+        scaling: Scaling = "auto",
         levels: int | None = LEVELS,
         max_granules: int | None = 150_000,
         normal_label: Any = 0,
@@ -122,30 +132,41 @@ class IFRSCAD(AnomalyClassifier):
         self.alpha = alpha
         self.reading = reading
         self.hesitancy = hesitancy
+        self.terms = terms
+        self.scaling = scaling
         self.levels = levels
         self.max_granules = max_granules
         self.normal_label = normal_label
         self.guard = guard
         self.random_state = random_state
 
-    def _relation(self) -> Relation:
-        return Relation(self.scales_, self.alpha, self.hesitancy, self.reading, self.category_gap_)
+    @property
+    def scales_(self) -> tuple[Scale, ...]:
+        """How each column is scaled and rounded."""
+        return self.relation_.scales
 
     def _fit_values(self, values: FloatArray, codes: IntArray) -> None:
-        levels = self.levels or LEVELS
-        self.scales_ = fit_scales(self.schema_, values, levels, exact=self.levels is None)
-        self.category_gap_ = CATEGORY_GAP
-        relation = self._relation()
-        points, classes, counts = distinct_points(encode(self.scales_, values), codes)
+        if len(self.terms) < 2:
+            raise ValueError(f"terms needs at least two words, not {self.terms!r}.")
+        levels, exact = self.levels or LEVELS, self.levels is None
+        scales = fit_scales(self.schema_, values, levels, exact=exact, scaling=self.scaling)
+        relation = Relation(scales, self.alpha, self.hesitancy, self.reading, tuple(self.terms))
+        rows, inverse = encode_distinct(scales, values.T)
+        points, classes, counts = class_points(rows, inverse, codes)
         generator = np.random.default_rng(self.random_state)
         kept, counts = priority_sample(classes, counts, self.max_granules or len(points), generator)
         points, classes = points[kept], classes[kept]
-        self.centres_: Codes = distinct_rows(points).rows  # type: ignore[arg-type, assignment]
-        self.approximations_ = approximate_classes(relation, self.centres_, points, classes, counts)
+        self.relation_, self.centres_ = relation, rows[pd.unique(points)]
+        self.approximations_ = approximate_classes(
+            relation, self.centres_, rows[points], classes, counts
+        )
 
-    def _vote(self, codes: Codes, *, name_rule: bool = False) -> tuple[FloatArray, IntArray]:
-        rules = self.approximations_
-        return vote(self._relation(), self.centres_, rules, codes, name_rule=name_rule)
+    def _per_row(self, function: Callable[[FloatArray], NDArray[Any]], X: Any) -> NDArray[Any]:
+        # Rows are merged after they are rounded, which is cheaper and leaves fewer.
+        return function(self._read(X))
+
+    def _vote(self, codes: Codes, detail: Detail) -> tuple[FloatArray, IntArray]:
+        return vote(self.relation_, self.centres_, self.approximations_, codes, detail)
 
     def _nearest(self, classes: BoolArray, codes: Codes) -> tuple[IntArray, FloatArray]:
         """Find the nearest granule led by one of `classes`, or failing that one meeting them."""
@@ -156,15 +177,18 @@ class IFRSCAD(AnomalyClassifier):
             counts.any(axis=1),
         )
         granules = np.flatnonzero(next(choice for choice in choices if choice.any()))
-        nearest, gaps = nearest_rule(self._relation(), self.centres_[granules], codes)
+        nearest, gaps = nearest_rule(self.relation_, self.centres_[granules], codes)
         return granules[nearest], gaps
 
     def _nearest_normal(self, codes: Codes) -> tuple[IntArray, FloatArray]:
         return self._nearest(np.arange(len(self.classes_)) == self._normal_code(), codes)
 
     def _class_probabilities(self, values: FloatArray) -> FloatArray:
-        codes = encode(self.scales_, values)
-        shares, _ = self._vote(codes)
+        codes, inverse = encode_distinct(self.scales_, values.T)
+        return self._class_shares(codes, "shares")[inverse]
+
+    def _class_shares(self, codes: Codes, detail: Detail) -> FloatArray:
+        shares, _ = self._vote(codes, detail)
         uncovered = ~shares.any(axis=1)
         anomalous = np.array([label != self.normal_label for label in self.classes_.tolist()])
         if anomalous.sum() <= 1:
@@ -176,28 +200,46 @@ class IFRSCAD(AnomalyClassifier):
         return shares
 
     def _flag_values(self, values: FloatArray) -> BoolArray:
-        shares, _ = self._vote(encode(self.scales_, values))
-        return (shares.argmax(axis=1) != self._normal_code()) | ~shares.any(axis=1)
+        codes, inverse = encode_distinct(self.scales_, values.T)
+        shares, _ = self._vote(codes, "winner")
+        return ((shares.argmax(axis=1) != self._normal_code()) | ~shares.any(axis=1))[inverse]
 
     def _score_values(self, values: FloatArray) -> FloatArray:
-        codes = encode(self.scales_, values)
-        shares, _ = self._vote(codes)
+        codes, inverse = encode_distinct(self.scales_, values.T)
+        shares, _ = self._vote(codes, "shares")
         scores, uncovered = 1 - shares[:, self._normal_code()], ~shares.any(axis=1)
-        _, gaps = self._nearest_normal(codes[uncovered])
-        scores[uncovered] = 0.5 + gaps + total_excess(self.scales_, values[uncovered])
+        scores[uncovered] = 0.5 + self._nearest_normal(codes[uncovered])[1]
+        scores, uncovered = scores[inverse], uncovered[inverse]
+        scores[uncovered] += total_excess(self.scales_, values[uncovered])
         return scores
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """Return each row's likeliest training class."""
+        check_is_fitted(self)
+        frame, schema = as_frame(self, X, reset=False), self.schema_
+        # A column at a time: making room for all the values takes as long as the vote.
+        columns = (
+            Schema((name,), (categories,)).values(frame.iloc[:, [at]])[:, 0]
+            for at, (name, categories) in enumerate(
+                zip(schema.names, schema.categories, strict=True)
+            )
+        )
+        codes, inverse = encode_distinct(self.scales_, columns)
+        return self.classes_[self._class_shares(codes, "winner").argmax(axis=1)[inverse]]
 
     def covers(self, X: Any) -> BoolArray:
         """Return whether each row (down) lies in each granule (across); for small tables."""
         values = self._read(X)
         covered = np.empty((len(values), len(self.centres_)), dtype=bool)
-        for chosen, bits in self._relation().granules(encode(self.scales_, values), self.centres_):
+        for chosen, bits in self.relation_.granules(encode(self.scales_, values), self.centres_):
             covered[chosen] = unpack(bits, len(self.centres_))
         return covered
 
     def is_covered(self, X: Any) -> BoolArray:
         """Return whether any rule matches each row."""
-        return self._per_row(lambda rows: self._vote(encode(self.scales_, rows))[0].max(1) > 0, X)
+        values = self._read(X)
+        codes, inverse = encode_distinct(self.scales_, values.T)
+        return self._vote(codes, "winner")[0].any(axis=1)[inverse]
 
     def rules(
         self, kind: str | None = None, label: Any = None, top: int | None = None
@@ -225,32 +267,32 @@ class IFRSCAD(AnomalyClassifier):
             raise ValueError(f"kind must be one of {', '.join(KINDS)}, not {kind!r}.")
         if label is not None and label not in self.classes_.tolist():
             raise ValueError(f"{label!r} is not among the classes {self.classes_.tolist()}.")
-        rules = rule_degrees(self.approximations_, self.hesitancy)
+        rules = rule_degrees(self.approximations_, self.relation_.hesitancy)
         rules["class"] = self.classes_[rules["class"]]
         for column, wanted in (("kind", kind), ("class", label)):
             rules = rules if wanted is None else rules[rules[column] == wanted]
         rules = rules.sort_values("support", ascending=False, kind="stable", ignore_index=True)[
             :top
         ]
-        wording = Wording(self.schema_, self._relation())
+        wording = Wording(self.schema_, self.relation_)
         premises = {g: wording.premise(self.centres_[g]) for g in rules["granule"].unique()}
         return rules.assign(conditions=pd.Series(map(premises.get, rules["granule"]), dtype=object))
 
     def conditions(self, granule: int) -> pd.DataFrame:
         """Return one granule's conditions: each attribute's term, μ, ν, and interval."""
         check_is_fitted(self)
-        wording = Wording(self.schema_, self._relation())
+        wording = Wording(self.schema_, self.relation_)
         cells = enumerate(self.centres_[granule].tolist())
         return pd.DataFrame([wording.condition(*cell) for cell in cells]).drop(columns="text")
 
     def explain(self, X: Any) -> list[str]:
         """Return the rule behind each prediction, or what parts the row from a normal rule."""
-        texts = self._per_row(self._explain_values, X).tolist()
+        texts = super()._per_row(self._explain_values, X).tolist()
         return name_unseen(texts, self.schema_, as_frame(self, X, reset=False))
 
     def _explain_values(self, values: FloatArray) -> NDArray[np.object_]:
-        codes, wording = encode(self.scales_, values), Wording(self.schema_, self._relation())
-        shares, granules = self._vote(codes, name_rule=True)
+        codes, wording = encode(self.scales_, values), Wording(self.schema_, self.relation_)
+        shares, granules = self._vote(codes, "rule")
         texts = np.empty(len(values), dtype=object)
         for row in np.flatnonzero(granules != NO_RULE):
             texts[row] = self._rule_text(wording, granules[row], int(shares[row].argmax()))
@@ -261,14 +303,24 @@ class IFRSCAD(AnomalyClassifier):
             ):
                 failed = wording.differences(values[row], codes[row], self.centres_[granule])
                 texts[row] = f"No rule covers this row. Nearest normal rule, {granule}: {failed}"
+        passed = self.classes_.astype(object)[shares.argmax(axis=1)] == self.normal_label
+        for row in np.flatnonzero(passed & (granules != NO_RULE) & (self._glare(values) > 0)):
+            texts[row] = f"{self._glaring_cells(values[row])}. Otherwise normal: {texts[row]}"
         return texts
+
+    def _glaring_cells(self, row: FloatArray) -> str:
+        cells = zip(
+            self.schema_.names, self.guard_.columns if self.guard_ else (), row, strict=True
+        )
+        names = [quoted(name) for name, check, cell in cells if check.glare(np.array([cell]))[0]]
+        return f"Unlike the training rows in {', '.join(names)}"
 
     def _rule_text(self, wording: Wording, granule: int, code: int) -> str:
         rules = self.approximations_
         support = rules.counts[granule, code]
         certain = support == rules.counts[granule].sum()
         membership = (rules.least if certain else rules.greatest)[granule, code]
-        non_membership = sugeno_non_membership(membership, self.hesitancy)
+        non_membership = sugeno_non_membership(membership, self.relation_.hesitancy)
         return (
             f"{'Certain' if certain else 'Possible'} rule {granule} for class "
             f"{quoted(str(self.classes_[code]))} (μ {membership:.2f}, ν {non_membership:.2f}, "

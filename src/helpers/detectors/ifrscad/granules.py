@@ -2,13 +2,23 @@
 
 import numpy as np
 
-from helpers.arrays import BoolArray, IntArray
+from helpers.arrays import BoolArray, FloatArray, IntArray
 from helpers.compiled import compiled
 from helpers.detectors.core.distinct import distinct_rows
 from helpers.detectors.ifrscad.levels import Codes
 from helpers.detectors.ifrscad.relation import Relation
 from helpers.fuzzy.bitsets import WORD, Bits, count_ones, lowest_one, without_lowest_one
 from helpers.fuzzy.rough import Approximations
+
+
+def class_points(
+    rows: Codes, inverse: IntArray, classes: IntArray
+) -> tuple[IntArray, IntArray, IntArray]:
+    """Return the distinct pairs of rounded row and class, sorted: positions, classes and counts."""
+    pairs, counts = np.unique(classes * len(rows) + inverse, return_counts=True)
+    classes, points = np.divmod(pairs, len(rows))
+    order = np.lexsort([*rows[points].T, classes])
+    return points[order], classes[order], counts[order]
 
 
 def distinct_points(codes: Codes, classes: IntArray) -> tuple[Codes, IntArray, IntArray]:
@@ -65,12 +75,19 @@ def approximate_classes(
     membership = totals / totals.sum(axis=1, keepdims=True)
     least, greatest = np.zeros_like(membership), np.zeros_like(membership)
     for code, shares in enumerate(membership.T):
-        # With the rows in order of membership, a granule's ends are its infimum and supremum.
-        ascending, meeting = np.argsort(shares, kind="stable"), np.flatnonzero(shares)
-        for chosen, granules in relation.granules(centres[meeting], centres[ascending]):
-            extremes = shares[ascending[_ends(granules)]]
-            least[meeting[chosen], code], greatest[meeting[chosen], code] = extremes.T
+        meeting = np.flatnonzero(shares)
+        ends = extremes(relation, centres[meeting], centres, shares)
+        least[meeting, code], greatest[meeting, code] = ends.T
     return Approximations(totals, least, greatest)
+
+
+def extremes(relation: Relation, centres: Codes, rows: Codes, values: FloatArray) -> FloatArray:
+    """Return the least and the greatest of the rows' `values` in each centre's granule."""
+    # With the rows in order of value, a granule's ends are its infimum and supremum.
+    ascending, ends = np.argsort(values, kind="stable"), np.empty((len(centres), 2))
+    for chosen, granules in relation.granules(centres, rows[ascending]):
+        ends[chosen] = values[ascending[_ends(granules)]]
+    return ends
 
 
 @compiled

@@ -1,16 +1,20 @@
 """Give each cell one of a few codes per column, which is all that a rule can tell apart."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from helpers.arrays import BoolArray, FloatArray, IntArray
+from helpers.compiled import compiled
 from helpers.detectors.core.encoding import MAX_CATEGORIES
 from helpers.detectors.core.schema import UNSEEN, Schema
 
 Codes = NDArray[np.int16]
+Scaling = Literal["auto", "linear", "quantile"]
 
 LEVELS = 33
 """The usual number of steps on a numeric scale: 16 from each term to the next."""
@@ -20,7 +24,6 @@ _HEAVY_KURTOSIS = 9.0  # The exponential distribution's.
 # A value is far out when it leaves the training range by a share of that range: the wider one for
 # few rows or a heavy tail, whose range says less about the next row.
 _NARROW_MARGIN, _WIDE_MARGIN = 0.15, 0.5
-_COUNTER_MARGIN = 1000.0  # Serial numbers and clocks leave their range as a matter of course.
 _FEW = 10
 
 
@@ -48,19 +51,23 @@ class NumberScale:
     had_empty: bool
 
     @classmethod
-    def fit(cls, column: FloatArray, levels: int, *, exact: bool, may_count: bool) -> Self:
+    def fit(cls, column: FloatArray, levels: int, *, exact: bool, scaling: Scaling) -> Self:
         """Place `levels` even steps; with `exact`, each training value is a level too."""
-        numbers = column[np.isfinite(column)].clip(-_LIMIT, _LIMIT)
-        distinct, counts = np.unique(numbers if len(numbers) else [0.0], return_counts=True)
-        low, high = distinct[0], distinct[-1]
-        had_empty = bool(np.isnan(column).any())
+        distinct, counts = np.unique(column, return_counts=True)
+        had_empty, usable = bool(np.isnan(distinct[-1])), np.abs(distinct) <= _LIMIT
+        distinct, counts = distinct[usable], counts[usable]
+        low, high = (distinct[0], distinct[-1]) if usable.any() else (0.0, 0.0)
         if low == high:
             return cls(np.array([low, np.nextafter(low, np.inf)]), np.zeros(4), False, had_empty)
-        logarithmic = _is_heavy_tailed(distinct, counts)
+        logarithmic = scaling == "auto" and _is_heavy_tailed(distinct, counts)
         warped = _signed_log(distinct) if logarithmic else distinct
+        if scaling == "quantile":
+            warped = np.cumsum(counts) - counts / 2
         places = (warped - warped[0]) / (warped[-1] - warped[0])
 
         def value_at(place: FloatArray) -> FloatArray:
+            if scaling == "quantile":
+                return np.interp(place, places, distinct)
             value = warped[0] + place * (warped[-1] - warped[0])
             return np.sign(value) * np.expm1(np.abs(value)) if logarithmic else value
 
@@ -74,9 +81,7 @@ class NumberScale:
         else:
             inner = value_at((positions[:-1] + positions[1:]) / 2)
             inner = _shorten(inner, np.diff(value_at(positions)), whole)
-        share = np.clip(1 if logarithmic else 3 / len(numbers) ** 0.5, _NARROW_MARGIN, _WIDE_MARGIN)
-        if may_count and _is_counter(numbers, distinct, whole):
-            share = _COUNTER_MARGIN
+        share = np.clip(1 if logarithmic else 3 / counts.sum() ** 0.5, _NARROW_MARGIN, _WIDE_MARGIN)
         margin = (high - low) * share
         below, above = _shorten(np.array([low - margin, high + margin]), np.full(2, margin), whole)
         below = min(max(below, 0.0) if low >= 0 else below, low)
@@ -104,11 +109,9 @@ class NumberScale:
         """The codes within the training range. Between whole numbers, some levels hold nothing."""
         return np.flatnonzero(self.edges[1:] > self.edges[:-1]) + 1
 
-    def codes(self, column: FloatArray) -> IntArray:
+    def codes(self, column: FloatArray) -> Codes:
         """Return each cell's code."""
-        codes = np.searchsorted(self.edges, column.clip(-_LIMIT * 1e4, _LIMIT * 1e4), side="right")
-        codes[np.isnan(column)] = self.size - 1
-        return codes
+        return _look_up(self.edges, np.ascontiguousarray(column))
 
     def excess(self, column: FloatArray) -> FloatArray:
         """Return 0 for a value that is not far out, and else a logarithm of how far it is."""
@@ -167,11 +170,16 @@ Scale = NumberScale | CategoryScale
 
 
 def fit_scales(
-    schema: Schema, values: FloatArray, levels: int, *, exact: bool = False
+    schema: Schema,
+    values: FloatArray,
+    levels: int,
+    *,
+    exact: bool = False,
+    scaling: Scaling = "auto",
 ) -> tuple[Scale, ...]:
     """Learn one scale per column from training rows."""
     return tuple(
-        NumberScale.fit(column, levels, exact=exact, may_count=values.shape[1] > 1)
+        NumberScale.fit(column, levels, exact=exact, scaling=scaling)
         if categories is None
         else CategoryScale.fit(column)
         for column, categories in zip(values.T, schema.categories, strict=True)
@@ -186,6 +194,29 @@ def encode(scales: tuple[Scale, ...], values: FloatArray) -> Codes:
     return codes
 
 
+def encode_distinct(
+    scales: tuple[Scale, ...], columns: Iterable[FloatArray]
+) -> tuple[Codes, IntArray]:
+    """Return the distinct rows of codes, and each row's position among them."""
+    cells = [
+        scale.codes(column).astype(np.min_scalar_type(scale.size))
+        for scale, column in zip(scales, columns, strict=True)
+    ]
+    key, key_range = np.zeros(len(cells[0]), dtype=np.int64), 1
+    for codes in cells:
+        size = int(codes.max()) + 1
+        if key_range * size >= 2**63:
+            key, seen = pd.factorize(key)
+            key_range = len(seen)
+        key *= size
+        key += codes
+        key_range *= size
+    inverse, seen = pd.factorize(key)
+    examples = np.empty(len(seen), dtype=np.int64)
+    examples[inverse] = np.arange(len(inverse))
+    return np.array([codes[examples] for codes in cells], dtype=np.int16).T, inverse
+
+
 def total_excess(scales: tuple[Scale, ...], values: FloatArray) -> FloatArray:
     """Return how far out each row's numbers are, so that far rows stay in order."""
     total = np.zeros(len(values))
@@ -193,6 +224,23 @@ def total_excess(scales: tuple[Scale, ...], values: FloatArray) -> FloatArray:
         if isinstance(scale, NumberScale):
             total += scale.excess(column)
     return total
+
+
+@compiled
+def _look_up(edges: FloatArray, column: FloatArray) -> Codes:
+    """Search only where a value differs from the one before it, which in logs is seldom."""
+    codes = np.empty(len(column), dtype=np.int16)
+    previous, code = np.nan, 0
+    for row, value in enumerate(column):
+        if value != previous:
+            previous, code = value, len(edges) + 1
+            if not np.isnan(value):
+                code, above = 0, len(edges) + 1
+                while above > 1:  # A binary search without branches to mispredict.
+                    code += (edges[code + above // 2 - 1] <= value) * (above // 2)
+                    above -= above // 2
+        codes[row] = code
+    return codes
 
 
 def _signed_log(numbers: FloatArray) -> FloatArray:
@@ -207,17 +255,6 @@ def _is_heavy_tailed(distinct: FloatArray, counts: IntArray) -> bool:
     squares = (unit - np.average(unit, weights=counts)) ** 2
     kurtosis = np.average(squares**2, weights=counts) / np.average(squares, weights=counts) ** 2
     return bool(kurtosis > _HEAVY_KURTOSIS)
-
-
-def _is_counter(numbers: FloatArray, distinct: FloatArray, whole: bool) -> bool:
-    """Whether the column holds serial numbers or Unix times."""
-    if len(numbers) < 2 * _FEW:
-        return False
-    ascending = bool((numbers[1:] >= numbers[:-1]).all())
-    if distinct[0] > 1e9 and ascending:
-        return True
-    dense = distinct[-1] - distinct[0] < 4 * len(distinct)
-    return whole and len(distinct) == len(numbers) and bool(ascending or dense)
 
 
 def _shorten(edges: FloatArray, steps: FloatArray, whole: bool) -> FloatArray:

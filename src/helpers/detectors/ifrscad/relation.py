@@ -1,6 +1,8 @@
 """The α-relation between rounded rows, as small tables per column and as bit sets over rows."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -8,53 +10,68 @@ from helpers.arrays import BoolArray, FloatArray, IntArray
 from helpers.compiled import compiled
 from helpers.detectors.ifrscad.levels import Codes, NumberScale, Scale
 from helpers.fuzzy.bitsets import WORD, Bits, pack
-from helpers.fuzzy.intuitionistic import correlation, term_degrees
+from helpers.fuzzy.intuitionistic import TERMS, correlation, term_degrees
 from helpers.fuzzy.rough import Reading, reaches
 
 CATEGORY_GAP = 0.25
-"""How far outside a rule another category lies, where a whole numeric scale counts 1."""
-
-_LEAST_GAP = 1e-3
 _MAX_TABLE_CELLS = 10**8
 _BLOCK_WORDS = 2**17  # A megabyte of granules at a time stays in the processor's cache.
 
 
+@dataclass(frozen=True)
 class Relation:
-    """What α makes of each pair of codes in each column.
+    """What α makes of each pair of codes in each column; see `IFRSCAD` for the first fields.
 
     Attributes
     ----------
-    degrees : list of array
-        For each column, every code's μ and ν in every term.
-    correlations, related : list of array
-        For each column, equation 3 and its α-cut for every pair of codes.
+    category_gap : float
+        How far outside a rule another category lies, where a whole numeric scale counts 1.
+    least_gap : float
+        The gap of a number that only just fails a condition.
+    least_weight : float
+        The voice of a rule that matches at exactly α.
     """
 
-    def __init__(
-        self,
-        scales: tuple[Scale, ...],
-        alpha: float,
-        hesitancy: float,
-        reading: Reading,
-        category_gap: float = CATEGORY_GAP,
-    ) -> None:
-        self.scales, self.alpha, self.reading = scales, alpha, reading
-        self.category_gap = category_gap
-        self.sizes = np.array([scale.size for scale in scales])
+    scales: tuple[Scale, ...]
+    alpha: float
+    hesitancy: float
+    reading: Reading
+    terms: tuple[str, ...] = TERMS
+    category_gap: float = CATEGORY_GAP
+    least_gap: float = 1e-3
+    least_weight: float = 1e-6
+
+    @cached_property
+    def sizes(self) -> IntArray:
+        """Each column's number of codes."""
+        return np.array([scale.size for scale in self.scales])
+
+    @cached_property
+    def degrees(self) -> list[FloatArray]:
+        """For each column, every code's μ and ν in every term."""
         if (self.sizes**2).sum() > _MAX_TABLE_CELLS:
             raise ValueError("These columns have too many levels to compare. Set levels=33.")
-        self.degrees = [
-            term_degrees(scale.positions, hesitancy)
+        return [
+            term_degrees(scale.positions, self.hesitancy, len(self.terms))
             if isinstance(scale, NumberScale)
             else np.eye(scale.size)
-            for scale in scales
+            for scale in self.scales
         ]
-        self.correlations = [correlation(degrees, degrees) for degrees in self.degrees]
-        for scale, table in zip(scales, self.correlations, strict=True):
+
+    @cached_property
+    def correlations(self) -> list[FloatArray]:
+        """For each column, equation 3 for every pair of codes."""
+        tables = [correlation(degrees, degrees) for degrees in self.degrees]
+        for scale, table in zip(self.scales, tables, strict=True):
             if isinstance(scale, NumberScale):
                 table[scale.far, :] = table[:, scale.far] = 0
                 table[scale.far, scale.far] = 1
-        self.related = [reaches(table, alpha) & (table > 0) for table in self.correlations]
+        return tables
+
+    @cached_property
+    def related(self) -> list[BoolArray]:
+        """For each column, the α-cut of its `correlations`."""
+        return [reaches(table, self.alpha) & (table > 0) for table in self.correlations]
 
     def flat(self, tables: list[FloatArray]) -> FloatArray:
         """Join one table per column for compiled code, which indexes it through `row_starts`."""
@@ -65,6 +82,7 @@ class Relation:
         cells = self.sizes**2
         return np.ascontiguousarray(np.cumsum(cells) - cells + codes * self.sizes)
 
+    @cached_property
     def gaps(self) -> list[FloatArray]:
         """For each column, how far each code lies outside the granule around each other code."""
         tables = []
@@ -75,7 +93,7 @@ class Relation:
                 places = scale.positions[:, None]
                 low = np.where(inside, places, np.inf).min(axis=0)
                 high = np.where(inside, places, -np.inf).max(axis=0)
-                gap = np.maximum(low - places, places - high).clip(_LEAST_GAP)
+                gap = np.maximum(low - places, places - high).clip(self.least_gap)
                 gap[scale.far] += 2 * self.category_gap
             tables.append(np.where(inside, 0.0, gap))
         return tables
@@ -98,10 +116,10 @@ class Relation:
         first_set = np.cumsum(self.sizes[columns]) - self.sizes[columns]
         partial = np.empty((len(columns), sets.shape[1]), dtype=np.uint64)
         previous = np.full(len(columns), -1)
+        ordered = centres[:, columns].take(order, axis=0)
         for start in range(0, len(order), block):
-            chosen = order[start : start + block]
-            wanted = np.ascontiguousarray(centres[chosen][:, columns] + first_set)
-            yield chosen, _intersect(sets, wanted, previous, partial)
+            wanted = ordered[start : start + block] + first_set
+            yield order[start : start + block], _intersect(sets, wanted, previous, partial)
 
     def _whole_row_granules(
         self, centres: Codes, rows: Codes, block: int

@@ -1,5 +1,7 @@
 """How IFRSCAD's rules decide a new row: the vote of those that match, or else the nearest."""
 
+from typing import Literal
+
 import numpy as np
 
 from helpers.arrays import FloatArray, IntArray
@@ -11,39 +13,45 @@ from helpers.fuzzy.rough import Approximations
 
 NO_RULE = -1
 
-_LEAST_WEIGHT = 1e-6  # A rule that matches at exactly α still has a voice.
+Detail = Literal["winner", "shares", "rule"]
 
 
 def vote(
-    relation: Relation, centres: Codes, rules: Approximations, rows: Codes, *, name_rule: bool
+    relation: Relation, centres: Codes, rules: Approximations, rows: Codes, detail: Detail
 ) -> tuple[FloatArray, IntArray]:
     """Return each row's share of the vote per class, all zero if no rule covers the row.
 
     The certain rules that match vote, or else the possible ones, each with its granule's class
-    shares. A rule's weight is how far its correlation with the row exceeds α. With `name_rule`,
-    the second result is the rule that gave most to the winning class.
+    shares. A rule's weight is how far its correlation with the row exceeds α.
+
+    Weighing is slow, and `detail` says how much of it is needed. For the ``"winner"`` alone, a
+    class that leads in every voter takes the whole vote. With ``"rule"``, the second result is
+    the rule that gave most to the winning class.
     """
     shares = np.zeros((len(rows), rules.counts.shape[1]))
     strongest = np.full(len(rows), NO_RULE)
-    membership, certain = rules.membership, pack(rules.lower.T)
-    support = rules.counts.sum(axis=1)
+    membership, support = rules.membership, rules.counts.sum(axis=1)
+    certain = pack(rules.lower.any(axis=1))
+    sides = pack((membership > 0.5 if detail == "winner" else rules.lower).T)
     whole_rows = relation.reading == "row"
     products = [degrees @ degrees.T for degrees in relation.degrees] if whole_rows else []
     table = relation.flat(products or relation.correlations)
+    centres = np.ascontiguousarray(centres)
     row_norms, centre_norms = (
         np.linalg.norm(relation.whole_rows(codes), axis=1) if whole_rows else np.empty(0)
         for codes in (rows, centres)
     )
-    starts = relation.row_starts(rows)
     for chosen, matches in relation.granules(rows, centres):
-        sole_class = _keep_voters(matches, certain)
-        agreed = (sole_class != NO_RULE) & (not name_rule)
-        shares[chosen[agreed], sole_class[agreed]] = 1
-        chosen, matches = chosen[~agreed], matches[~agreed]
-        norms = (row_norms[chosen] if whole_rows else row_norms), centre_norms
-        shares[chosen], strongest[chosen] = _weigh(
-            matches, starts[chosen], centres, table, norms, relation.alpha, membership, support
-        )
+        side = _keep_voters(matches, certain, sides)
+        agreed = (side != NO_RULE) & (detail != "rule")
+        shares[chosen[agreed], side[agreed]] = 1
+        if not agreed.all():
+            chosen, matches = chosen[~agreed], matches[~agreed]
+            norms = (row_norms[chosen] if whole_rows else row_norms), centre_norms
+            starts, cut = relation.row_starts(rows[chosen]), (relation.alpha, relation.least_weight)
+            shares[chosen], strongest[chosen] = _weigh(
+                matches, starts, centres, table, norms, cut, membership, support
+            )
     return shares, strongest
 
 
@@ -56,28 +64,30 @@ def nearest_rule(relation: Relation, centres: Codes, rows: Codes) -> tuple[IntAr
     ordered = np.ascontiguousarray(centres[order][:, columns])
     shared = np.append(0, (ordered[1:] != ordered[:-1]).argmax(axis=1))
     starts = np.ascontiguousarray(relation.row_starts(rows)[:, columns])
-    nearest, gaps = _nearest(starts, ordered, shared, relation.flat(relation.gaps()))
+    nearest, gaps = _nearest(starts, ordered, shared, relation.flat(relation.gaps))
     return order[nearest], gaps
 
 
 @compiled
-def _keep_voters(matches: Bits, certain: Bits) -> IntArray:
-    """Drop the possible rules where a certain one matches; return the class if all agree."""
-    sole_class = np.full(len(matches), NO_RULE)
-    for row in range(len(matches)):
-        voters, classes = np.zeros_like(matches[row]), 0
-        for code in range(len(certain)):
-            found = np.uint64(0)
+def _keep_voters(matches: Bits, certain: Bits, sides: Bits) -> IntArray:
+    """Drop the possible rules where a certain one matches; return the side that has all voters."""
+    sole_side = np.full(len(matches), NO_RULE)
+    for row, voters in enumerate(matches):
+        any_voter, any_certain = np.uint64(0), np.uint64(0)
+        for word in range(len(voters)):
+            any_voter |= voters[word]
+            any_certain |= voters[word] & certain[word]
+        if any_certain:
             for word in range(len(voters)):
-                both = matches[row, word] & certain[code, word]
-                voters[word] |= both
-                found |= both
-            if found:
-                classes += 1
-                sole_class[row] = code if classes == 1 else NO_RULE
-        if classes:
-            matches[row] = voters
-    return sole_class
+                voters[word] &= certain[word]
+        for code, side in enumerate(sides):
+            outside = np.uint64(0)
+            for word in range(len(voters)):
+                outside |= voters[word] & ~side[word]
+            if any_voter and not outside:
+                sole_side[row] = code
+                break
+    return sole_side
 
 
 @compiled
@@ -87,36 +97,46 @@ def _weigh(
     centres: Codes,
     table: FloatArray,
     norms: tuple[FloatArray, FloatArray],
-    alpha: float,
+    cut: tuple[float, float],
     membership: FloatArray,
     support: IntArray,
 ) -> tuple[FloatArray, IntArray]:
     """Sum the votes. `table` holds correlations, or, if there are `norms`, inner products."""
+    alpha, least_weight = cut
     shares = np.zeros((len(matches), membership.shape[1]))
     strongest = np.full(len(matches), NO_RULE)
+    voters, fit = np.empty(len(support), dtype=np.uint32), np.empty(len(support))
     for row in range(len(matches)):
-        best_vote, best_rule = np.zeros(shares.shape[1]), np.full(shares.shape[1], NO_RULE)
-        for position in range(matches.shape[1]):
-            word = matches[row, position]
+        count, own = 0, starts[row]
+        for position, word in enumerate(matches[row]):
             while word:
-                rule = position * WORD + lowest_one(word)
-                word = without_lowest_one(word)
-                least, total = 1.0, 0.0
-                for column in range(centres.shape[1]):
-                    cell = table[np.uint64(starts[row, column] + centres[rule, column])]
-                    least, total = min(least, cell), total + cell
-                match = total / (norms[0][row] * norms[1][rule]) if len(norms[1]) else least
-                weight = max(match - alpha, _LEAST_WEIGHT)
-                for code in range(shares.shape[1]):
-                    given = weight * membership[rule, code]
-                    shares[row, code] += given
-                    tied = given == best_vote[code] and support[rule] > support[best_rule[code]]
-                    if given > best_vote[code] or (tied and given > 0):
-                        best_vote[code], best_rule[code] = given, rule
-        if shares[row].any():
+                rule, word = position * WORD + lowest_one(word), without_lowest_one(word)
+                if len(norms[1]):
+                    fit[count] = table[own + centres[rule]].sum() / (norms[0][row] * norms[1][rule])
+                else:
+                    fit[count] = _least_cell(table, own, centres[rule])
+                voters[count], count = rule, count + 1
+        best_rule = np.full(shares.shape[1], NO_RULE)
+        for code in range(shares.shape[1]):
+            total, best = 0.0, 0.0
+            for voter, rule in enumerate(voters[:count]):
+                given = max(fit[voter] - alpha, least_weight) * membership[rule, code]
+                total += given
+                if given > best or (given == best > 0 and support[rule] > support[best_rule[code]]):
+                    best, best_rule[code] = given, rule
+            shares[row, code] = total
+        if count:
             shares[row] /= shares[row].sum()
             strongest[row] = best_rule[shares[row].argmax()]
     return shares, strongest
+
+
+@compiled(fastmath=True)
+def _least_cell(table: FloatArray, starts: IntArray, codes: Codes) -> float:
+    least = 1.0
+    for column in range(len(codes)):
+        least = min(least, table[np.uint64(starts[column] + codes[column])])
+    return least
 
 
 @compiled

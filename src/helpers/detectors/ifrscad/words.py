@@ -11,7 +11,7 @@ from helpers.detectors.ifrscad.conditions import conditions_for, quoted
 from helpers.detectors.ifrscad.failures import failure_text
 from helpers.detectors.ifrscad.levels import Codes, NumberScale
 from helpers.detectors.ifrscad.relation import Relation
-from helpers.fuzzy.intuitionistic import TERMS, difference, sugeno_non_membership
+from helpers.fuzzy.intuitionistic import difference, sugeno_non_membership
 from helpers.fuzzy.rough import Approximations
 
 KINDS = ("certain", "possible", "boundary")
@@ -43,7 +43,7 @@ class Wording:
     def __init__(self, schema: Schema, relation: Relation) -> None:
         self._schema, self._relation = schema, relation
         self._known: dict[tuple[int, int], dict[str, Any]] = {}
-        self._gaps = relation.gaps()
+        self._gaps = relation.gaps
 
     def condition(self, column: int, code: int) -> dict[str, Any]:
         """Return the term, its μ and ν, and the interval or category around one code."""
@@ -59,8 +59,8 @@ class Wording:
         interval = " or ".join(map(str, alternatives))
         term, membership, non_membership, text = "", 1.0, 0.0, interval
         if isinstance(scale, NumberScale):
-            degrees = self._relation.degrees[column][code].reshape(2, len(TERMS))
-            term = TERMS[degrees[0].argmax()]
+            degrees = self._relation.degrees[column][code].reshape(2, -1)
+            term = self._relation.terms[degrees[0].argmax()]
             membership, non_membership = degrees[:, degrees[0].argmax()]
             text = f"{quoted(name)} is {term} (μ {membership:.2f}, ν {non_membership:.2f}) [{text}]"
         return {
