@@ -48,12 +48,14 @@ def test_each_packet_gets_its_own_label_and_number(
     assert data.labels.index.equals(data.features.index)
 
 
-def test_a_sample_keeps_the_status_of_its_file_and_says_that_it_is_one(folder, publish):
+def test_a_sample_of_an_official_file_is_an_excerpt(folder, publish):
     save(folder)
     assert load_kitsune("os_scan").status == "excerpt"
     publish("kitsune", "os_scan", rows=ROWS)
     first, again, other = (load_kitsune("os_scan", 30, seed).source for seed in (0, 0, 1))
-    assert (first.status, first.name) == ("official", "Kitsune OS Scan (30 of 60 packets)")
+    assert (first.status, first.name) == ("excerpt", "Kitsune OS Scan (30 of 60 packets)")
+    assert str(first) == "OS_Scan_dataset.csv.gz (30 rows)"
+    assert load_kitsune("os_scan", 60).status == "official"
     assert first == again
     assert first.fingerprint != other.fingerprint
 

@@ -100,5 +100,6 @@ def kdd_dataset(records: pd.DataFrame, data_set: str, part: str) -> Dataset:
         simulated=classes.cat.categories.str.startswith(STAND_IN_MARK).any(),
     )
     digest = reading.fingerprint(features, classes)
-    source = Source(official.title, status, digest, download_command(data_set, part))
+    command = download_command(data_set, part)
+    source = Source(official.title, status, digest, command, official.files[0], len(labels))
     return Dataset(features, labels, classes, source)

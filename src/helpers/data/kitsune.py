@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from helpers.data import reading
 from helpers.data.catalogue import CATALOGUE, download_command
-from helpers.data.dataset import Dataset, Source, Status
+from helpers.data.dataset import Dataset, Source, Status, weakest
 from helpers.data.errors import DataFileError
 
 DECAY_RATES = (5, 3, 1, 0.1, 0.01)
@@ -133,18 +133,21 @@ def read_kitsune(
 def kitsune_dataset(
     features: pd.DataFrame, is_attack: NDArray[np.int64], capture: str, capture_rows: int
 ) -> Dataset:
-    """Return packets drawn from a capture of `capture_rows`, with the status of that capture."""
+    """Return packets drawn from a capture of `capture_rows`; fewer than all are an excerpt."""
     official = CATALOGUE["kitsune"][capture]
     labels = pd.Series(is_attack, index=features.index, name="label")
     classes = labels.map({0: "normal", 1: capture}).astype("category").rename("class")
     simulated = _is_marked(features.iloc[:, -1])
-    name = official.title
+    name, status = official.title, official.status(capture_rows, {}, simulated=simulated)
     if len(features) < capture_rows:
+        status = weakest([status, "excerpt"])
         name += f" ({len(features):,} of {capture_rows:,} packets)"
     source = Source(
         name,
-        official.status(capture_rows, {}, simulated=simulated),
+        status,
         reading.fingerprint(features, labels),
         download_command("kitsune", capture),
+        Path(official.files[0]).name,
+        len(features),
     )
     return Dataset(features, labels, classes, source)
