@@ -9,7 +9,7 @@ from helpers.data import load_kdd99
 from helpers.detectors.ifrscad.classifier import IFRSCAD
 from helpers.detectors.rulebook.classifier import RuleBook
 from helpers.evaluation.metrics import flag_metrics
-from helpers.studies.ifrscad.protocol import distinct_split
+from helpers.evaluation.splits import distinct_holdout
 
 COPIES = (1, 2, 5, 10)
 NOISE = 0.05
@@ -51,8 +51,8 @@ def rule_book() -> tuple[float, float, int]:
 
 
 def granules(copies: int, predict: bool = False) -> tuple[float, int]:
-    """Return IFRSCAD's seconds to fit, or to predict, and its number of granules."""
-    kdd, model = load_kdd99(), IFRSCAD()
+    """Return the published method's seconds to fit, or to predict, and its number of granules."""
+    kdd, model = load_kdd99(), IFRSCAD(guard=False)
     model.fit(kdd.features[::1000], kdd.labels[::1000]).predict(kdd.features[::999])
     features, labels = grown(kdd.features, copies), np.tile(kdd.labels, copies)
     seconds = timed(model.fit, features, labels)[1]
@@ -61,10 +61,10 @@ def granules(copies: int, predict: bool = False) -> tuple[float, int]:
 
 def cost_of_the_cap() -> str:
     """Rate IFRSCAD on held-out rows with the default cap and with none, on ten times the rows."""
-    split = distinct_split(load_kdd99())
+    split = distinct_holdout(load_kdd99())
     (features, labels), (test, truth) = split.training_rows(), split.test_rows()
     features, labels, notes = grown(features, 10), np.tile(labels, 10), []
-    for model in IFRSCAD(), IFRSCAD(max_granules=None):
+    for model in IFRSCAD(guard=False), IFRSCAD(max_granules=None, guard=False):
         rates = flag_metrics(truth[::4], model.fit(features, labels).is_anomaly(test[::4]))
         notes.append(f"{rates['balanced_accuracy']:.4f} with {len(model.centres_):,} granules")
     return f"holdout balanced accuracy, training split × 10: {notes[0]}, {notes[1]} (no cap)"

@@ -1,80 +1,142 @@
+import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.ensemble import IsolationForest
-from sklearn.naive_bayes import GaussianNB
+from scipy import stats
 
-from helpers.data import load_kdd99, load_uci
-from helpers.studies.ifrscad.comparison import (
-    PAPER_METHODS,
-    compare,
-    describe_splits,
-    paper_methods,
-    standings,
-)
-from helpers.studies.ifrscad.protocol import (
-    ALL_ROWS,
-    distinct_split,
-    file_split,
-    random_split,
-    rate_model,
-)
+from helpers.data import Dataset, Source
+from helpers.evaluation.origin import Origin
+from helpers.evaluation.splits import Split
+from helpers.evaluation.trial import Trial, Trials
+from helpers.report.chapter import Chapter
+from helpers.report.claims import judge
+from helpers.studies.ifrscad import comparison
+from helpers.studies.ifrscad.audit import audit, printed_rates
+from helpers.studies.ifrscad.figures import rate_bars
+from helpers.studies.ifrscad.protocol import OWN, TREE
+from helpers.studies.ifrscad.rates import estimate, lead, paper_rates
 
-
-def test_compare_gives_the_mean_and_sd_of_separate_fits():
-    data = load_uci("vehicle")
-    repeats = [random_split(data, random_state=seed) for seed in range(3)]
-    splits = {("cars", "random"): repeats}
-    results = compare({"naive": GaussianNB()}, splits, [2, 5], false_alarms=0.1)
-    results = results[results["tested on"] == ALL_ROWS].set_index("attributes")
-    for count in (2, 5):
-        rates = [rate_model(GaussianNB(), split, count)[0]["attack TPR"] for split in repeats]
-        assert results.loc[count, "attack TPR"] == pytest.approx(np.mean(rates))
-        assert results.loc[count, "attack TPR sd"] == pytest.approx(np.std(rates, ddof=1))
-    assert results["matched TPR"].notna().tolist() == [False, True]
-    assert describe_splits(splits)[["training rows", "test rows"]].sum(axis=None) == 846
+HALF = 50_000
+LABELS = pd.Series(np.tile([0, 1], 2 * HALF))
+OFFICIAL = Source("toy", "official", "")
+DATA = Dataset(LABELS.to_frame(), LABELS, LABELS, OFFICIAL)
 
 
-def test_extra_detectors_never_replace_one_of_the_six_or_each_other():
-    extra = [
-        "sklearn.naive_bayes:GaussianNB",
-        GaussianNB(),
-        IsolationForest(),
-        "helpers.detectors:IFRSCAD",
-    ]
-    methods = paper_methods(alpha=0.7, extra=extra)
-    added = ["GaussianNB", "GaussianNB (extra)", "IsolationForest", "IFRSCAD (extra)"]
-    assert list(methods) == [*PAPER_METHODS, *added]
-    assert methods["IFRSCAD"].alpha == 0.7
+def trial(method, normal, attack, attributes=41, seed=0, start=0, source=OFFICIAL):
+    """A trial with these TPRs, on the test rows from `start`."""
+    test = np.arange(2 * start, 2 * (start + HALF))
+    place = np.arange(HALF) / HALF
+    flags = np.column_stack([place >= normal, place < attack]).ravel()
+    split = Split(DATA, np.arange(4 * HALF), test, seed, {"attributes": attributes})
+    return Trial(method, split, Origin().of(source), 0, 0, {}, flags=flags)
 
 
-def test_a_sample_keeps_rows_with_their_labels_and_says_what_it_is():
-    iris = load_uci("iris")
-    sample = iris.sample(40)
-    assert sample.labels.equals(iris.labels.loc[sample.features.index])
-    assert sample.source.name.endswith("(40 of 150 rows)")
-    assert sample.source.fingerprint != iris.source.fingerprint
-    assert iris.sample(150) is iris
+def papers_trials(source=OFFICIAL):
+    rates = printed_rates().loc["Table 2"].astype(float)
+    names = rates.index.str.extract(r"(.+), (\d+)").to_numpy()
+    cells = zip(names, rates["normal TPR"], rates["attack TPR"], strict=True)
+    return Trials(trial(name, *tprs, int(count), source=source) for (name, count), *tprs in cells)
 
 
-def test_standings_by_hand_leave_out_a_readers_detector():
-    results = pd.DataFrame(
-        {
-            "method": [*PAPER_METHODS, "mine"],
-            "average TPR": [0.9, 0.95, 0.9, 0.8, 0.7, 0.92, 1.0],
-            "standard error": [0.03, 0.04, 0, 0, 0, 0, 0],
-        }
-    ).assign(**{"data set": "toy", "split": "random", "tested on": ALL_ROWS, "attributes": 10})
-    row = standings(results).iloc[0]
-    assert row[["IFRSCAD's rank", "tree's rank", "best rival"]].tolist() == [3, 2, "Wang et al."]
-    assert row[["lead", "standard error"]].tolist() == pytest.approx([-0.05, 0.05])
+def verdicts(claims):
+    return judge("ifrscad", claims, Origin().of(OFFICIAL)).set_index("id")["verdict"]
 
 
-def test_the_real_files_have_their_known_repeats(real_data):
-    kdd = load_kdd99()
-    split = distinct_split(kdd)
-    assert len(split.train) + len(split.test) == len(
-        kdd.features.assign(y=kdd.labels).drop_duplicates()
+def test_rates_by_hand():
+    rates = paper_rates([0, 0, 0, 0, 1, 1], [0, 0, 0, 1, 1, 0])
+    assert list(rates.values()) == [0.75, 0.5, 0.25, 0.5, 0.625, 0.375, 4 / 6]
+
+
+def test_one_split_has_the_binomial_interval():
+    rate = estimate(Trials([trial(OWN, 0.9, 0.8)]), "attack TPR")
+    exact = stats.binomtest(int(0.8 * HALF), HALF).proportion_ci()
+    assert (rate.low, rate.high) == pytest.approx(exact, abs=5e-5)
+
+
+def test_a_flawless_run_keeps_about_the_rule_of_three():
+    rate = estimate(Trials([trial(OWN, 1, 1)]), "attack TPR")
+    assert (rate.measured, rate.high) == (1, 1)
+    assert 1 - rate.low == pytest.approx(3 / HALF, rel=0.1)
+
+
+def test_several_splits_have_the_corrected_resampled_interval():
+    tprs = [0.80, 0.82, 0.87]
+    trials = Trials(trial(OWN, 1, tpr, seed=n, start=n) for n, tpr in enumerate(tprs))
+    margin = stats.t.ppf(0.975, 2) * np.std(tprs, ddof=1) * (1 / 3 + 1 / 2) ** 0.5
+    assert estimate(trials, "attack TPR").low == pytest.approx(0.83 - margin, abs=1e-4)
+
+
+def test_pairing_finds_a_lead_that_the_spread_of_the_splits_would_hide():
+    own, tree = (
+        Trials(trial(name, 1, 0.6 + 0.1 * n + gain, seed=n, start=n) for n in order)
+        for name, gain, order in [(OWN, 0.02, [0, 1, 2]), (TREE, 0, [2, 0, 1])]
     )
-    seen = 1 - file_split(kdd, load_kdd99("corrected")).is_new.mean()
-    assert seen == pytest.approx(0.58, abs=0.01)
+    assert estimate(own).low < estimate(tree).measured
+    assert lead(own, tree)[2:] == pytest.approx((0.01, 0.01), abs=1e-3)
+    with pytest.raises(ValueError, match="cannot be paired"):
+        lead(Trials(own[:1]), Trials(tree[:1]))
+
+
+def test_on_fixed_rows_only_disagreements_widen_a_lead():
+    own, trees = (
+        Trials([trial(OWN, 0.5, 0.51)]),
+        Trials(trial(TREE, 0.5, 0.5, seed=n) for n in (4, 5)),
+    )
+    margin = 1.96 * (0.01 * 0.99 / HALF) ** 0.5 / 2
+    assert lead(own, trees).high == pytest.approx(0.005 + margin, abs=2e-5)
+
+
+def test_the_papers_own_table_gives_its_conclusions_whatever_the_reconstructions_do():
+    trials = papers_trials()
+    perfect = Trials(
+        [*trials.where(method=OWN), *trials.where(method=TREE), trial("Deep-RBF", 1, 1)]
+    )
+    for each in trials, perfect:
+        assert verdicts(comparison.conclusion_claims("kdd99", each)).tolist() == [
+            *("reproduced", "not comparable"),
+            *("reproduced", "not comparable"),
+        ]
+    quoted = comparison.quoted_claims("abstract", "kdd99", trials, "normal TPR", "attack TPR")
+    assert set(verdicts(quoted)) == {"reproduced"}
+
+
+@pytest.mark.parametrize(("tree", "verdict"), [(0.95, "worse"), (0.90002, "inconclusive")])
+def test_a_better_tree_refutes_the_lead_and_a_level_one_leaves_it_open(tree, verdict):
+    trials = Trials([trial(OWN, 0.9, 0.9), trial(OWN, 0.8, 0.8, 10), trial(TREE, 0.9, tree)])
+    found = verdicts(comparison.conclusion_claims("kdd99", trials))
+    assert found["conclusion/beats-tree/kdd99"] == verdict
+    assert found["conclusion/falls/kdd99"] == "worse"
+
+
+@pytest.mark.parametrize("status", ["official", "simulated"])
+def test_each_marker_stands_over_its_own_bar_unless_data_is_simulated(
+    status, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    trials = Trials(reversed(papers_trials(Source("toy", status, ""))))
+    cells = comparison.cells(Chapter("ifrscad_comparison"), "table_2", trials)
+    assert cells["row"].unique().tolist() == printed_rates().loc["Table 2"].index.tolist()
+    figure = rate_bars(cells.query("metric == 'attack TPR'"), "attack TPR")
+    tops = [(bar.get_center()[0], bar.get_height()) for bar in figure.axes[0].patches]
+    assert len(figure.axes[0].lines) == (status == "official")
+    for line in figure.axes[0].lines:
+        np.testing.assert_allclose(line.get_xydata(), tops, atol=1e-4)
+    plt.close(figure)
+
+
+def test_the_audit_grades_each_gap_and_says_which_rest_on_our_reading():
+    checks = audit()
+    within = checks[checks["check"].str.contains("mean|1 − TPR") & (checks["gap"] > 0.00101)]
+    assert within["where"].nunique() == 16
+    worst = checks.loc[checks["gap"].abs().idxmax()]
+    assert worst[["where", "reported", "implied", "grade", "basis"]].tolist() == [
+        *("Table 3: Deep-RBF, 115 attributes", 0.0885, pytest.approx(0.80885), "major", "stated")
+    ]
+    by_name = checks.set_index(["where", "check"])
+    assert by_name["grade"].value_counts()["major"] == 6
+    assert (
+        by_name["implied"]["Table 3: IFRSCAD, 25 attributes", "normal TPR is the highest"] == 0.9745
+    )
+    assert by_name["gap"][
+        "Text: Cuijuan et al., 10 attributes", "attack TPR is Table 2's"
+    ] == pytest.approx(0.005)

@@ -1,23 +1,18 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.feature_selection import mutual_info_classif
-from sklearn.metrics import mutual_info_score, recall_score
-from sklearn.tree import DecisionTreeClassifier
+from sklearn.metrics import mutual_info_score
 
+from helpers.data import load_kdd99
+from helpers.data.catalogue import CATALOGUE
 from helpers.data.dataset import Dataset, Source
-from helpers.studies.ifrscad.protocol import (
-    ALL_ROWS,
-    NEW_ROWS,
-    distinct_split,
-    earliest_split,
-    file_split,
-    paper_rates,
-    pool,
-    random_split,
-    rank_attributes,
-    rate_model,
-)
+from helpers.data.stand_ins import write_kdd_stand_in
+from helpers.evaluation.splits import distinct_holdout, earliest_holdout, holdout, two_files
+from helpers.studies.ifrscad import protocol
+from helpers.studies.ifrscad.protocol import rank_attributes
 
 
 def repeated_rows(seed, size=600, status="official"):
@@ -38,45 +33,77 @@ def as_set(frame):
     return set(frame.itertuples(index=False))
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_distinct_split_keeps_each_labelled_row_once_and_never_on_both_sides(seed):
-    data = repeated_rows(seed)
-    split = distinct_split(data, random_state=seed)
-    kept = np.sort(np.concatenate([split.train, split.test]))
-    assert kept.tolist() == data.features.assign(y=data.labels).drop_duplicates().index.tolist()
-    assert not as_set(split.training_rows()[0]) & as_set(split.test_rows()[0])
-    assert split.is_new.all()
-    assert len(split.train) / len(kept) == pytest.approx(0.7, abs=0.03)
-
-
-def test_random_split_is_stratified_seeded_and_knows_which_test_rows_are_new():
+def test_without_repeats_equals_pandas_and_leaves_the_distinct_split_as_it_was():
     data = repeated_rows(0)
-    split = random_split(data)
-    assert split.training_rows()[1].sum() == round(0.7 * data.labels.sum())
+    distinct = protocol.without_repeats(data)
+    assert distinct.features.index.equals(
+        data.features.assign(y=data.labels).drop_duplicates().index
+    )
+    assert distinct_holdout(distinct).test_rows()[0].equals(distinct_holdout(data).test_rows()[0])
+
+
+def test_new_rows_are_those_that_training_lacks():
+    split = holdout(repeated_rows(0))
     seen = as_set(split.training_rows()[0])
     expected = [row not in seen for row in split.test_rows()[0].itertuples(index=False)]
-    assert split.is_new.tolist() == expected
-    assert np.array_equal(split.train, random_split(data).train)
-    assert not np.array_equal(split.train, random_split(data, random_state=1).train)
+    assert protocol.is_new(split).tolist() == expected
 
 
-def test_earliest_split_of_a_pool_respects_time_in_every_class_of_every_part():
-    data = pool({"a": repeated_rows(0), "b": repeated_rows(1, status="excerpt")})
-    split = earliest_split(data)
-    assert data.status == "excerpt"
+def test_the_real_files_have_their_known_repeats(real_data):
+    kdd = protocol.without_repeats(load_kdd99())
+    assert (len(kdd.labels), str(kdd.source)) == (
+        145_585,
+        "kddcup.data_10_percent.gz (494,021 rows)",
+    )
+    seen = 1 - protocol.is_new(two_files(kdd, load_kdd99("corrected"))).mean()
+    assert seen == pytest.approx(0.58, abs=0.01)
+
+
+def test_a_pool_is_official_only_with_all_nine_whole_and_splits_in_time_within_each():
+    nine = {name: repeated_rows(n, 50) for n, name in enumerate(CATALOGUE["kitsune"])}
+    assert protocol.pool(nine).status == "official"
+    assert protocol.pool(nine | {"mirai": nine["mirai"].sample(40)}).status == "excerpt"
+    data = protocol.pool({name: nine[name] for name in ("mirai", "os_scan")})
+    assert (data.status, str(data.source)) == ("excerpt", "Kitsune, 2 of 9 captures (100 rows)")
+    split = earliest_holdout(data)
     assert data.classes.nunique() == 4
     for name in data.classes.unique():
         rows = np.flatnonzero(data.classes == name)
         assert np.intersect1d(rows, split.train).max() < np.intersect1d(rows, split.test).min()
 
 
-def test_file_split_tests_every_row_and_ranks_on_the_training_file_alone():
+def test_only_the_paper_profile_takes_the_full_file_and_only_if_it_is_there(tmp_path, monkeypatch):
+    monkeypatch.setenv("ANOMALYBOOK_DATA", str(tmp_path))
+    write_kdd_stand_in(tmp_path, "10_percent", 50)
+    assert protocol.training_file(None, "paper").source.rows == 50
+    write_kdd_stand_in(tmp_path, "full", 80)
+    choices = (None, "paper"), (None, "standard"), ("10_percent", "paper")
+    assert [protocol.training_file(*choice).source.rows for choice in choices] == [80, 50, 50]
+
+
+def test_attributes_are_ranked_on_the_training_rows_alone():
     train, test = repeated_rows(0), repeated_rows(1, size=5000)
     test.features["noise"] = 100 * test.labels
-    split = file_split(train, test)
-    assert as_set(split.training_rows()[0]) == as_set(train.features)
-    assert split.test_rows()[1].tolist() == test.labels.tolist()
-    assert list(split.test_rows(1)[0]) == ["size"]
+    split = two_files(train, test)
+    assert protocol.with_attributes([split], [1])[0].columns == ("size",)
+    assert protocol.with_attributes([split], [1], ranked=False)[0].columns == ("noise",)
+    with pytest.raises(ValueError, match="of 3 attributes"):
+        protocol.with_attributes([split], [4])
+
+
+def test_a_hidden_attack_type_is_tested_whole_and_never_trained_on():
+    data = repeated_rows(0)
+    data = replace(data, classes=data.features["service"].astype(str).where(data.labels == 1, "ok"))
+    whole = holdout(data)
+    split = protocol.leave_out(whole, "web")
+    assert set(data.classes[split.train]) == {"ok", "mail", "only 0"}
+    assert set(data.classes[split.test]) == {"ok", "web"}
+    assert split.test_rows()[1].sum() == (data.classes == "web").sum()
+    assert not np.intersect1d(split.train, split.test).size
+
+
+def test_base_seeds_share_no_repeat():
+    assert not set(protocol.seeds(0, 20)) & set(protocol.seeds(1, 20))
 
 
 def test_information_of_discrete_columns_equals_scikit_learns():
@@ -101,42 +128,3 @@ def test_rare_values_are_not_lost_in_the_bin_of_a_common_one(usual):
     column = np.where(labels, np.arange(5000) + 1.0, usual)
     information = rank_attributes(pd.DataFrame({"x": column}), labels)["x"]
     assert information == pytest.approx(mutual_info_score(labels, labels))
-
-
-def test_rates_by_hand():
-    rates = paper_rates([0, 0, 0, 0, 1, 1], [0, 0, 0, 1, 1, 0])
-    assert list(rates.values()) == [0.75, 0.5, 0.25, 0.5, 0.625, 0.375]
-
-
-def test_rate_model_equals_a_fit_by_hand_on_the_best_attribute():
-    split = random_split(repeated_rows(0))
-    everything, new = rate_model(DecisionTreeClassifier(), split, attributes=1)
-    rows, labels = split.data.features[["size"]], split.data.labels
-    tree = DecisionTreeClassifier().fit(rows.iloc[split.train], labels.iloc[split.train])
-    assert (everything["tested on"], new["tested on"]) == (ALL_ROWS, NEW_ROWS)
-    for record, test in [(everything, split.test), (new, split.test[split.is_new])]:
-        expected = recall_score(labels.iloc[test], tree.predict(rows.iloc[test]), average=None)
-        assert [record["normal TPR"], record["attack TPR"]] == pytest.approx(expected)
-
-
-def test_impossible_requests_are_refused():
-    data = repeated_rows(0)
-    with pytest.raises(ValueError, match="between 0 and 1"):
-        random_split(data, train_share=70)
-    with pytest.raises(ValueError, match="none of the"):
-        random_split(data, train_share=0.9999)
-    with pytest.raises(ValueError, match="4 of 3"):
-        random_split(data).training_rows(4)
-
-
-def test_standard_error_and_matched_rate_by_hand():
-    # The tree flags x = 1: half of 8 normal rows and three of 4 attacks.
-    def rows(x, labels):
-        labels = pd.Series(labels)
-        return Dataset(pd.DataFrame({"x": x}), labels, labels, Source("toy", "official", ""))
-
-    split = file_split(rows([0, 1], [0, 1]), rows([0, 1] * 4 + [1, 1, 1, 0], [0] * 8 + [1] * 4))
-    everything, new = rate_model(DecisionTreeClassifier(), split, false_alarms=0.25)
-    assert everything["standard error"] == pytest.approx((0.25 / 8 + 0.1875 / 4) ** 0.5 / 2)
-    assert everything["matched TPR"] == pytest.approx(0.375)
-    assert np.isnan([new["average TPR"], new["standard error"], new["matched TPR"]]).all()

@@ -1,43 +1,63 @@
-"""Check the IFRSCAD paper's Tables 2 and 3 against themselves, in exact decimals."""
+"""Check the IFRSCAD paper's numbers against each other."""
 
-from decimal import Decimal
+from collections.abc import Iterator
+from pathlib import Path
 
 import pandas as pd
 
-from helpers.report.claims import reported_numbers
+from helpers.report.audit import GRADES, Check, audit_table
 from helpers.report.exhibits import exhibit_title
-from helpers.studies.ifrscad.protocol import RATES
+from helpers.report.papers import reported_numbers
+from helpers.studies.ifrscad.rates import RATES
+
+_ROUNDING = 0.0001  # Most rates are printed to four decimals.
 
 
 def printed_rates() -> pd.DataFrame:
-    """Return the rows of both tables, indexed by table and row, with a Decimal in each cell."""
+    """Return the rows of Tables 2 and 3, indexed by table and row."""
     numbers = reported_numbers("ifrscad").query("exhibit in ['table_2', 'table_3']")
-    numbers = numbers.assign(
-        table=numbers["exhibit"].map(exhibit_title),
-        # The shortest text of a float read from a few digits is those digits.
-        reported=[Decimal(str(value)) for value in numbers["reported"]],
-    )
+    numbers = numbers.assign(table=numbers["exhibit"].map(exhibit_title))
     in_print_order = pd.MultiIndex.from_frame(numbers[["table", "row"]].drop_duplicates())
     wide = numbers.pivot(index=["table", "row"], columns="metric", values="reported")
     return wide.loc[in_print_order, list(RATES)]
 
 
-def failed_identities(rates: pd.DataFrame, tolerance: Decimal) -> pd.DataFrame:
-    """Return each cell that is more than `tolerance` from what the rest of its row implies.
+def audit() -> pd.DataFrame:
+    """Return every check with its gap and its grade, the largest gap first."""
+    rates = printed_rates()
+    checks = [*_within_rows(rates), *_text_against_tables(rates), *_lead_against_tables(rates)]
+    table = audit_table(check._replace(rounding=_ROUNDING) for check in checks)
+    table["grade"] = pd.Categorical(table["grade"], GRADES, ordered=True)
+    return table.sort_values("gap", ascending=False, kind="stable", ignore_index=True)
 
-    A class's FPR is one minus its TPR, and an average is that of the two printed rates.
-    """
-    failures = []
+
+def _within_rows(rates: pd.DataFrame) -> Iterator[Check]:
     for (table, row), cells in rates.iterrows():
-        implied = {
-            "normal FPR": 1 - cells["normal TPR"],
-            "attack FPR": 1 - cells["attack TPR"],
-            "average TPR": (cells["normal TPR"] + cells["attack TPR"]) / 2,
-            "average FPR": (cells["normal FPR"] + cells["attack FPR"]) / 2,
-        }
-        failures += [
-            (table, row, name, cells[name], value, cells[name] - value)
-            for name, value in implied.items()
-            if abs(cells[name] - value) > tolerance
-        ]
-    return pd.DataFrame(failures, columns=["table", "row", "cell", "printed", "implied", "gap"])
+        where = f"{table}: {row}"
+        for name in "normal", "attack":
+            # The paper never defines a class's FPR, but most of its rows obey this.
+            printed, implied = cells[f"{name} FPR"], 1 - cells[f"{name} TPR"]
+            yield Check(where, f"{name} FPR is 1 − TPR", printed, implied, stated=False)
+        for rate in "TPR", "FPR":
+            mean = (cells[f"normal {rate}"] + cells[f"attack {rate}"]) / 2
+            yield Check(where, f"average {rate} is the mean", cells[f"average {rate}"], mean)
+
+
+def _text_against_tables(rates: pd.DataFrame) -> Iterator[Check]:
+    """Section 6.2 quotes, in percent, each method's rates with the fewest and most attributes."""
+    quoted = pd.read_csv(Path(__file__).with_name("quoted_in_text.csv"), index_col=["table", "row"])
+    for (table, row, rate), percent in quoted.stack().items():
+        printed = rates.loc[(table, row), rate]
+        yield Check(f"Text: {row}", f"{rate} is {table}'s", percent / 100, printed)
+
+
+def _lead_against_tables(rates: pd.DataFrame) -> Iterator[Check]:
+    """Section 6.2 says that IFRSCAD has the higher TPRs."""
+    for (table, row), cells in rates.iterrows():
+        method, _, attributes = row.partition(", ")
+        if method == "IFRSCAD":
+            six = rates.loc[table].filter(like=f", {attributes}", axis=0)
+            for rate in "normal TPR", "attack TPR", "average TPR":
+                yield Check(
+                    f"{table}: {row}", f"{rate} is the highest", cells[rate], six[rate].max()
+                )

@@ -1,151 +1,129 @@
-"""Run the IFRSCAD paper's six methods over splits, and test its conclusions on the results."""
+"""Tables 2 and 3 from trials, and the claims that the paper draws from them."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from itertools import product
-from typing import Any
+from collections.abc import Collection, Mapping
 
-import numpy as np
 import pandas as pd
 
-from helpers.detectors.ifrscad.classifier import IFRSCAD
-from helpers.evaluation.entrants import named_extras
-from helpers.evaluation.runner import run_experiments
-from helpers.studies.ifrscad.protocol import Split, rate_model
-from helpers.studies.ifrscad.rivals.bayes_network import BayesNetwork
-from helpers.studies.ifrscad.rivals.deep_rbf import DeepRBF
-from helpers.studies.ifrscad.rivals.entropy_tree import EntropyTree
-from helpers.studies.ifrscad.rivals.intuitionistic_cmeans import IntuitionisticCMeans
-from helpers.studies.ifrscad.rivals.rough_reduct import RoughReductClassifier
+from helpers.evaluation.intervals import Estimate, least
+from helpers.evaluation.trial import Trials
+from helpers.report.chapter import Chapter
+from helpers.report.exhibits import exhibit_title
+from helpers.studies.ifrscad.figures import rate_bars
+from helpers.studies.ifrscad.protocol import OWN, TREE
+from helpers.studies.ifrscad.rates import RATES, estimate, estimates, grouped, lead
 
-PAPER_METHODS = (
-    "IFRSCAD",
-    "Wang et al.",
-    "Cuijuan et al.",
-    "Deep-RBF",
-    "Bayes network",
-    "Decision tree",
-)
-"""The six, named and ordered as in the paper's tables."""
-
-SETTING = ["data set", "split", "tested on", "attributes"]
-"""The columns that say where a method was rated."""
+RECONSTRUCTED = ("Wang et al.", "Cuijuan et al.", "Deep-RBF", "Bayes network")
+"""The rivals that the paper only names, in the order of its tables."""
 
 
-def paper_methods(
-    alpha: float = 0.4,
-    max_intervals: int = 32,
-    prototypes: int = 256,
-    rbf_steps: int = 2000,
-    extra: Iterable[Any] = (),
-) -> dict[str, Any]:
-    """Return the six methods by name, then any `extra` ones that `make_detector` takes."""
-    models = (
-        IFRSCAD(alpha),
-        IntuitionisticCMeans(prototypes),
-        RoughReductClassifier(max_intervals),
-        DeepRBF(max_steps=rbf_steps),
-        BayesNetwork(max_intervals),
-        EntropyTree(),
-    )
-    methods = dict(zip(PAPER_METHODS, models, strict=True))
-    return methods | named_extras(extra, methods)
+def cells(chapter: Chapter, table: str, trials: Trials) -> pd.DataFrame:
+    """Return each cell of Table 2 or 3 in the paper's order, with its interval and its value there.
 
-
-def compare(
-    methods: Mapping[str, Any],
-    splits: Mapping[tuple[str, str], Sequence[Split]],
-    attributes: Sequence[int],
-    false_alarms: float | None = None,
-) -> pd.DataFrame:
-    """Rate every method with each number of attributes, and average over repeats.
-
-    Parameters
-    ----------
-    methods : dict
-        Unfitted detectors by name.
-    splits : dict
-        For each (data set, kind of split), one split per repeat.
-    attributes : sequence of int
-        How many of the top-ranked attributes to use.
-    false_alarms : float, optional
-        With the most attributes, also measure the `matched TPR` at this share of false alarms.
-
-    Returns
-    -------
-    DataFrame
-        One row per `SETTING` and `method`: the means of what `rate_model` measures, and beside
-        each, as ``"<name> sd"``, its standard deviation over repeats.
+    A cell that the paper lacks, such as one of a reader's own detector, has no ``id``.
     """
-    runs = list(product(methods, attributes))
-    matched = {max(attributes): false_alarms}
-    tasks = [
-        {"model": methods[name], "attributes": count, "false_alarms": matched.get(count)}
-        for name, count in runs
-    ]
-    records = []
-    for (data_set, kind), repeats in splits.items():
-        for split in repeats:
-            label = f"{data_set}, {kind}"
-            results = run_experiments(rate_model, tasks, shared={"split": split}, label=label)
-            records += [
-                {"data set": data_set, "split": kind, "attributes": count, "method": name, **record}
-                for (name, count), result in zip(runs, results, strict=True)
-                for record in result
-            ]
-    groups = pd.DataFrame(records).groupby([*SETTING, "method"], sort=False)
-    return groups.mean().join(groups.std().add_suffix(" sd")).reset_index()
+    ours = _in_order(estimates(trials, "method", "attributes", rates=RATES))
+    ours["row"] = ours["method"] + ", " + ours["attributes"].astype(str) + " attributes"
+    paper = chapter.reported(table, data=None)
+    if trials.origin.status == "simulated":
+        paper = paper.assign(reported=float("nan"))
+    return ours.merge(paper, how="left")
 
 
-def describe_splits(splits: Mapping[tuple[str, str], Sequence[Split]]) -> pd.DataFrame:
-    """Return the sizes of the first repeat of each split."""
+def show_table(chapter: Chapter, table: str, trials: Trials, caption: str) -> None:
+    """Show Table 2 or 3 with the paper's values under ours, and the verdicts on its cells."""
+    long = cells(chapter, table, trials)
+    wide = long[["method", "attributes", "splits"]].drop_duplicates(ignore_index=True)
+    for rate, column in long.groupby("metric", sort=False):
+        wide[rate] = column["measured"].to_numpy()
+        wide[f"{rate} reported"] = column["reported"].to_numpy()
+    chapter.table(table, wide, caption, data=trials)
+    chapter.claims(table, long.dropna(subset="id"), data=trials)
+
+
+def show_rates(chapter: Chapter, table: str, trials: Trials, figures: Mapping[int, str]) -> None:
+    """Show the paper's bar chart of each rate in `figures`, with its `table` as markers."""
+    long = cells(chapter, table, trials)
+    values = ["measured", "sd", "reported", "low", "high"]
+    long[values] *= 100
+    for number, rate in figures.items():
+        bars = long.loc[long["metric"] == rate, ["method", "attributes", *values]]
+        caption = (
+            f"{rate[0].upper()}{rate[1:]} in percent, from {exhibit_title(table)}, with 95% "
+            f"intervals{', on a logarithmic scale' * rate.endswith('FPR')}."
+        )
+        chapter.figure(f"figure_{number}", rate_bars(bars, rate), bars, caption, data=trials)
+
+
+def side_by_side(long: pd.DataFrame, *index: str, value: str = "measured") -> pd.DataFrame:
+    """Return the mean of `value` with a column for each method."""
+    wide = long.pivot_table(value, list(index), "method", dropna=False)
+    rows = long[list(index)].drop_duplicates().join(wide, on=list(index))
+    return rows[[*index, *_in_order(long[["method"]])["method"].unique()]]
+
+
+def standings(trials: Trials, *by: str) -> pd.DataFrame:
+    """Return IFRSCAD's paired lead in each group: over the tree, and the best reconstruction."""
+    rows = []
+    for key, group in grouped(trials, *by):
+        mean, _, low, high = lead(group.where(method=OWN), group.where(method=TREE))
+        others = least_lead(group, [OWN], RECONSTRUCTED).measured
+        leads = {"lead over the tree": mean, "low": low, "high": high}
+        rows.append(key | leads | {"over the best reconstruction": others})
+    return pd.DataFrame(rows)
+
+
+def least_lead(trials: Trials, leaders: Collection[str], others: Collection[str]) -> Estimate:
+    """Return the least paired lead of any of `leaders` over any of `others`, if there are such."""
+    pairs = [(trials.where(method=a), trials.where(method=b)) for a in leaders for b in others]
+    leads = [lead(*pair) for pair in pairs if all(pair)]
+    return least(*leads) if leads else Estimate(*[float("nan")] * 4)
+
+
+def widest(trials: Trials) -> Trials:
+    """Return the trials that use the most attributes."""
+    return trials.where(attributes=max(trial.key["attributes"] for trial in trials))
+
+
+def attribute_change(trials: Trials) -> Estimate:
+    """Return one method's paired change in average TPR from 10 attributes to all."""
+    return lead(widest(trials), trials.where(attributes=10))
+
+
+def conclusion_claims(data_set: str, trials: Trials) -> pd.DataFrame:
+    """Return what the paper concludes from its table on ``"kdd99"`` or ``"kitsune"``."""
+    full = widest(trials)
+    tests = {
+        "beats-tree": least_lead(full, [OWN], [TREE]),
+        "beats-others": least_lead(full, [OWN], RECONSTRUCTED),
+        "falls": attribute_change(trials.where(method=OWN)),
+    }
+    if data_set == "kdd99":
+        tests["tree-poorest"] = least_lead(full, RECONSTRUCTED, [TREE])
+    return as_claims({f"conclusion/{name}/{data_set}": tests[name] for name in tests}, trials)
+
+
+def quoted_claims(place: str, data_set: str, trials: Trials, *rates: str) -> pd.DataFrame:
+    """Return IFRSCAD's percentages with all attributes, as the paper quotes them in one `place`."""
+    own = widest(trials).where(method=OWN)
+    percentages = {
+        f"{place}/{data_set}/{rate.lower().replace(' ', '-')}": Estimate(
+            *(100 * value for value in estimate(own, rate))
+        )
+        for rate in rates
+    }
+    return as_claims(percentages, trials)
+
+
+def as_claims(measured: Mapping[str, Estimate], source: object) -> pd.DataFrame:
+    """Return estimates, given by the ids of their claims, as `Chapter.claims` takes them."""
     return pd.DataFrame(
-        {
-            "data set": data_set,
-            "split": kind,
-            "training rows": len(split.train),
-            "test rows": len(split.test),
-            "test attacks": int(split.data.labels.iloc[split.test].sum()),
-            "test rows seen in training": 1 - split.is_new.mean(),
-        }
-        for (data_set, kind), (split, *_) in splits.items()
+        {"id": name, **value._asdict(), "source": source} for name, value in measured.items()
     )
 
 
-def standings(results: pd.DataFrame) -> pd.DataFrame:
-    """Rank the paper's six methods by average TPR in each `SETTING`; ties share the best rank.
-
-    `lead` is IFRSCAD's average TPR minus its best rival's. Its `standard error` treats the two
-    as independent, which overstates it when they err on the same rows.
-    """
-    six = results[results["method"].isin(PAPER_METHODS)].dropna(subset="average TPR")
-    rows = []
-    for setting, group in six.groupby(SETTING, sort=False):
-        rates, errors = (
-            group.set_index("method")[name] for name in ("average TPR", "standard error")
-        )
-        ranks = rates.rank(ascending=False, method="min").astype(int)
-        rival = rates.drop("IFRSCAD").idxmax()
-        rows.append(
-            (
-                *setting,
-                *(ranks["IFRSCAD"], ranks["Decision tree"], rival),
-                rates["IFRSCAD"] - rates[rival],
-                np.hypot(errors["IFRSCAD"], errors[rival]),
-            )
-        )
-    measures = ["IFRSCAD's rank", "tree's rank", "best rival", "lead", "standard error"]
-    return pd.DataFrame(rows, columns=[*SETTING, *measures])
-
-
-def attribute_trend(results: pd.DataFrame) -> pd.DataFrame:
-    """Return each method's `change` in average TPR from the fewest attributes to the most.
-
-    `falls at every step` is the pattern of the paper's tables.
-    """
-    keys = ["data set", "split", "tested on", "method"]
-    rows = []
-    for key, group in results.groupby(keys, sort=False):
-        rates = group.sort_values("attributes")["average TPR"].to_numpy()
-        if len(rates) > 1:
-            rows.append((*key, rates[-1] - rates[0], bool((np.diff(rates) < 0).all())))
-    return pd.DataFrame(rows, columns=[*keys, "change", "falls at every step"])
+def _in_order(frame: pd.DataFrame) -> pd.DataFrame:
+    """Sort as the paper does: by method, a reader's own last, and the most attributes first."""
+    methods = list(dict.fromkeys([OWN, *RECONSTRUCTED, TREE, *frame["method"]]))
+    if "attributes" in frame:
+        frame = frame.sort_values("attributes", ascending=False, kind="stable")
+    return frame.sort_values("method", key=lambda names: names.map(methods.index), kind="stable")

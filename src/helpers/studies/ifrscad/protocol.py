@@ -1,135 +1,87 @@
-"""The IFRSCAD study's protocol: its splits, its choice of attributes and its six rates.
+"""The IFRSCAD study's rows and attributes.
 
 The paper gives no split and no rule for choosing attributes, so both are ours.
 """
 
-import hashlib
-import math
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any, Self
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.metrics import mutual_info_score, roc_curve
+from sklearn.metrics import mutual_info_score
 
-from helpers.arrays import BoolArray, FloatArray, IntArray
-from helpers.data.dataset import Dataset, Source, weakest
-from helpers.detectors.core.distinct import distinct_rows
-from helpers.detectors.core.schema import Schema
-from helpers.detectors.registry import make_detector
-from helpers.evaluation.metrics import flag_metrics
+from helpers.arrays import BoolArray, IntArray
+from helpers.data import Dataset, Source, kitsune_captures, load_kdd99, load_kitsune
+from helpers.data.catalogue import CATALOGUE
+from helpers.data.dataset import weakest
+from helpers.data.kitsune import read_labels
+from helpers.data.locate import locate
+from helpers.detectors.ifrscad.classifier import IFRSCAD
+from helpers.evaluation.splits import Split, first_of_each
+from helpers.evaluation.trial import Trials
+from helpers.studies.ifrscad.rivals.entropy_tree import EntropyTree
 
-RATES = ("normal TPR", "attack TPR", "normal FPR", "attack FPR", "average TPR", "average FPR")
-"""The columns of the paper's Tables 2 and 3."""
-
-ALL_ROWS = "all rows"
-NEW_ROWS = "new rows"
-"""A split's test rows: all of them, and those whose attributes equal no training row's."""
+OWN, TREE = "IFRSCAD", "Decision tree"
 
 
-@dataclass(frozen=True)
-class Split:
-    """Training and test rows of a data set, and the attributes ranked on the training rows.
+def judged_methods(settings: Any) -> dict[str, Any]:
+    """Return the two methods that verdicts are about; the paper's other four are only named."""
+    fuzzy = {name: getattr(settings, name) for name in ("alpha", "reading", "hesitancy", "levels")}
+    return {OWN: IFRSCAD(**fuzzy, guard=False), TREE: EntropyTree()}
 
-    Attributes
-    ----------
-    data : Dataset
-        All rows. Splits of one data set share it, so many of them take little memory.
-    train : ndarray of int
-        Positions of the training rows.
-    test : ndarray of int
-        Positions of the test rows.
-    is_new : ndarray of bool
-        For each test row, whether its attributes differ from every training row's.
-    ranking : tuple of str
-        Attribute names, the most informative first.
+
+def seeds(base: int, repeats: int) -> range:
+    """Return a seed for each repeat; different bases share none."""
+    if repeats < 1:
+        raise ValueError(f"repeats must be at least 1, not {repeats}.")
+    return range(1000 * base, 1000 * base + repeats)
+
+
+def training_file(part: str | None, profile: str) -> Dataset:
+    """Load a KDD'99 training file. The paper profile takes the full one, if it is at hand."""
+    full = profile == "paper" and locate("kdd99", "full")
+    return load_kdd99(part or ("full" if full else "10_percent"))
+
+
+def without_repeats(data: Dataset) -> Dataset:
+    """Keep the first of each group of rows with equal attributes and equal label."""
+    # The lowest bit of a hash gives way to the label.
+    keys = _row_hashes(data.features) & ~1 | data.labels.to_numpy()
+    return data.take(first_of_each(keys))
+
+
+def pool(captures: Mapping[str, Dataset]) -> Dataset:
+    """Stack Kitsune's captures. Only all nine, each of them whole, are official.
+
+    Each class is named after its capture, so that a stratified split divides every capture.
     """
-
-    data: Dataset
-    train: IntArray
-    test: IntArray
-    is_new: BoolArray
-    ranking: tuple[str, ...]
-
-    @classmethod
-    def of(cls, data: Dataset, train: IntArray, test: IntArray, groups: IntArray) -> Self:
-        """Rank the attributes on `train`; `groups` are the data's `row_groups`."""
-        ranking = rank_attributes(data.features.iloc[train], data.labels.iloc[train])
-        is_new = ~np.isin(groups[test], groups[train])
-        return cls(data, train, test, is_new, tuple(ranking.index))
-
-    def training_rows(self, attributes: int | None = None) -> tuple[pd.DataFrame, IntArray]:
-        """Return the training features, all or the top `attributes`, and their labels."""
-        return self._rows(self.train, attributes)
-
-    def test_rows(self, attributes: int | None = None) -> tuple[pd.DataFrame, IntArray]:
-        """Return the test features, all or the top `attributes`, and their labels."""
-        return self._rows(self.test, attributes)
-
-    def _rows(self, rows: IntArray, attributes: int | None) -> tuple[pd.DataFrame, IntArray]:
-        if attributes is not None and not 1 <= attributes <= len(self.ranking):
-            raise ValueError(f"Cannot choose {attributes} of {len(self.ranking)} attributes.")
-        chosen = self.ranking[:attributes]
-        columns = [name for name in self.data.features if name in chosen]
-        return self.data.features[columns].iloc[rows], self.data.labels.to_numpy()[rows]
-
-
-def distinct_split(data: Dataset, train_share: float = 0.7, random_state: int = 0) -> Split:
-    """Drop repeated rows, then split each class at random, so that every test row is new.
-
-    Rows that differ only in their label are both kept, on the same side.
-    """
-    groups = row_groups(data.features)
-    first = _first_of_each(groups)
-    trains = _stratified(data.classes.iloc[first], train_share, random_state)[groups]
-    kept = _first_of_each(2 * groups + data.labels.to_numpy())
-    return Split.of(data, kept[trains[kept]], kept[~trains[kept]], groups)
-
-
-def random_split(data: Dataset, train_share: float = 0.7, random_state: int = 0) -> Split:
-    """Split each class at random and keep repeated rows, which then fall on both sides."""
-    return _split_by(data, _stratified(data.classes, train_share, random_state))
-
-
-def earliest_split(data: Dataset, train_share: float = 0.7) -> Split:
-    """Train on the earliest rows of each class and test on the later ones."""
-    return _split_by(data, _stratified(data.classes, train_share, None))
-
-
-def file_split(train: Dataset, test: Dataset) -> Split:
-    """Train on the distinct rows of one file and test on every row of another."""
-    both = pool({"train": train, "test": test})
-    groups, size = row_groups(both.features), len(train.labels)
-    kept = _first_of_each(2 * groups[:size] + train.labels.to_numpy())
-    return Split.of(both, kept, np.arange(size, len(groups)), groups)
-
-
-def pool(parts: Mapping[str, Dataset]) -> Dataset:
-    """Stack data sets. Each class is named after its part, so that splits divide every part."""
-    features = pd.concat([part.features for part in parts.values()], ignore_index=True)
-    categorical = features.columns.difference(features.select_dtypes(["number", "bool"]).columns)
-    classes = [
-        part.classes.astype("category").cat.rename_categories(f"{name}: {{}}".format)
-        for name, part in parts.items()
-    ]
-    sources = [part.source for part in parts.values()]
-    status = weakest(source.status for source in sources)
-    command = next(source.command for source in sources if source.status == status)
-    digest = hashlib.sha256("".join(source.fingerprint for source in sources).encode())
-    name = " + ".join(source.name for source in sources)
-    return Dataset(
-        features.astype(dict.fromkeys(categorical, "category")),
-        pd.concat([part.labels for part in parts.values()], ignore_index=True),
-        pd.Series(pd.api.types.union_categoricals(classes)),
-        Source(name, status, digest.hexdigest(), command),
+    data = Dataset.stack(
+        [
+            replace(part, classes=part.classes.cat.rename_categories(f"{name}: {{}}".format))
+            for name, part in captures.items()
+        ]
     )
+    released = len(CATALOGUE["kitsune"])
+    name = f"Kitsune, {len(captures)} of {released} captures"
+    status = weakest([data.status, "official" if len(captures) == released else "excerpt"])
+    return replace(data, source=replace(data.source, name=name, status=status, file=name))
 
 
-def row_groups(features: pd.DataFrame) -> IntArray:
-    """Number the distinct rows in order of first appearance; equal rows share a number."""
-    return distinct_rows(Schema.of(features).values(features)).inverse
+def kitsune_at_hand() -> tuple[Source, pd.DataFrame]:
+    """Describe the captures in the data folder as they are, and return a few of their packets.
+
+    Packets are counted by their labels, which spares reading gigabytes of features.
+    """
+    released, captures = CATALOGUE["kitsune"], kitsune_captures()
+    few = load_kitsune(min(captures, key=lambda name: released[name].rows), max_rows=100)
+    files = (locate("kitsune", name) for name in captures)
+    packets = sum(len(read_labels(paths[1])) for paths in files if paths)
+    whole = packets == sum(part.rows for part in released.values())
+    status = "official" if whole and few.status != "simulated" else few.status
+    source = pool(dict.fromkeys(captures, few)).source
+    return replace(source, status=status, rows=packets), few.features
 
 
 def rank_attributes(features: pd.DataFrame, labels: ArrayLike, bins: int = 32) -> pd.Series:
@@ -148,82 +100,59 @@ def rank_attributes(features: pd.DataFrame, labels: ArrayLike, bins: int = 32) -
     return pd.Series(information).sort_values(ascending=False, kind="stable")
 
 
-def paper_rates(labels: ArrayLike, flags: ArrayLike) -> dict[str, float]:
-    """Return the six rates of Tables 2 and 3, where a class's "FPR" is one minus its TPR.
-
-    >>> paper_rates([0, 0, 0, 0, 1, 1], [0, 0, 0, 1, 1, 0])["average TPR"]
-    0.625
-    """
-    metrics = flag_metrics(labels, flags)
-    normal, attack = 1 - metrics["false_positive_rate"], metrics["recall"]
-    average = (normal + attack) / 2
-    rates = (normal, attack, 1 - normal, 1 - attack, average, 1 - average)
-    return dict(zip(RATES, rates, strict=True))
-
-
-def rate_model(
-    model: Any, split: Split, attributes: int | None = None, false_alarms: float | None = None
-) -> list[dict[str, Any]]:
-    """Fit a detector on a split's top attributes, and rate it on ALL_ROWS and on NEW_ROWS.
-
-    `model` is anything that `make_detector` takes. Each record holds `tested on`, the six
-    `RATES`, `accuracy` and the `standard error` of the average TPR. Given a share of
-    `false_alarms`, it also holds the `matched TPR`: the attacks found at that share.
-    """
-    detector = make_detector(model).fit(*split.training_rows(attributes))
-    features, labels = split.test_rows(attributes)
-    flags = detector.is_anomaly(features)
-    scores = np.empty(0) if false_alarms is None else detector.anomaly_score(features)
-    records = []
-    for name, rows in (ALL_ROWS, np.ones_like(split.is_new)), (NEW_ROWS, split.is_new):
-        record: dict[str, Any] = {"tested on": name, **paper_rates(labels[rows], flags[rows])}
-        record["accuracy"] = flag_metrics(labels[rows], flags[rows])["accuracy"]
-        record["standard error"] = _standard_error(labels[rows], flags[rows])
-        if false_alarms is not None:
-            record["matched TPR"] = _detection_at(false_alarms, labels[rows], scores[rows])
-        records.append(record)
-    return records
+def with_attributes(
+    splits: Iterable[Split], counts: Sequence[int], *, ranked: bool = True
+) -> list[Split]:
+    """Narrow each split to each number of attributes: its most informative, or the file's first."""
+    narrowed = []
+    for split in splits:
+        names = order = split.data.features.columns
+        if not all(1 <= count <= len(names) for count in counts):
+            raise ValueError(f"Cannot choose {list(counts)} of {len(names)} attributes.")
+        if ranked:
+            order = rank_attributes(*split.training_rows()).index
+        narrowed += [
+            replace(split, columns=tuple(names[names.isin(order[:count])])).named(attributes=count)
+            for count in counts
+        ]
+    return narrowed
 
 
-def _standard_error(labels: IntArray, flags: BoolArray) -> float:
-    """Return the binomial standard error of the mean of the two classes' rates."""
-    if len(np.unique(labels)) < 2:
-        return math.nan
-    of_classes = flags[labels == 0], flags[labels == 1]
-    return math.sqrt(sum(part.var() / len(part) for part in of_classes)) / 2
+def is_new(split: Split) -> BoolArray:
+    """Return, for each test row, whether its attributes differ from every training row's."""
+    keys = pd.Series(_row_hashes(split.data.features))
+    return ~keys.iloc[split.test].isin(keys.iloc[split.train]).to_numpy()
 
 
-def _detection_at(false_alarms: float, labels: IntArray, scores: FloatArray) -> float:
-    """Read the ROC curve between its corners, as a tree's few scores seldom meet a given rate."""
-    if len(np.unique(labels)) < 2:
-        return math.nan
-    false_positive_rates, detections, _ = roc_curve(labels, scores)
-    return float(np.interp(false_alarms, false_positive_rates, detections))
+def renamed(trials: Trials, **key: Any) -> Trials:
+    """Return the same trials with more in their `key`."""
+    return Trials(replace(trial, split=trial.split.named(**key)) for trial in trials)
 
 
-def _split_by(data: Dataset, trains: BoolArray) -> Split:
-    groups = row_groups(data.features)
-    return Split.of(data, np.flatnonzero(trains), np.flatnonzero(~trains), groups)
+def on_rows(trials: Trials, chosen: BoolArray, **key: Any) -> Trials:
+    """Narrow trials that share their test rows to the `chosen` ones, under a new `key`."""
+    return Trials(
+        replace(
+            trial,
+            split=replace(trial.split, test=trial.split.test[chosen]).named(**key),
+            flags=trial.flags[chosen],
+            scores=trial.scores[chosen] if len(trial.scores) else trial.scores,
+        )
+        for trial in trials
+    )
 
 
-def _stratified(classes: pd.Series, share: float, random_state: int | None) -> BoolArray:
-    """Mark `share` of each class for training: at random, or the earliest without a seed."""
-    if not 0 < share < 1:
-        raise ValueError(f"train_share must lie between 0 and 1, not {share}.")
-    codes = pd.factorize(classes)[0]
-    trains = np.zeros(len(codes), dtype=bool)
-    generator = np.random.default_rng(random_state)
-    for code in range(codes.max() + 1):
-        rows = np.flatnonzero(codes == code)
-        order = rows if random_state is None else generator.permutation(rows)
-        trains[order[: max(1, round(share * len(rows)))]] = True
-    if trains.all():
-        raise ValueError(f"train_share={share} leaves none of the {len(codes)} rows for testing.")
-    return trains
+def leave_out(split: Split, attack: str) -> Split:
+    """Train without one attack type; test on all of its rows, and on the held-out normal rows."""
+    left_out = (split.data.classes == attack).to_numpy()
+    normal = split.test[split.data.labels.to_numpy()[split.test] == 0]
+    train, test = split.train[~left_out[split.train]], np.append(normal, np.flatnonzero(left_out))
+    return replace(split, train=train, test=test).named(attack=attack)
 
 
-def _first_of_each(keys: IntArray) -> IntArray:
-    return np.flatnonzero(~pd.Series(keys).duplicated())
+def _row_hashes(features: pd.DataFrame) -> IntArray:
+    """Hash a column at a time, so that the full file's rows are never copied."""
+    return pd.util.hash_pandas_object(features, index=False).to_numpy().view(np.int64)
 
 
 def _levels(column: pd.Series, bins: int) -> IntArray:

@@ -1,4 +1,5 @@
 title: IFRSCAD
+subject: intuitionistic fuzzy-rough rules
 tables: [1, 2, 3]
 figures: [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16]
 
@@ -10,7 +11,7 @@ settings:
   levels: 33
   train_share: 0.7
   kitsune_split: random
-  kdd_rows: null
   max_intervals: 32
   prototypes: 256
   rbf_steps: null
+  plain_rows: null

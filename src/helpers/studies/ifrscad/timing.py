@@ -1,7 +1,8 @@
 """Time IFRSCAD and MCAD as the rows or the attributes grow, and fit the exponent."""
 
+import math
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,8 +12,9 @@ from scipy import stats
 from helpers.data.dataset import Dataset
 from helpers.detectors.ifrscad.classifier import IFRSCAD
 from helpers.detectors.ifrscad.plain import plain_fit
+from helpers.evaluation.intervals import Estimate, mean_interval
+from helpers.evaluation.origin import Origin, Result
 from helpers.evaluation.runner import run_experiments
-from helpers.studies.ifrscad.protocol import row_groups
 from helpers.studies.ifrscad.rivals.mcad import MCAD
 
 PLAIN, FAST = "IFRSCAD, plain", "IFRSCAD, fast"
@@ -21,18 +23,12 @@ MCAD_ROOT, MCAD_TENTH = "MCAD", "MCAD, k = m/10"
 _FITS: dict[str, Callable[[pd.DataFrame, pd.Series, float], Any]] = {
     PLAIN: plain_fit,
     # With its cap on granules, the growth of the fast form would turn linear by decree.
-    FAST: lambda rows, labels, alpha: IFRSCAD(alpha, max_granules=None).fit(rows, labels),
+    FAST: lambda X, y, alpha: IFRSCAD(alpha, max_granules=None, guard=False).fit(X, y),
     MCAD_ROOT: lambda rows, *_: MCAD().fit(rows),
     MCAD_TENTH: lambda rows, *_: MCAD(max(1, len(rows) // 10)).fit(rows),
 }
 _SHORTEST_TIMING = 0.04  # Seconds. Some systems count CPU time in steps of 16 ms.
 _WARM_UP_ROWS = 32
-
-
-def without_repeats(data: Dataset) -> Dataset:
-    """Keep the first of each group of rows with equal attributes."""
-    first = np.unique(row_groups(data.features), return_index=True)[1]
-    return data.take(first)
 
 
 def time_fit(
@@ -61,17 +57,28 @@ def time_fit(
 
 
 def measure_times(
-    data: Dataset, sizes: Iterable[tuple[str, int, int]], repeats: int, alpha: float
-) -> pd.DataFrame:
-    """Return the median `seconds`, `fastest` and `slowest` of each (form, rows, attributes)."""
+    data: Dataset, sizes: Iterable[tuple[str, int, int]], seeds: Sequence[int], origin: Origin
+) -> Result[pd.DataFrame]:
+    """Return the `seconds` of each (form, rows, attributes), on one draw for each seed."""
     keys = ["form", "rows", "attributes"]
-    tasks = [
-        dict(zip(keys, size, strict=True), seed=seed) for size in sizes for seed in range(repeats)
-    ]
-    shared = {"data": data, "alpha": alpha}
+    tasks = [dict(zip(keys, size, strict=True), seed=seed) for size in sizes for seed in seeds]
+    shared = {"data": data, "alpha": origin.settings["alpha"]}
     seconds = run_experiments(time_fit, tasks, shared=shared, label="Timings")
-    groups = pd.DataFrame(tasks).assign(seconds=seconds).groupby(keys, sort=False)["seconds"]
-    return groups.agg(seconds="median", fastest="min", slowest="max").reset_index()
+    return Result(pd.DataFrame(tasks).assign(seconds=seconds), origin.of(data))
+
+
+def medians(draws: pd.DataFrame) -> pd.DataFrame:
+    """Return the median `seconds`, `fastest` and `slowest` of each form and size."""
+    groups = draws.groupby(["form", "rows", "attributes"], sort=False)["seconds"]
+    return groups.agg(seconds="median", fastest="min", slowest="max", draws="count").reset_index()
+
+
+def time_ratio(draws: pd.DataFrame, first: str, second: str) -> Estimate:
+    """Return one form's time over another's, paired on the draws of their largest shared size."""
+    seconds = draws.pivot(index=["rows", "seed"], columns="form", values="seconds")
+    ratios = (seconds[first] / seconds[second]).dropna().sort_index()
+    mean, _, low, high = np.exp(mean_interval(np.log(ratios.loc[ratios.index[-1][0]])))
+    return Estimate(mean, math.nan, low, high)
 
 
 def halvings(largest: int, count: int) -> list[int]:
@@ -110,3 +117,20 @@ def fit_exponents(times: pd.DataFrame, over: str) -> pd.DataFrame:
             }
         )
     return pd.DataFrame(rows).set_index("form")
+
+
+def exponent_text(exponents: pd.DataFrame, form: str) -> str:
+    """Print a form's exponent with its interval."""
+    return "{exponent:.2f} ({low:.2f} to {high:.2f})".format_map(exponents.loc[form])
+
+
+def rounded_exponent(fit: pd.Series) -> Estimate:
+    """Round an exponent and its interval to whole numbers, as "linear" and "quadratic" are."""
+    return Estimate(round(fit["exponent"]), math.nan, round(fit["low"]), round(fit["high"]))
+
+
+def exponent_gap(first: pd.Series, second: pd.Series) -> Estimate:
+    """Return the difference between two exponents that were fitted to separate timings."""
+    gap = first["exponent"] - second["exponent"]
+    margin = math.hypot(first["high"] - first["exponent"], second["high"] - second["exponent"])
+    return Estimate(gap, math.nan, gap - margin, gap + margin)

@@ -6,11 +6,11 @@ from typing import Any, ClassVar
 import numpy as np
 from scipy.sparse.csgraph import breadth_first_order, minimum_spanning_tree
 from scipy.special import softmax
-from sklearn.utils._param_validation import Interval
 
 from helpers.arrays import FloatArray, IntArray
 from helpers.detectors.base import AnomalyClassifier
 from helpers.detectors.core.distinct import distinct_rows
+from helpers.detectors.core.parameters import Interval
 from helpers.studies.ifrscad.rivals.discretisation import Discretisation, total_entropy
 
 

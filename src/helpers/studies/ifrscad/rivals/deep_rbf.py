@@ -7,10 +7,10 @@ from typing import Any, ClassVar
 import numpy as np
 from scipy.special import softmax
 from sklearn.utils import check_random_state
-from sklearn.utils._param_validation import Interval
 
 from helpers.arrays import BoolArray, FloatArray, IntArray
 from helpers.detectors.base import AnomalyClassifier, in_chunks
+from helpers.detectors.core.parameters import Interval
 from helpers.studies.ifrscad.rivals.log_encoding import LogEncoding
 
 _BATCH_ROWS = 256

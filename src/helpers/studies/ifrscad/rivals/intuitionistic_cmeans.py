@@ -6,11 +6,11 @@ from typing import Any, ClassVar
 import numpy as np
 from sklearn.cluster import kmeans_plusplus
 from sklearn.utils import check_random_state
-from sklearn.utils._param_validation import Interval
 
 from helpers.arrays import FloatArray, IntArray
 from helpers.detectors.base import AnomalyClassifier
 from helpers.detectors.core.distinct import distinct_rows
+from helpers.detectors.core.parameters import Interval
 from helpers.fuzzy.intuitionistic import sugeno_non_membership
 from helpers.studies.ifrscad.rivals.log_encoding import LogEncoding
 

@@ -8,11 +8,11 @@ import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
 from sklearn.cluster import KMeans
 from sklearn.metrics import pairwise_distances_argmin
-from sklearn.utils._param_validation import Interval
 
 from helpers.arrays import FloatArray, IntArray
 from helpers.detectors.base import OutlierDetector
 from helpers.detectors.core.encoding import Scaling
+from helpers.detectors.core.parameters import Interval
 
 
 class MCAD(OutlierDetector):

@@ -7,11 +7,11 @@ from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
-from sklearn.utils._param_validation import Interval
 
 from helpers.arrays import BoolArray, FloatArray, IntArray
 from helpers.detectors.base import AnomalyClassifier
 from helpers.detectors.core.distinct import distinct_rows
+from helpers.detectors.core.parameters import Interval
 from helpers.studies.ifrscad.rivals.discretisation import Discretisation, total_entropy
 
 ANY = -1

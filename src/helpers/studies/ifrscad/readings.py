@@ -1,0 +1,55 @@
+"""IFRSCAD under other readings of its paper, and what they do to its granules."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from helpers.arrays import FloatArray, IntArray
+from helpers.detectors.ifrscad.classifier import IFRSCAD
+from helpers.detectors.ifrscad.granules import extremes
+from helpers.detectors.ifrscad.levels import encode_distinct
+from helpers.evaluation.intervals import Estimate
+from helpers.evaluation.splits import Split
+from helpers.fuzzy.rough import Approximations
+
+
+class ClosedIFRSCAD(IFRSCAD):
+    """IFRSCAD on the transitive closure of the α-relation, which is a true equivalence.
+
+    A granule is then a whole chain of related rows, and granules do not overlap. A new row takes
+    the vote of the chains that it touches. The parameters are those of `IFRSCAD`.
+    """
+
+    def _fit_values(self, values: FloatArray, codes: IntArray) -> None:
+        super()._fit_values(values, codes)
+        self.centres_, inverse = encode_distinct(self.scales_, values.T)
+        chain, previous = np.arange(len(self.centres_)), None
+        while not np.array_equal(chain, previous):  # Spread the least number along each chain.
+            least = extremes(self.relation_, self.centres_, self.centres_, chain.astype(float))
+            previous, chain = chain, least[:, 0].astype(np.int64)
+            chain = chain[chain]
+        counts = np.zeros((len(chain), len(self.classes_)), dtype=np.int64)
+        np.add.at(counts, (chain[inverse], codes), 1)
+        shares = counts[chain] / counts[chain].sum(axis=1, keepdims=True)
+        self.approximations_ = Approximations(counts[chain], shares, shares)
+
+
+def granule_facts(model: IFRSCAD, split: Split) -> dict[str, float]:
+    """Return the share of the training rows in a mean granule, and the share that are certain."""
+    granules = model.approximations_
+    return {
+        "rows in a granule": granules.counts.sum(axis=1).mean() / len(split.train),
+        "certain granules": granules.lower.any(axis=1).mean(),
+    }
+
+
+def as_readings(claim: str, measured: Mapping[str, Estimate], source: Any) -> pd.DataFrame:
+    """Lay out one claim's estimates, named ``"choice: reading"``, for `Chapter.readings`."""
+    return pd.DataFrame(
+        dict(zip(("choice", "reading"), name.split(": "), strict=True))
+        | {"id": claim, "sound": True, "source": source}
+        | value._asdict()
+        for name, value in measured.items()
+    )
