@@ -8,7 +8,6 @@ from niapy.problems import Problem
 from niapy.task import Task
 from scipy.spatial.distance import cdist
 from sklearn.ensemble import RandomForestClassifier
-from sklearn.metrics import silhouette_score
 from threadpoolctl import threadpool_limits
 
 from helpers.data import load_nsl_kdd, load_uci
@@ -20,22 +19,33 @@ SEEDS = range(3)
 
 
 class PlainFitness(Problem):
-    """F-CBCT's fitness for one nest at a time, with scikit-learn's silhouette."""
+    """F-CBCT's fitness for one nest at a time, in NumPy, with the rows' distances cached.
+
+    The silhouette is one matrix product, several times faster than scikit-learn's
+    `silhouette_score` on the same precomputed distances.
+    """
 
     def __init__(self, points: np.ndarray, model: FCBCT) -> None:
         super().__init__(model.n_clusters * points.shape[1], lower=0.0, upper=1.0)
-        self.points, self.model = points, model
+        self.points, self.model, self.distances = points, model, cdist(points, points)
 
     def _evaluate(self, x: np.ndarray) -> float:
         points, model = self.points, self.model
         nest = x.reshape(model.n_clusters, -1)
         squares = cdist(points, nest, "sqeuclidean")
-        labels = squares.argmin(axis=1)
-        filled = len(np.unique(labels))
+        members = squares.argmin(axis=1)[:, None] == np.arange(model.n_clusters)
+        filled = members.any(axis=0)
         clusters = FuzzyClusters.around(nest, points, model.membership, model.fuzzifier)
         error = (clusters.weights(points) * squares).sum(axis=1).mean()
-        silhouette = silhouette_score(points, labels) if filled > 1 else 0.0
-        return (error - silhouette) / 2 + (2 + points.shape[1]) * (model.n_clusters - filled)
+        silhouette = self._silhouette(members[:, filled]) if filled.sum() > 1 else 0.0
+        return (error - silhouette) / 2 + (2 + points.shape[1]) * (~filled).sum()
+
+    def _silhouette(self, members: np.ndarray) -> float:
+        sums, sizes = self.distances @ members.astype(float), members.sum(axis=0)
+        others = members @ sizes - 1
+        within = sums[members] / np.maximum(others, 1)
+        between = np.where(members, np.inf, sums / sizes).min(axis=1)
+        return np.mean((others > 0) * (between - within) / np.maximum(within, between))
 
 
 def search_with_niapy(problem: PlainFitness, seed: int) -> float:
@@ -55,7 +65,7 @@ def search_with_niapy(problem: PlainFitness, seed: int) -> float:
 
 
 def on_vehicle() -> tuple[float, float, float, float]:
-    """Return our mean seconds and NiaPy's, then our mean fitness and NiaPy's."""
+    """Return our median seconds and NiaPy's, then our median fitness and NiaPy's."""
     threadpool_limits(1)  # On so few rows, more threads would only slow the peer down.
     data = load_uci("vehicle")
     FCBCT(max_iter=1).fit(data.features, data.labels)  # Loads the compiled loops.
@@ -68,25 +78,27 @@ def on_vehicle() -> tuple[float, float, float, float]:
         peer_fitness, peer = timed(search_with_niapy, problem, seed)
         fitness = problem.evaluate(model.clusters_.centroids[:, :-1].ravel())
         runs.append((ours, peer, fitness, peer_fitness))
-    return tuple(np.mean(runs, axis=0))
+    return tuple(np.median(runs, axis=0))
 
 
 def fcbct_on_nsl_kdd() -> tuple[float, str]:
     data = load_nsl_kdd("train")
-    return timed(FCBCT().fit, data.features, data.labels)[1], data.status
+    fits = (FCBCT(random_state=seed).fit for seed in SEEDS)
+    return np.median([timed(fit, data.features, data.labels)[1] for fit in fits]), data.status
 
 
 def forest_on_nsl_kdd() -> float:
     data = load_nsl_kdd("train")
-    forest = RandomForestClassifier(100, n_jobs=-1, random_state=0)
-    return timed(forest.fit, pd.get_dummies(data.features), data.labels)[1]
+    columns = pd.get_dummies(data.features)
+    fits = (RandomForestClassifier(100, n_jobs=-1, random_state=seed).fit for seed in SEEDS)
+    return np.median([timed(fit, columns, data.labels)[1] for fit in fits])
 
 
 def run() -> list[Result]:
     (ours, peer, fitness, peer_fitness), peak = isolated(on_vehicle)
     note = (
-        f"Peer: NiaPy, equal evaluations. Mean fitness over {len(SEEDS)} seeds (lower is better): "
-        f"{fitness:.4f}, peer {peer_fitness:.4f}"
+        f"Peer: NiaPy, with cached distances and equal evaluations. Median fitness over "
+        f"{len(SEEDS)} seeds (lower is better): {fitness:.4f}, peer {peer_fitness:.4f}"
     )
     vehicle = Result("fcbct_vehicle", ours, peer, peak, note)
     (ours, status), peak = isolated(fcbct_on_nsl_kdd)

@@ -26,14 +26,20 @@ def test_silhouettes_equal_scikit_learn_after_a_long_chain_of_updates():
         labellings[moved] = rng.integers(3, size=moved.sum())
         labellings[:, 0] = 4  # Cluster 4 is a single point, and cluster 3 is empty.
         ours = silhouettes(labellings)
-    assert ours == pytest.approx([silhouette_score(points, row) for row in labellings], abs=1e-7)
+    assert ours == pytest.approx([silhouette_score(points, row) for row in labellings], abs=1e-6)
+
+
+def test_a_far_outlier_costs_the_other_points_no_precision():
+    points, labels = np.vstack([POINTS * 1e-4, [[1, 1, 1]]]), (np.arange(121) // 40)[None]
+    expected = silhouette_score(cdist(points, points), labels[0], metric="precomputed")
+    assert Silhouettes(points, 4)(labels)[0] == pytest.approx(expected, abs=1e-6)
 
 
 def test_one_cluster_scores_zero_and_bad_labels_are_refused():
     silhouettes = Silhouettes(POINTS, 2)
     assert silhouettes(np.ones((1, 120), dtype=int)).tolist() == [0]
     for labelling in (np.full((1, 120), 2), np.full((1, 120), -1), np.zeros((1, 5))):
-        with pytest.raises(ValueError, match="120 points in 2 clusters"):
+        with pytest.raises(ValueError, match="each point in one of the clusters"):
             silhouettes(labelling)
 
 
@@ -52,7 +58,7 @@ def test_the_fitness_equals_its_plain_form(weight, shape, fuzzifier):
         return (1 - weight) * errors.mean() - weight * silhouette
 
     ours = ClusteringObjective(POINTS, 4, weight, shape, fuzzifier)(NESTS)
-    assert ours == pytest.approx([plain(nest) for nest in NESTS], abs=1e-5 if shape else 1e-7)
+    assert ours == pytest.approx([plain(nest) for nest in NESTS], abs=1e-5 if shape else 1e-6)
 
 
 def test_an_empty_cluster_is_worse_than_any_full_nest():

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from helpers.arrays import BoolArray, FloatArray, IntArray
-from helpers.fuzzy.shapes import horizon, membership
+from helpers.fuzzy.shapes import UNIT_PARAMETERS, horizon, membership
 
 SPREADS_PER_WIDTH = 2.0
 """Membership falls to one half at this many root-mean-square distances from the centroid."""
@@ -25,12 +25,18 @@ _MARGIN = 1.25  # A new row may lie a little beyond the farthest training row an
 
 @dataclass(frozen=True)
 class FuzzyClusters:
-    """Centroids, and for each the distance at which membership is one half."""
+    """Centroids, and for each the distance at which membership is one half.
+
+    The last three fields hold the constants that scoring needs, so that a saved model has them.
+    """
 
     centroids: FloatArray
     widths: FloatArray
     shape: str
     fuzzifier: float
+    shape_parameters: tuple[float, ...]
+    horizon: float
+    nearest_weight: float
 
     @classmethod
     def around(
@@ -48,7 +54,9 @@ class FuzzyClusters:
         squares = np.bincount(labels, weights * distances**2, len(centroids))
         least = max(LEAST_RELATIVE_SPREAD * np.sqrt(squares.sum() / sizes.sum()), LEAST_SPREAD)
         spreads = np.maximum(np.sqrt(squares / np.maximum(sizes, 1)), least)
-        return cls(centroids, SPREADS_PER_WIDTH * spreads, shape, fuzzifier)
+        constants = horizon(shape), NEAREST_WEIGHT
+        widths = SPREADS_PER_WIDTH * spreads
+        return cls(centroids, widths, shape, fuzzifier, UNIT_PARAMETERS[shape], *constants)
 
     def covering(self, points: FloatArray) -> Self:
         """Widen the clusters until each of `points` has a membership above one half."""
@@ -63,20 +71,23 @@ class FuzzyClusters:
 
     def memberships(self, points: FloatArray) -> FloatArray:
         """Return each point's membership in each cluster, before normalisation."""
-        return membership(self.shape, cdist(points, self.centroids) / self.widths)
+        return self._membership(cdist(points, self.centroids) / self.widths)
 
     def weights(self, points: FloatArray) -> FloatArray:
         """Return the memberships to the power 1 / (m - 1), scaled to sum to one in each row."""
         distances = cdist(points, self.centroids)
-        weights = membership(self.shape, distances / self.widths) ** (1 / (self.fuzzifier - 1))
-        weights[np.arange(len(points)), distances.argmin(axis=1)] += NEAREST_WEIGHT
+        weights = self._membership(distances / self.widths) ** (1 / (self.fuzzifier - 1))
+        weights[np.arange(len(points)), distances.argmin(axis=1)] += self.nearest_weight
         return weights / weights.sum(axis=1, keepdims=True)
 
     def anomaly_score(self, points: FloatArray) -> FloatArray:
         """Return one minus the largest membership, rising past one where all have vanished."""
         offsets = (cdist(points, self.centroids) / self.widths).min(axis=1)
-        beyond = np.maximum(offsets - horizon(self.shape), 0)
-        return 1 - membership(self.shape, offsets) + np.log1p(beyond)
+        beyond = np.maximum(offsets - self.horizon, 0)
+        return 1 - self._membership(offsets) + np.log1p(beyond)
+
+    def _membership(self, offsets: FloatArray) -> FloatArray:
+        return membership(self.shape, offsets, self.shape_parameters)
 
 
 def nearest_centroid(points: FloatArray, centroids: FloatArray) -> tuple[IntArray, FloatArray]:

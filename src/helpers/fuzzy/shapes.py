@@ -1,6 +1,6 @@
 """The five membership shapes, under their usual toolbox names."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 
 import numpy as np
@@ -39,31 +39,36 @@ def psigmf(x: FloatArray, left: float, rise: float, right: float, fall: float) -
     return expit(rise * (x - left)) * expit(fall * (x - right))
 
 
-_UNIT_SHAPES: dict[str, Callable[[FloatArray], FloatArray]] = {
-    "trimf": lambda x: trimf(x, -2, 0, 2),
-    "trapmf": lambda x: trapmf(x, -1.5, -0.5, 0.5, 1.5),
-    "gaussmf": lambda x: gaussmf(x, 0, 1 / np.sqrt(2 * np.log(2))),
-    "gbellmf": lambda x: gbellmf(x, 1, 2, 0),
-    "psigmf": lambda x: psigmf(x, -1, 4, 1, -4),
+_FUNCTIONS: dict[str, Callable[..., FloatArray]] = {
+    function.__name__: function for function in (trimf, trapmf, gaussmf, gbellmf, psigmf)
 }
 
-SHAPES = tuple(_UNIT_SHAPES)
+UNIT_PARAMETERS: dict[str, tuple[float, ...]] = {
+    "trimf": (-2, 0, 2),
+    "trapmf": (-1.5, -0.5, 0.5, 1.5),
+    "gaussmf": (0, float(1 / np.sqrt(2 * np.log(2)))),
+    "gbellmf": (1, 2, 0),
+    "psigmf": (-1, 4, 1, -4),
+}
+"""With these, each shape peaks at zero and is one half at an offset of one."""
+
+SHAPES = tuple(UNIT_PARAMETERS)
 
 _FAR = 1e30  # Every shape is zero to double precision here, and no power overflows yet.
 _NEGLIGIBLE = 1e-6
 
 
-def membership(shape: str, offset: FloatArray) -> FloatArray:
-    """Return a named shape that peaks at zero and is one half at an offset of one.
+def membership(shape: str, offset: FloatArray, parameters: Sequence[float] = ()) -> FloatArray:
+    """Return a named shape, by default with its `UNIT_PARAMETERS`.
 
     Sharing the half-way point lets the shapes be compared on their form alone.
 
     >>> membership("trimf", np.array([0.0, 1.0, 3.0])).tolist()
     [1.0, 0.5, 0.0]
     """
-    if shape not in _UNIT_SHAPES:
+    if shape not in _FUNCTIONS:
         raise ValueError(f"Unknown shape {shape!r}. Choose from {', '.join(SHAPES)}.")
-    return _UNIT_SHAPES[shape](offset.clip(-_FAR, _FAR))
+    return _FUNCTIONS[shape](offset.clip(-_FAR, _FAR), *(parameters or UNIT_PARAMETERS[shape]))
 
 
 @cache

@@ -1,6 +1,7 @@
 """Cuckoo search (Yang and Deb, 2009), with Mantegna's (1994) Lévy steps."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
@@ -55,6 +56,7 @@ def cuckoo_search(
     max_iter: int = 100,
     discovery_rate: float = 0.25,
     step_size: float = 0.1,
+    flights: Callable[..., FloatArray] = levy_flights,
 ) -> SearchResult:
     """Minimise by Lévy flights, abandoning the worst nests and always keeping the best.
 
@@ -66,7 +68,7 @@ def cuckoo_search(
     history = [values.min()]
     n_lost = abandoned_nests(len(nests), discovery_rate)
     for _ in range(max_iter):
-        eggs = levy_flights(nests, values, step_size, rng)
+        eggs = flights(nests, values, step_size, rng)
         keep_better(nests, values, eggs, problem.evaluate(eggs))
         if n_lost:
             ranking = values.argsort(kind="stable")

@@ -7,10 +7,10 @@ matrix product, which keeps the values within about 1e-5 of their definitions.
 from functools import lru_cache
 from typing import Any
 
-import numba
 import numpy as np
 
 from helpers.arrays import FloatArray, IntArray
+from helpers.compiled import compiled
 from helpers.fuzzy.clusters import (
     LEAST_RELATIVE_SPREAD,
     LEAST_SPREAD,
@@ -136,7 +136,7 @@ def _weight_table(shape: str, fuzzifier: float) -> Any:
     return np.append(np.where(weights < 1e-20, 0, weights), 0).astype(np.float32)
 
 
-@numba.njit(cache=True, fastmath=True)
+@compiled(fastmath=True)
 def _centroid_terms(centroids: FloatArray, origin: FloatArray) -> Any:
     terms = np.ones((len(centroids), len(origin) + 2), dtype=np.float32)
     for row in range(len(centroids)):
@@ -149,7 +149,7 @@ def _centroid_terms(centroids: FloatArray, origin: FloatArray) -> Any:
     return terms
 
 
-@numba.njit(cache=True, fastmath=True)
+@compiled(fastmath=True)
 def _assign(squares: Any) -> tuple[Any, Any, FloatArray, FloatArray]:
     """Return each point's cluster and squared distance, and each cluster's size and their sum."""
     n_candidates, n_clusters, n_points = squares.shape
@@ -175,7 +175,7 @@ def _assign(squares: Any) -> tuple[Any, Any, FloatArray, FloatArray]:
     return labels, nearest, sizes, totals
 
 
-@numba.njit(cache=True, fastmath=True, error_model="numpy")
+@compiled(fastmath=True, error_model="numpy")
 def _fuzzy_errors(
     squares: Any, nearest: Any, sizes: FloatArray, totals: FloatArray, table: Any
 ) -> FloatArray:

@@ -2,17 +2,18 @@
 
 from typing import Any
 
-import numba
 import numpy as np
-from scipy.spatial.distance import cdist
+from scipy.spatial.distance import pdist, squareform
 
 from helpers.arrays import FloatArray
+from helpers.compiled import compiled
 
-_REMEMBERED = 48  # About one and a half rounds of a search with the default population.
+_REMEMBERED = 32  # About one round of a search with the default population.
+_UNITS = 2e9  # What a point's distances sum to. With their rounding, it fits in an int32.
 
 
 class Silhouettes:
-    """Scores labellings as scikit-learn's `silhouette_score` does, to about 1e-7.
+    """Scores labellings as scikit-learn's `silhouette_score` does, to about 1e-6.
 
     The silhouette needs each point's summed distance to each cluster. A search proposes
     labellings that differ from recent ones in a few points, so the sums start from those of
@@ -20,85 +21,107 @@ class Silhouettes:
     """
 
     def __init__(self, points: FloatArray, n_clusters: int) -> None:
-        self._distances = cdist(points, points).astype(np.float32)
+        # Whole numbers never drift, however long the chain of updates. A point's silhouette is
+        # a ratio of its own distances, so each point can have the unit that suits it.
+        distances = squareform(pdist(points))
+        distances *= _UNITS / distances.sum(axis=0).clip(1e-200)
+        self._distances = distances.round(out=distances).astype(np.int32)
         self._labels = np.zeros((_REMEMBERED, len(points)), dtype=np.int16)
-        self._sums = np.zeros((_REMEMBERED, n_clusters, len(points)))
-        self._sums[:, 0] = self._distances.sum(axis=1, dtype=np.float64)
+        self._sums = np.zeros((_REMEMBERED, n_clusters, len(points)), dtype=np.int32)
+        self._sums[:, 0] = self._distances.sum(axis=0)
         self._scored = 0
 
     def __call__(self, labellings: Any) -> FloatArray:
         """Return one value for each row of `labellings`; zero if it has a single cluster."""
         labellings = np.ascontiguousarray(labellings, dtype=np.int16)
-        n_clusters, n_points = self._sums.shape[1:]
-        if labellings.shape[1] != n_points or labellings.view(np.uint16).max() >= n_clusters:
-            raise ValueError(f"A labelling puts {n_points} points in {n_clusters} clusters.")
         values = _silhouettes(labellings, self._distances, self._labels, self._sums, self._scored)
         self._scored += len(labellings)
         return values
 
 
-@numba.njit(cache=True, fastmath=True)
+@compiled
 def _silhouettes(
     labellings: Any, distances: Any, known_labels: Any, known_sums: Any, scored: int
 ) -> FloatArray:
+    if labellings.shape[1] != len(distances) or not _all_below(labellings, known_sums.shape[1]):
+        raise ValueError("A labelling must put each point in one of the clusters.")
     values = np.empty(len(labellings))
     for position in range(len(labellings)):
         labels = labellings[position]
         source, slot = _most_similar(labels, known_labels), (scored + position) % len(known_labels)
         sums, earlier = known_sums[slot], known_labels[source]
-        flat, flat_source = sums.ravel(), known_sums[source].ravel()
         if source != slot:
-            for cell in range(len(flat)):
-                flat[cell] = flat_source[cell]
+            _copy(known_sums[source].ravel(), sums.ravel())
         for point in range(len(labels)):
             if labels[point] != earlier[point]:
                 _move(distances[point], sums[earlier[point]], sums[labels[point]])
-            known_labels[slot, point] = labels[point]
+        _copy(labels, known_labels[slot])
         values[position] = _mean_silhouette(labels, sums)
     return values
 
 
-@numba.njit(cache=True, fastmath=True)
+@compiled
+def _all_below(labellings: Any, n_clusters: int) -> bool:
+    labels, largest = labellings.ravel().view(np.uint16), np.uint16(0)
+    for cell in range(len(labels)):
+        largest = max(largest, labels[cell])
+    return bool(largest < n_clusters)
+
+
+@compiled
+def _copy(source: Any, target: Any) -> None:
+    # Numba's slice assignment is many times slower than this loop.
+    for cell in range(len(source)):
+        target[cell] = source[cell]
+
+
+@compiled
 def _most_similar(labels: Any, known_labels: Any) -> int:
     best, fewest = 0, len(labels) + 1
     for slot in range(len(known_labels)):
-        known, differences = known_labels[slot], np.int32(0)
+        # A count that wraps round only picks a slower start.
+        known, differences = known_labels[slot], np.uint16(0)
         for point in range(len(labels)):
-            differences = np.int32(differences + np.int32(labels[point] != known[point]))
+            differences = np.uint16(differences + np.uint16(labels[point] != known[point]))
         if differences < fewest:
             best, fewest = slot, int(differences)
     return best
 
 
-@numba.njit(cache=True, fastmath=True)
-def _move(distances: Any, left: FloatArray, joined: FloatArray) -> None:
+@compiled
+def _move(distances: Any, left: Any, joined: Any) -> None:
     for other in range(len(distances)):
         distance = distances[other]
         left[other] -= distance
         joined[other] += distance
 
 
-@numba.njit(cache=True, fastmath=True, error_model="numpy")
-def _mean_silhouette(labels: Any, sums: FloatArray) -> float:
+@compiled(fastmath=True, error_model="numpy")
+def _mean_silhouette(labels: Any, sums: Any) -> float:
     n_clusters, n_points = sums.shape
-    sizes = np.zeros(n_clusters)
-    for point in range(n_points):
-        sizes[labels[point]] += 1
-    if sizes.max() == n_points:
-        return 0.0
-    within, between = np.empty(n_points), np.full(n_points, 1e300)
+    far, tiny = np.float32(1e30), np.float32(1e-30)
+    within, between = np.full(n_points, far), np.full(n_points, far)
     for cluster in range(n_clusters):
-        if sizes[cluster] > 0:
-            row, share = sums[cluster], 1 / sizes[cluster]
+        label, size = np.int16(cluster), np.int32(0)
+        for point in range(n_points):
+            size = np.int32(size + np.int32(labels[point] == label))
+        if size == n_points:
+            return 0.0
+        if size > 0:
+            row, share, own_share = (
+                sums[cluster],
+                np.float32(1 / size),
+                np.float32(1 / max(size - 1, 1)),
+            )
             for point in range(n_points):
-                mean = 1e300 if labels[point] == cluster else row[point] * share
-                between[point] = min(between[point], mean)
-    shares = 1 / np.maximum(sizes - 1, 1)
+                total, inside = np.float32(row[point]), labels[point] == label
+                within[point] = min(
+                    within[point], total * own_share if inside & (size > 1) else far
+                )
+                between[point] = min(between[point], far if inside else total * share)
+    result = 0.0
     for point in range(n_points):
-        own = labels[point]
+        a, b = within[point], between[point]
         # A point alone in its cluster scores zero.
-        within[point] = sums[own, point] * shares[own] if sizes[own] > 1 else between[point]
-    total = 0.0
-    for point in range(n_points):
-        total += (between[point] - within[point]) / max(between[point], within[point], 1e-300)
-    return total / n_points
+        result += (b - a) / max(a, b, tiny) if a < far else np.float32(0)
+    return result / n_points

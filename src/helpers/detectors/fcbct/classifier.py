@@ -129,12 +129,15 @@ class FCBCT(CuckooClusteringMixin, UnitClassifier):
     def _fit_points(self, points: FloatArray, codes: IntArray) -> None:
         self.clusters_ = self._find_clusters(points)
         self.known_ = self.clusters_.covering(points)
-        weights = self.clusters_.weights(points)
-        self.tree_ = grow_tree(weights, codes, self.min_samples_leaf, self.random_state)
+        features = self._tree_features(points)
+        self.tree_ = grow_tree(features, codes, self.min_samples_leaf, self.random_state)
+
+    def _tree_features(self, points: FloatArray) -> FloatArray:
+        return self.clusters_.weights(points)
 
     def point_probabilities(self, points: FloatArray) -> FloatArray:
         """Return one column per class for rows that are already in unit coordinates."""
-        return self.tree_.predict(as_tree_input(self.clusters_.weights(points)))
+        return self.tree_.predict(as_tree_input(self._tree_features(points)))
 
     def _score_values(self, values: FloatArray) -> FloatArray:
         points = self.space_.transform(values)

@@ -9,7 +9,7 @@ from helpers.arrays import FloatArray, IntArray
 from helpers.detectors.core.parameters import Interval, StrOptions
 from helpers.fuzzy.clusters import FuzzyClusters
 from helpers.fuzzy.shapes import SHAPES
-from helpers.search.cuckoo import cuckoo_search
+from helpers.search.cuckoo import cuckoo_search, levy_flights
 from helpers.search.objectives import (
     FITNESSES,
     ClusteringObjective,
@@ -17,6 +17,7 @@ from helpers.search.objectives import (
     sample_rows,
     silhouette_weight_of,
 )
+from helpers.search.population import Problem
 
 SEARCH_CONSTRAINTS: dict[str, Any] = {
     "n_clusters": [Interval(Integral, 1, 1000, closed="both")],
@@ -50,20 +51,32 @@ class CuckooClusteringMixin:
     sample_size: int
     random_state: int | None
 
+    _flights = staticmethod(levy_flights)
+
     def _find_clusters(self, points: FloatArray, counts: IntArray | None = None) -> FuzzyClusters:
         """Search on a sample, record `history_`, and size the clusters on all points."""
         rng = np.random.default_rng(self.random_state)
-        sample = sample_rows(points, self.sample_size, rng, counts)
-        weight = silhouette_weight_of(self.fitness, self.silhouette_weight)
-        objective = ClusteringObjective(
-            sample, self.n_clusters, weight, self.membership, self.fuzzifier
-        )
         result = cuckoo_search(
-            centroid_problem(objective, sample, self.n_clusters, self.n_nests, rng),
+            search_problem(self, points, rng, counts),
             rng,
             max_iter=self.max_iter,
             discovery_rate=self.discovery_rate,
             step_size=self.step_size,
+            flights=self._flights,
         )
         self.history_, self.n_iter_ = result.history, self.max_iter
         return FuzzyClusters.around(result.best, points, self.membership, self.fuzzifier, counts)
+
+
+def search_problem(
+    model: CuckooClusteringMixin,
+    points: FloatArray,
+    rng: np.random.Generator,
+    counts: IntArray | None = None,
+) -> Problem:
+    """Return a model's fitness on a sample of `points`, and its first nests."""
+    sample = sample_rows(points, model.sample_size, rng, counts)
+    weight = silhouette_weight_of(model.fitness, model.silhouette_weight)
+    shape = model.membership, model.fuzzifier
+    objective = ClusteringObjective(sample, model.n_clusters, weight, *shape)
+    return centroid_problem(objective, sample, model.n_clusters, model.n_nests, rng)

@@ -2,9 +2,7 @@
 
 from abc import abstractmethod
 from numbers import Integral, Real
-from typing import Any, ClassVar, Self
-
-import numpy as np
+from typing import Any, ClassVar
 
 from helpers.arrays import FloatArray, IntArray
 from helpers.detectors.base import AnomalyClassifier
@@ -15,8 +13,7 @@ from helpers.detectors.fcbct.unit_space import UnitSpace
 class UnitClassifier(AnomalyClassifier):
     """A classifier that works in a `UnitSpace`.
 
-    A subclass implements `_fit_points` and `point_probabilities`. Cross-validation calls
-    `fit_points`, so that many methods share one fold's preprocessing.
+    A subclass implements `_fit_points` and `point_probabilities`.
     """
 
     _saved: ClassVar[tuple[str, ...]] = ("space_",)
@@ -34,13 +31,6 @@ class UnitClassifier(AnomalyClassifier):
     @abstractmethod
     def point_probabilities(self, points: FloatArray) -> FloatArray:
         """Return one column per class for rows that are already in unit coordinates."""
-
-    def fit_points(self, points: FloatArray, labels: IntArray) -> Self:
-        """Fit to rows that are already in unit coordinates, for `point_probabilities` alone."""
-        self._validate_params()
-        self.classes_, codes = np.unique(labels, return_inverse=True)
-        self._fit_points(points, codes)
-        return self
 
     def _fit_values(self, values: FloatArray, codes: IntArray) -> None:
         self.space_, points = UnitSpace.fit_transform(self.schema_, values, self.max_correlation)

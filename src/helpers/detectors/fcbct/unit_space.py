@@ -10,6 +10,7 @@ from helpers.detectors.core.encoding import Encoding
 from helpers.detectors.core.schema import Schema
 
 MAX_CORRELATION = 0.98
+_BLOCK_ROWS = 1024
 
 
 @dataclass(frozen=True)
@@ -49,17 +50,22 @@ class UnitSpace:
     def _reduce(self, points: FloatArray) -> FloatArray:
         dropped = points.compress(~self.kept, axis=1)
         outside = np.linalg.norm(dropped - dropped.clip(self.lower, self.upper), axis=1)
-        return np.column_stack([points.compress(self.kept, axis=1), outside])
+        # Taking one column too many saves a second copy of a large table.
+        reduced = points.take(np.append(np.flatnonzero(self.kept), 0), axis=1, mode="clip")
+        reduced[:, -1] = outside
+        return reduced
 
 
 def _independent(
     points: FloatArray, varying: BoolArray, max_correlation: float, counts: IntArray | None
 ) -> BoolArray:
     """Keep each varying coordinate unless it is too like an earlier one that was kept."""
-    centred = points - np.average(points, axis=0, weights=counts)
-    if counts is not None:
-        centred *= np.sqrt(counts)[:, None]
-    products = centred.T @ centred
+    weights = np.ones(len(points)) if counts is None else counts
+    mean, products = weights @ points / weights.sum(), np.zeros((points.shape[1],) * 2)
+    for start in range(0, len(points), _BLOCK_ROWS):
+        rows = slice(start, start + _BLOCK_ROWS)
+        centred = (points[rows] - mean) * np.sqrt(weights[rows, None])
+        products += centred.T @ centred
     norms = np.sqrt(products.diagonal())
     alike = np.abs(products) > (max_correlation + 1e-12) * np.outer(norms, norms)
     kept = varying.copy()
