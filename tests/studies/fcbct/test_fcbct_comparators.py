@@ -6,10 +6,18 @@ from sklearn.cluster import KMeans
 from sklearn.datasets import make_blobs
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
+from helpers.detectors import FCBCT
 from helpers.search.population import Problem
 from helpers.studies.fcbct.rivals.centroids import CSO, FCOAC, PSO, SADA, TVCPSO, KMeansClassifier
-from helpers.studies.fcbct.rivals.kmeans_tree import KMeansTree
+from helpers.studies.fcbct.rivals.networks import CNN, LSTM, Autoencoder
 from helpers.studies.fcbct.rivals.ssad import SSAD
+from helpers.studies.fcbct.variants import (
+    KMeansDistances,
+    KMeansMemberships,
+    LiteralLevy,
+    RawMemberships,
+    WithColumns,
+)
 
 ROWS, BLOBS = make_blobs(300, n_features=3, centers=5, cluster_std=0.6, random_state=3)
 LABELS = (BLOBS >= 3).astype(int)
@@ -20,6 +28,10 @@ SEARCHED = [
     SADA(),
     *(CSO(fitness=f) for f in ("mse", "silhouette", "both")),
 ]
+VARIANTS = [
+    kind(max_iter=20, guard=False)
+    for kind in (KMeansDistances, KMeansMemberships, LiteralLevy, RawMemberships, WithColumns)
+]
 
 
 @parametrize_with_checks([SADA(evaluations=50), KMeansClassifier()])
@@ -27,9 +39,7 @@ def test_scikit_learn_conventions(estimator, check):
     check(estimator)
 
 
-@pytest.mark.parametrize(
-    "model", [*SEARCHED, KMeansClassifier(), KMeansTree(), KMeansTree(membership=None)], ids=str
-)
+@pytest.mark.parametrize("model", [*SEARCHED, KMeansClassifier(), *VARIANTS], ids=str)
 def test_separate_blobs_are_learned(model):
     assert model.fit(ROWS[:200], LABELS[:200]).score(ROWS[200:], LABELS[200:]) > 0.97
 
@@ -76,3 +86,16 @@ def test_ssad_finds_rows_that_break_a_dependence_between_columns():
     np.testing.assert_allclose(model.predict_proba(rows).sum(axis=1), 1)
     with pytest.raises(ValueError, match="some anomalous"):
         SSAD().fit(rows, np.zeros(500, dtype=int))
+
+
+def test_each_variant_grows_its_own_tree():
+    labels = np.random.default_rng(0).integers(2, size=300)
+    models = [*VARIANTS, FCBCT(max_iter=20, guard=False)]
+    assert len({model.fit(ROWS, labels).tree_.threshold.tobytes() for model in models}) == 6
+
+
+@pytest.mark.parametrize("kind", [CNN, LSTM, Autoencoder])
+def test_a_network_learns_and_repeats_itself(kind):
+    first, second = (kind(steps=60).fit(ROWS[:200], LABELS[:200]) for _ in range(2))
+    assert first.score(ROWS[200:], LABELS[200:]) > 0.95
+    np.testing.assert_array_equal(first.predict_proba(ROWS), second.predict_proba(ROWS))

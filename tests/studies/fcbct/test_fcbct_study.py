@@ -1,79 +1,105 @@
+from dataclasses import replace
+
 import numpy as np
+import pandas as pd
 import pytest
-from sklearn.base import clone
 from sklearn.cluster import KMeans
-from sklearn.metrics import f1_score
+from sklearn.metrics import accuracy_score, f1_score, root_mean_squared_error
+from sklearn.tree import DecisionTreeClassifier
 
 from helpers.data import load_uci
-from helpers.detectors.fcbct.classifier import FCBCT
+from helpers.detectors import FCBCT
+from helpers.evaluation.origin import Origin
+from helpers.evaluation.trial import run_trials
+from helpers.report.papers import study_settings
 from helpers.search.objectives import ClusteringObjective
-from helpers.studies.fcbct import tuning as fcbct_tuning
-from helpers.studies.fcbct import variant as fcbct_variant
-from helpers.studies.fcbct.alert_rules import (
-    EVENLY_SPACED,
-    alert_grid,
-    alert_system,
-    fit_alert_system,
-    left_out_alerts,
+from helpers.studies.fcbct import alert_rules
+from helpers.studies.fcbct.grid import screen, searches
+from helpers.studies.fcbct.protocol import (
+    fcbct_parameters,
+    folds_text,
+    load_study_sets,
+    matched,
+    rates,
+    study_folds,
 )
-from helpers.studies.fcbct.cross_validation import Fold, all_folds, unit_points
-from helpers.studies.fcbct.methods import comparison_models, extra_models, load_study_sets
-from helpers.studies.fcbct.tuning import RANGES, candidates, nested_scores
+from helpers.studies.fcbct.rivals.centroids import CSO, SADA
 
-IRIS = load_uci("iris")
+IRIS, GLASS = load_uci("iris"), load_uci("glass")
+ORIGIN = Origin("standard", study_settings("fcbct"))
+
+
+def test_the_estimators_defaults_are_the_studys_settings():
+    assert FCBCT(**fcbct_parameters(ORIGIN)).get_params() == FCBCT(guard=False).get_params()
+
+
+def test_base_seeds_share_no_repeat_and_nsl_kdd_may_have_part_of_one():
+    sets = {"Glass": GLASS, "NSL-KDD": IRIS}
+    first, second = (study_folds(sets, ORIGIN, 3, 0.4, seed) for seed in (0, 1))
+    assert not {tuple(split.test) for split in first} & {tuple(split.test) for split in second}
+    trials = run_trials({"tree": DecisionTreeClassifier()}, first)
+    assert folds_text(trials) == "3 × 5 folds, and 2 folds on NSL-KDD"
+
+
+def test_rates_equal_scikit_learns():
+    split = study_folds({"Glass": GLASS}, ORIGIN, 2)[7]
+    model = FCBCT(max_iter=10, random_state=split.seed, guard=False).fit(*split.training_rows())
+    features, labels = split.test_rows()
+    predicted, chances = model.predict(features), model.predict_proba(features)[:, 1]
+    ours = rates(run_trials({"fcbct": model}, [split], answers=["chances"])[0])
+    assert ours["accuracy"] == pytest.approx(100 * accuracy_score(labels, predicted))
+    assert ours["f1"] == pytest.approx(100 * f1_score(labels, predicted))
+    assert ours["rmse"] == pytest.approx(root_mean_squared_error(labels, chances))
+
+
+def test_shuffled_labels_cannot_be_learned():
+    noise = replace(GLASS, labels=pd.Series(np.random.default_rng(0).permutation(214) % 2))
+    splits = study_folds({"noise": noise}, ORIGIN, 1)
+    trials = run_trials({"": FCBCT(max_iter=5, min_samples_leaf=1)}, splits, answers=["chances"])
+    assert 38 < trials.table(rates)["accuracy"].mean() < 62
+
+
+def test_sharing_searches_gives_each_setting_the_score_of_its_own_trial():
+    ranges = {"max_iter": [9, 3], "fitness": ["silhouette", "both"], "fuzzifier": [1.5, 3.0]}
+    fcbct, splits = FCBCT(n_nests=8, guard=False), study_folds({"Glass": GLASS}, ORIGIN, 1)[:2]
+    table = screen(fcbct, searches(ranges), splits)
+    settings = table.drop(columns="f1").to_dict("records")
+    models = {n: matched(FCBCT, fcbct, **setting) for n, setting in enumerate(settings)}
+    scores = run_trials(models, splits, answers=["chances"]).table(rates)
+    assert len(table.drop_duplicates()) == 8
+    assert table["f1"].nunique() > 2
+    np.testing.assert_allclose(table["f1"], scores.groupby("method")["f1"].mean())
 
 
 def test_a_known_rule_system_is_recovered_and_a_left_out_value_is_not_seen():
-    truth = EVENLY_SPACED * np.random.default_rng(0).uniform(0.9, 1.1, 14)
-    grid = alert_grid({"gaussmf": truth}, steps=5).to_numpy(copy=True)
+    truth = alert_rules.EVENLY_SPACED * np.random.default_rng(0).uniform(0.9, 1.1, 14)
+    grid = alert_rules.alert_grid({"gaussmf": truth}, steps=5).to_numpy(copy=True)
     inputs, alerts = grid[:, :2], grid[:, 2]
-    fitted = alert_system("gaussmf", fit_alert_system("gaussmf", inputs, alerts))
+    numbers = alert_rules.fit_alert_system("gaussmf", inputs, alerts)
+    fitted = alert_rules.alert_system("gaussmf", numbers)
     np.testing.assert_allclose(fitted.infer(inputs), alerts, atol=1e-3)
-    honest = left_out_alerts("gaussmf", inputs, alerts, [7])
+    honest = alert_rules.left_out_alerts("gaussmf", inputs, alerts, [7])
     alerts[7] = 99
-    assert left_out_alerts("gaussmf", inputs, alerts, [7]) == honest
+    assert alert_rules.left_out_alerts("gaussmf", inputs, alerts, [7]) == honest
 
 
-def test_the_whole_grid_has_every_combination_once():
-    assert len(candidates(list(RANGES))) == np.prod([len(values) for values in RANGES.values()])
-    with pytest.raises(ValueError, match="Cannot tune"):
-        candidates(["colour"])
-
-
-def test_nested_tuning_chooses_without_the_test_rows(monkeypatch):
-    fold, seen, score_fold = Fold(0, 0), set(), fcbct_tuning.score_fold
-
-    def watched(data, *arguments):
-        seen.update(data.features.index)
-        return score_fold(data, *arguments)
-
-    monkeypatch.setattr(fcbct_tuning, "score_fold", watched)
-    records = nested_scores(IRIS, fold, [{"n_clusters": 1}, {"max_iter": 5}], inner_folds=2)
-    assert {record["chosen"] for record in records} == {"max_iter=5"}
-    assert seen == set(fold.split(IRIS)[0].features.index)
-
-
-def test_comparators_follow_fcbct_and_extras_replace_none_of_them():
-    models = comparison_models(FCBCT(n_clusters=3, n_nests=10, max_iter=50, discovery_rate=0.5))
-    assert (models["sada"].n_clusters, models["sada"].evaluations) == (3, 760)
-    assert list(extra_models(["kmeans", "sklearn.svm:SVC"])) == ["kmeans (extra)", "SVC"]
-    with pytest.raises(ValueError, match="Unknown data set"):
-        load_study_sets(["mnist"])
+def test_a_matched_rival_has_fcbcts_clusters_and_budget():
+    sada = matched(SADA, FCBCT(n_clusters=3, n_nests=10, max_iter=50, discovery_rate=0.5))
+    assert (sada.n_clusters, sada.population, sada.evaluations) == (3, 10, 760)
 
 
 def test_cso_runs_the_search_that_fcbct_was_given():
-    fcbct = FCBCT(max_iter=8, discovery_rate=0.5, step_size=0.7, silhouette_weight=1.0)
     # With the silhouette alone, the fuzzy fitness and the crisp one are the same.
-    cso = comparison_models(fcbct)["cso-both"]
-    histories = [model.fit(IRIS.features, IRIS.labels).history_ for model in (cso, fcbct)]
-    np.testing.assert_allclose(*histories)
+    fcbct = FCBCT(max_iter=8, discovery_rate=0.5, step_size=0.7, silhouette_weight=1.0, guard=False)
+    models = matched(CSO, fcbct), fcbct
+    np.testing.assert_allclose(*(m.fit(IRIS.features, IRIS.labels).history_ for m in models))
 
 
 @pytest.mark.parametrize("name", ["zoo", "diabetes", "iris", "vehicle", "wine", "glass"])
 def test_on_real_rows_the_search_nears_or_beats_the_fitness_of_kmeans(name):
     data = load_uci(name)
-    points, _ = unit_points(data, data, FCBCT().max_correlation)
-    history = FCBCT().fit_points(points, data.labels.to_numpy()).history_
+    model = FCBCT(guard=False).fit(data.features, data.labels)
+    points, history = model.space_.transform(model.schema_.values(data.features)), model.history_
     centroids = KMeans(5, n_init=10, random_state=0).fit(points).cluster_centers_
     [target] = ClusteringObjective(points, 5, 0.5, "psigmf")(centroids[None])
     assert history[-1] < history[0]
@@ -87,15 +113,5 @@ def test_a_reader_can_choose_the_anomalous_classes():
         load_study_sets(["Iris"], anomalous_classes=["Iris:rose"])
     with pytest.raises(ValueError, match="without a normal class"):
         load_study_sets(["Wine"], anomalous_classes=["Wine:1", "Wine:2", "Wine:3"])
-
-
-def test_the_variants_f_measures_are_the_means_over_the_folds():
-    sets, models = load_study_sets(["Iris", "Wine"]), fcbct_variant.variant_and_tree()
-    table = fcbct_variant.f_measures(models, sets, 1)
-    assert list(table) == ["Iris", "Wine", "mean"]
-    scores = []
-    for train, test in (fold.split(sets["Wine"]) for fold in all_folds(1, 5, 0)):
-        model = clone(models["F-CBCT+"]).set_params(random_state=len(scores))
-        predicted = model.fit(train.features, train.labels).predict(test.features)
-        scores.append(100 * f1_score(test.labels, predicted))
-    assert table.loc["F-CBCT+", "Wine"] == pytest.approx(np.mean(scores))
+    with pytest.raises(ValueError, match="Unknown data set"):
+        load_study_sets(["mnist"])

@@ -1,84 +1,127 @@
-"""The measured side of the F-CBCT paper's claims."""
+"""The measured side of the F-CBCT paper's claims. `scores` is a table of trials."""
 
 from collections.abc import Mapping
 
+import numpy as np
 import pandas as pd
+from scipy import stats
 
-from helpers.report.claims import reported_numbers
-from helpers.studies.fcbct.methods import STANDARD_COMPARATORS
-from helpers.studies.fcbct.tables import by_dataset, choices_table, reported_table_4
+from helpers.evaluation.intervals import LEVEL, Estimate
+from helpers.evaluation.significance import paired_tests
+from helpers.evaluation.trial import Trials
+from helpers.fuzzy.shapes import SHAPES
+from helpers.report.papers import reported_numbers
+from helpers.report.theme import method_label
+from helpers.studies.fcbct.estimates import by_fold, each_set, estimates, leads, smallest
+from helpers.studies.fcbct.protocol import METRICS, STANDARD_RIVALS, rates
 
-
-def choices_claims(sweeps: pd.DataFrame) -> pd.DataFrame:
-    """Return our choice for each number in Table 2, and the rank of each of its named choices."""
-    named = {"membership": "rank of psigmf", "fitness": "rank of MSE + SI"}
-    rows = []
-    for parameter, ours in choices_table(sweeps)["Ours"].items():
-        if parameter in named:
-            sweep = sweeps[sweeps["parameter"] == parameter]
-            rank = sweep["f1"].rank(ascending=False, method="min")[sweep["default"]].item()
-            rows.append((parameter, named[parameter], rank))
-        else:
-            rows.append((parameter, "selected value", float(ours)))
-    return pd.DataFrame(rows, columns=["row", "metric", "measured"])
+_TESTS = {"t-test p for a lead": "t_test_lead", "Wilcoxon p for a lead": "wilcoxon_lead"}
+_PAPERS_FOLDS = 50
 
 
-def alerts_claims(table: pd.DataFrame, reported: pd.DataFrame) -> pd.DataFrame:
-    """Return the cells of `alerts_table` that the paper prints."""
-    rows = ("C " + table["C-measure"] + ", AD " + table["AD-measure"]).mask(
-        table["C-measure"] == "Average", "Average"
+def mean_rates(scores: pd.DataFrame) -> pd.DataFrame:
+    """Return each method's `METRICS` as table cells: means over the data sets."""
+    parts = {name: estimates(by_fold(scores, metric)) for metric, name in METRICS.items()}
+    cells = pd.concat(parts, names=["metric", "row"]).reset_index()
+    return cells.assign(row=cells["row"].map(method_label))
+
+
+def reported_cells(exhibit: str, cells: pd.DataFrame) -> pd.DataFrame:
+    """Keep the cells, named by ``row`` and ``metric``, that an exhibit of the paper has too."""
+    reported = reported_numbers("fcbct").query("exhibit == @exhibit")
+    return reported[["id", "row", "metric"]].merge(cells)
+
+
+def validation_cells(trials: Trials) -> pd.DataFrame:
+    """Return every number of Table 4, with the source of its own data set."""
+    scores = trials.table(rates)
+    repeats = scores.groupby(["dataset", "method"])["repeat"].nunique()
+    cells = {}
+    for metric in "accuracy", "false_positive_rate":
+        name = METRICS[metric]
+        for key, mean in each_set(by_fold(scores, metric)).drop("Mean", level="dataset").iterrows():
+            spread = _deviation(mean["sd"], repeats[key])
+            cells[*key, name], cells[*key, f"{name} SD"] = Estimate(*mean), spread
+            cells[*key, f"{name} variance"] = Estimate(*np.square(spread))
+    printed = set(reported_numbers("fcbct")["row"])
+    gaps = leads(scores, "accuracy", "fcbct", scores["method"].unique()).drop(columns="fcbct")
+    for (dataset, rival), lead in each_set(gaps).iterrows():
+        if f"{dataset}, {method_label(rival)}" in printed:
+            tests = _lead_tests(gaps[rival].xs(dataset).dropna(), Estimate(*lead))
+            cells |= {(dataset, rival, name): p for name, p in tests.items()}
+    sources = {trial.split.key["dataset"]: trial.split.source for trial in trials}
+    rows = (
+        {"row": f"{dataset}, {method_label(method)}", "metric": metric, "source": sources[dataset]}
+        | estimate._asdict()
+        for (dataset, method, metric), estimate in cells.items()
     )
-    cells = table.iloc[:, 2:].assign(row=rows).melt("row", var_name="metric", value_name="measured")
-    return reported[["row", "metric"]].merge(cells)
+    return reported_cells("table_4", pd.DataFrame(rows))
 
 
-def validation_claims(table: pd.DataFrame) -> pd.DataFrame:
-    """Return every number of Table 4. Its p-values claim a lead, so ours are one-sided."""
-    leads = {"t_test_lead": "t-test p for a lead", "wilcoxon_lead": "Wilcoxon p for a lead"}
-    reported = reported_table_4()
-    keys, metrics = ["dataset", "method", "data"], list(reported["metric"].unique())
-    cells = table.rename(columns=leads).melt(
-        keys, metrics, var_name="metric", value_name="measured"
+def _deviation(sd: float, count: int) -> Estimate:
+    """Return a standard deviation with its chi-squared interval."""
+    quantiles = stats.chi2.ppf([(1 + LEVEL) / 2, (1 - LEVEL) / 2], count - 1)
+    return Estimate(sd, np.nan, *(sd * np.sqrt((count - 1) / quantiles)))
+
+
+def _lead_tests(gaps: pd.Series, lead: Estimate) -> dict[str, Estimate]:
+    """Return one-sided p-values, and what they would be at the two ends of the lead's interval.
+
+    The favourable end gets the paper's number of folds, so a shorter run is not held against it.
+    """
+    values, n_folds = gaps.to_numpy(), len(gaps.index.unique("fold"))
+    best = np.resize(values + lead.high - lead.measured, max(len(values), _PAPERS_FOLDS))
+    runs = [paired_tests(v, n_folds) for v in (values, best, values + lead.low - lead.measured)]
+    p_values = {name: [run[test] for run in runs] for name, test in _TESTS.items()}
+    return {name: Estimate(p[0], np.nan, min(p), max(p)) for name, p in p_values.items()}
+
+
+def comparison_conclusions(scores: pd.DataFrame) -> pd.DataFrame:
+    """Test F-CBCT against the standard rivals. Reconstructions and extra detectors have no say."""
+    accuracy = each_set(leads(scores, "accuracy", "fcbct", STANDARD_RIVALS)).drop(
+        "Mean", level="dataset"
     )
-    deviations = cells[cells["metric"].str.endswith(" SD")].rename(columns={"measured": "sd"})
-    deviations["metric"] = deviations["metric"].str.removesuffix(" SD")
-    claims = reported.merge(cells).merge(deviations, how="left")
-    return claims[["row", "metric", "measured", "sd", "data"]]
-
-
-def comparison_conclusions(summary: pd.DataFrame, ablation: pd.DataFrame) -> pd.DataFrame:
-    """Test the first four conclusions. Reconstructions and extra detectors have no say."""
-    rivals = list(STANDARD_COMPARATORS)
-    accuracy = by_dataset(summary, "accuracy").drop(columns="Mean")
-    alarms = by_dataset(summary, "false_positive_rate").loc[["fcbct", *rivals], "Mean"]
-    f_measure = by_dataset(ablation, "f1")["Mean"]
+    alarms = estimates(leads(scores, "false_positive_rate", "fcbct", STANDARD_RIVALS))
+    detection = estimates(by_fold(scores, "recall")[["fcbct"]])
     return _conclusions(
-        {
-            1: by_dataset(summary, "recall").loc["fcbct", "Mean"],
-            2: (accuracy.loc["fcbct"] > accuracy.loc[rivals].max()).sum(),
-            3: alarms.rank(method="min")["fcbct"],
-            4: f_measure["fcbct"] - f_measure[["mse", "silhouette"]].max(),
-        }
+        {"detection": detection, "most-accurate": accuracy, "fewest-false-alarms": alarms}
     )
 
 
-def membership_conclusions(summary: pd.DataFrame) -> pd.DataFrame:
+def fitness_conclusion(scores: pd.DataFrame) -> pd.DataFrame:
+    """Test the fitness ``"both"`` against each of its two parts."""
+    gains = estimates(leads(scores, "f1", "both", ["mse", "silhouette"]))
+    return _conclusions({"both-objectives": gains})
+
+
+def membership_conclusions(scores: pd.DataFrame) -> pd.DataFrame:
     """Test the three conclusions about shapes."""
 
-    def ranks(metric: str, *, ascending: bool = True) -> pd.Series:
-        return by_dataset(summary, metric)["Mean"].rank(ascending=ascending, method="min")
+    def over_the_rest(metric: str, *favourites: str) -> pd.DataFrame:
+        rest = [shape for shape in SHAPES if shape not in favourites]
+        return pd.concat(estimates(leads(scores, metric, shape, rest)) for shape in favourites)
 
     return _conclusions(
         {
-            5: ranks("f1", ascending=False)["psigmf"],
-            6: ranks("false_positive_rate")[["gaussmf", "gbellmf"]].max(),
-            7: ranks("rmse")[["trimf", "trapmf"]].max(),
+            "psigmf-best": over_the_rest("f1", "psigmf"),
+            "smooth-shapes": over_the_rest("false_positive_rate", "gaussmf", "gbellmf"),
+            "straight-shapes": over_the_rest("rmse", "trimf", "trapmf"),
         }
     )
 
 
-def _conclusions(measured: Mapping[int, float]) -> pd.DataFrame:
-    """Return claims for some of the paper's conclusions, by their number in the book's list."""
-    claims = reported_numbers("fcbct").query("exhibit == 'conclusion'")
-    chosen = claims.iloc[[number - 1 for number in measured]]
-    return chosen[["row", "metric"]].assign(measured=list(measured.values()))
+def _conclusions(parts: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+    """Return a claim for each name, which stands or falls by the least of its estimates."""
+    return with_repeats(
+        pd.DataFrame(
+            {"id": f"conclusion/{name}", **smallest(table)._asdict()}
+            for name, table in parts.items()
+        )
+    )
+
+
+def with_repeats(claims: pd.DataFrame) -> pd.DataFrame:
+    """Add the claims elsewhere in the paper that merely repeat one of these."""
+    links = reported_numbers("fcbct")[["id", "same_as"]]
+    repeats = links[~links["id"].isin(claims["id"])].merge(claims.rename(columns={"id": "same_as"}))
+    return pd.concat([claims, repeats.drop(columns="same_as")], ignore_index=True)

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from helpers.arrays import FloatArray, IntArray
-from helpers.detectors.core.trees import Tree
 from helpers.report.theme import ANOMALY_COLOUR, GREY, NORMAL_COLOUR, PALETTE, WIDTH
 from helpers.search.population import SearchResult
 from helpers.studies.fcbct.figures import Plot
@@ -57,22 +56,6 @@ def nests_over_time(results: Mapping[int, SearchResult], points: FloatArray) -> 
     axes[0].set_ylabel("y")
     figure.legend(*axis.get_legend_handles_labels(), loc="outside lower center", ncols=3)
     return figure, pd.concat(frames, ignore_index=True)
-
-
-def tree_rules(
-    tree: Tree, node: int = 0, cuts: Mapping[str, float] | None = None
-) -> list[tuple[str, float]]:
-    """Return each leaf's conditions on the weights, and its share of the last class."""
-    cuts = cuts or {}
-    if tree.left[node] == -1:
-        conditions = " and ".join(f"{test} {cut:.2g}" for test, cut in cuts.items())
-        return [(conditions or "always", float(tree.value[node, -1]))]
-    # A later cut on the same side of a weight is always the tighter, so it replaces the earlier.
-    weight, cut = f"w{tree.feature[node] + 1}", tree.threshold[node]
-    return [
-        *tree_rules(tree, tree.left[node], {**cuts, f"{weight} ≤": cut}),
-        *tree_rules(tree, tree.right[node], {**cuts, f"{weight} >": cut}),
-    ]
 
 
 def _draw_rows(axis: Any, points: FloatArray, labels: IntArray, size: float) -> None:

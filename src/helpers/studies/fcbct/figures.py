@@ -5,27 +5,37 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from helpers.fuzzy.shapes import SHAPES, membership
+from helpers.evaluation.trial import Trials
+from helpers.fuzzy.shapes import SHAPES
 from helpers.report.theme import PALETTE, PAPER_MARKER, SLATE, WIDTH, method_colour, method_label
-from helpers.studies.fcbct.cross_validation import METRICS
-from helpers.studies.fcbct.tables import parameter_label
+from helpers.studies.fcbct.estimates import by_fold, each_set
+from helpers.studies.fcbct.protocol import METRICS, rates
+from helpers.studies.fcbct.tables import parameter_label, reported_markers, set_statuses
 
 Plot = tuple[Figure, pd.DataFrame]
 
 SHAPE_COLOURS = dict(zip(SHAPES, PALETTE, strict=False))
 
 
-def method_panels(summary: pd.DataFrame, metric: str, markers: pd.DataFrame) -> Plot:
+def _means(trials: Trials, metric: str) -> pd.DataFrame:
+    means = each_set(by_fold(trials.table(rates), metric)).reset_index()
+    means.insert(2, "metric", metric)
+    statuses = means["dataset"].map(set_statuses(trials))
+    return means.rename(columns={"measured": "mean"}).assign(data=statuses)
+
+
+def method_panels(trials: Trials, metric: str) -> Plot:
     """Draw one metric: a panel per data set, a dot per method, and the paper's values."""
-    frame = summary[summary["metric"] == metric]
-    frame = frame.assign(method=frame["method"].map(method_label)).merge(markers, how="left")
+    frame = _means(trials, metric)
+    frame["method"] = frame["method"].map(method_label)
+    frame = frame.merge(reported_markers(trials), how="left")
     methods = list(frame["method"].unique())
     size = (WIDTH, 1.4 + 0.36 * len(methods))
     figure, axes = plt.subplots(2, 4, figsize=size, sharex=True)
     for axis, (name, part) in zip(axes.flat, frame.groupby("dataset", sort=False), strict=True):
         places, mean = part["method"].map(methods.index), part["mean"]
         axis.hlines(places, 0, 1, "#E8E8E8", lw=0.8, transform=axis.get_yaxis_transform(), zorder=0)
-        axis.hlines(places, mean - part["sd"], mean + part["sd"], SLATE, lw=1, zorder=2)
+        axis.hlines(places, part["low"].clip(0), part["high"].clip(0, 100), SLATE, lw=1, zorder=2)
         axis.scatter(mean, places, 36, list(part["method"].map(method_colour)), zorder=3)
         (marker,) = axis.plot(part["reported"], places, **PAPER_MARKER)
         axis.set_title(name, weight="bold" if name == "Mean" else "normal")
@@ -36,18 +46,6 @@ def method_panels(summary: pd.DataFrame, metric: str, markers: pd.DataFrame) -> 
     figure.supxlabel(f"{METRICS[metric]} (%)", size="medium")
     if frame["reported"].notna().any():
         figure.legend([marker], ["Reported"], loc="outside upper right")
-    return figure, frame
-
-
-def shape_curves() -> Plot:
-    """Draw the five shapes against the distance from a centroid."""
-    offsets = np.linspace(0, 2.5, 126)
-    frame = pd.DataFrame({"distance": offsets} | {s: membership(s, offsets) for s in SHAPES})
-    figure, axis = plt.subplots(figsize=(WIDTH, 3))
-    for shape, colour in SHAPE_COLOURS.items():
-        axis.plot(offsets, frame[shape], color=colour, label=shape, lw=1.8)
-    axis.set(xlabel="Distance from the centroid, in cluster widths", ylabel="Membership μ")
-    axis.legend()
     return figure, frame
 
 
@@ -69,17 +67,20 @@ def alert_surfaces(grid: pd.DataFrame, reported: pd.DataFrame) -> Plot:
     return figure, grid
 
 
-def shape_panels(summary: pd.DataFrame) -> Plot:
+def shape_panels(trials: Trials) -> Plot:
     """Draw RMSE, false-positive rate and F-measure for each shape on each data set."""
     names = {"rmse": "RMSE", "false_positive_rate": "False positives (%)", "f1": "F-measure (%)"}
-    frame = summary[summary["metric"].isin(list(names))].rename(columns={"method": "shape"})
+    frame = pd.concat(_means(trials, metric) for metric in names).rename(
+        columns={"method": "shape"}
+    )
     datasets = list(frame["dataset"].unique())
     figure, axes = plt.subplots(1, 3, figsize=(WIDTH, 4.8), sharey=True)
     for axis, (metric, name) in zip(axes, names.items(), strict=True):
         for position, (shape, colour) in enumerate(SHAPE_COLOURS.items()):
             part = frame[(frame["metric"] == metric) & (frame["shape"] == shape)]
             places = part["dataset"].map(datasets.index) + (position - 2) * 0.14
-            axis.errorbar(part["mean"], places, xerr=part["sd"], fmt="o", color=colour, label=shape)
+            axis.hlines(places, part["low"], part["high"], colour, lw=1)
+            axis.plot(part["mean"], places, "o", color=colour, label=shape)
         axis.set_xlabel(name)
         axis.grid(axis="y", visible=False)
         for band in range(0, len(datasets), 2):
@@ -94,7 +95,8 @@ def sweep_panels(sweeps: pd.DataFrame) -> Plot:
     figure, axes = plt.subplots(3, 3, figsize=(WIDTH, 6.2))
     for axis, (name, sweep) in zip(axes.flat, sweeps.groupby("parameter", sort=False), strict=True):
         places = np.arange(len(sweep))
-        axis.errorbar(places, sweep["f1"], sweep["error"], fmt="o", color=method_colour("fcbct"))
+        margins = (sweep["high"] - sweep["low"]) / 2
+        axis.errorbar(places, sweep["f1"], margins, fmt="o", color=method_colour("fcbct"))
         paper = sweep["default"].to_numpy()
         (marker,) = axis.plot(places[paper], sweep["f1"][paper], **PAPER_MARKER)
         axis.set_xticks(places, sweep["value"].map(str), rotation=30 if name == "membership" else 0)

@@ -1,4 +1,4 @@
-"""The tables of the F-CBCT chapters."""
+"""The tables of the F-CBCT chapters. A column ``"X reported"`` holds the paper's value of X."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -6,11 +6,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from helpers.data.dataset import Dataset, weakest
-from helpers.report.claims import reported_numbers
-from helpers.report.exhibits import overall_status, sources_of
-from helpers.report.theme import method_label
-from helpers.studies.fcbct.cross_validation import METRICS, summarise, summarise_overall
+from helpers.evaluation.trial import Trials
+from helpers.report.papers import reported_numbers
+from helpers.studies.fcbct.claims import mean_rates
+from helpers.studies.fcbct.protocol import METRICS, rates
 
 SIGNIFICANCE = 0.05
 _QUOTED = Path(__file__).parent / "quoted_table_1.csv"
@@ -22,71 +21,48 @@ _SYMBOLS = {
     "fuzzifier": "m",
     "threshold": "τ",
 }
+_TABLE_4 = {
+    "Accuracy": "Accuracy",
+    "Accuracy SD": "SD",
+    "Accuracy variance": "Variance",
+    "False-positive rate": "FPR",
+    "False-positive rate SD": "FPR SD",
+    "t-test p for a lead": "t-test",
+    "Wilcoxon p for a lead": "Wilcoxon",
+}
 
 
-def with_mean(scores: pd.DataFrame) -> pd.DataFrame:
-    """Summarise each data set, and their mean as one more."""
-    return pd.concat([summarise(scores), summarise_overall(scores)], ignore_index=True)
+def beside_reported(cells: pd.DataFrame, reported: pd.DataFrame) -> pd.DataFrame:
+    """Return a column for each ``metric`` of `cells`, and after it the paper's values."""
+    both = cells.merge(reported[["row", "metric", "reported"]], how="left")
+    wide = both.set_index(["row", "metric"])[["measured", "reported"]].unstack()
+    columns = {}
+    for metric in cells["metric"].unique():
+        columns[metric] = wide["measured", metric]
+        columns[f"{metric} reported"] = wide["reported", metric]
+    return pd.DataFrame(columns).loc[cells["row"].unique()]
 
 
-def by_dataset(summary: pd.DataFrame, metric: str) -> pd.DataFrame:
-    """Return one metric's means, with a row per method and a column per data set."""
-    part = summary[summary["metric"] == metric]
-    wide = part.pivot(index="method", columns="dataset", values="mean")
-    return wide.loc[part["method"].unique(), part["dataset"].unique()]
+def quoted_studies() -> pd.DataFrame:
+    """Return Table 1 as the paper prints it."""
+    return pd.read_csv(_QUOTED, dtype=str)
 
 
-def labelled(table: pd.DataFrame) -> pd.DataFrame:
-    """Print the methods in the index, and any metrics among the columns, by their names."""
-    return table.rename(index=method_label, columns=METRICS).rename_axis("Method")
+def literature_table(measured: Mapping[str, Trials]) -> pd.DataFrame:
+    """Return Table 1, with each of our rows under the quoted one of the same method.
 
-
-def describe_sets(datasets: Mapping[str, Dataset]) -> pd.DataFrame:
-    """Return each data set's size and its anomalous classes."""
-    rows = []
-    for name, data in datasets.items():
-        classes = sorted(set(data.classes[data.labels == 1]))
-        rows.append(
-            {
-                "Data set": name,
-                "Rows": len(data.labels),
-                "Columns": data.features.shape[1],
-                "Anomalous classes": "every attack" if name == "NSL-KDD" else ", ".join(classes),
-                "Anomalies (%)": 100 * data.labels.mean(),
-                "data": data.status,
-            }
-        )
-    return pd.DataFrame(rows)
-
-
-def literature_table(means: Mapping[str, float], datasets: Mapping[str, Dataset]) -> pd.DataFrame:
-    """Return Table 1 as the paper quotes it, and our row; that is empty for simulated data."""
-    quoted = pd.read_csv(_QUOTED, dtype=str).assign(Source="quoted", data="none")
-    status = overall_status(sources_of(datasets))
-    ours = {"Study": "F-CBCT", "Technique": "This book's", "Source": "measured", "data": status}
-    if status != "simulated":
-        ours |= {name: f"{means[key]:.2f}" for key, name in METRICS.items() if name in quoted}
-    return pd.concat([quoted, pd.DataFrame([ours])], ignore_index=True)
-
-
-def choices_table(sweeps: pd.DataFrame) -> pd.DataFrame:
-    """Return Table 2: for each parameter, the value with the best F-measure beside the paper's."""
-    rows = []
-    for parameter, sweep in sweeps.groupby("parameter", sort=False):
-        paper = sweep[sweep["default"]].iloc[0]
-        best = paper if paper["f1"] == sweep["f1"].max() else sweep.loc[sweep["f1"].idxmax()]
-        rows.append(
-            {
-                "Parameter": parameter_label(parameter),
-                "Tested": ", ".join(map(str, sweep["value"])),
-                "Paper's": str(paper["value"]),
-                "Ours": str(best["value"]),
-                "F, paper's": paper["f1"],
-                "F, ours": best["f1"],
-                "SE of gain": best["error"],
-            }
-        )
-    return pd.DataFrame(rows, index=sweeps["parameter"].unique())
+    `measured` maps a protocol's name to its trials.
+    """
+    quoted = quoted_studies().assign(Source="quoted", data="none")
+    places = {study.removesuffix("-based IDS"): at for at, study in quoted["Study"].items()}
+    parts = [quoted]
+    for protocol, trials in measured.items():
+        status, cells = trials.origin.status, mean_rates(trials.table(rates))
+        ours = cells.pivot(index="row", columns="metric", values="measured").map("{:.2f}".format)
+        ours = ours.filter(places, axis="index").filter([] if status == "simulated" else quoted)
+        names = {"Study": ours.index, "Technique": "This book's", "data": status}
+        parts.append(ours.assign(**names, Source=f"measured {protocol}").rename(index=places))
+    return pd.concat(parts).sort_index(kind="stable").reset_index(drop=True)
 
 
 def parameter_label(parameter: str) -> str:
@@ -94,39 +70,36 @@ def parameter_label(parameter: str) -> str:
     return f"{parameter} ({_SYMBOLS[parameter]})" if parameter in _SYMBOLS else parameter
 
 
-def reported_alerts(reported: pd.DataFrame) -> pd.DataFrame:
+def reported_alerts() -> pd.DataFrame:
     """Return Table 3 with its two inputs as the index and a column per shape."""
+    reported = reported_numbers("fcbct").query("exhibit == 'table_3'")
     wide = reported.pivot(index="row", columns="metric", values="reported").drop("Average")
     inputs = wide.index.str.extract(r"C (.*), AD (.*)").astype(float)
     index = pd.MultiIndex.from_frame(inputs, names=["C-measure", "AD-measure"])
     return wide.set_axis(index)[reported["metric"].unique()]
 
 
-def alerts_table(grid: pd.DataFrame, printed: pd.Index) -> pd.DataFrame:
-    """Return Table 3 from `alert_grid`, with the average of the rows that the paper prints."""
+def alerts_cells(grid: pd.DataFrame) -> pd.DataFrame:
+    """Return Table 3's cells from `alert_grid`, and the average of the rows that the paper has."""
     alerts = grid.set_index(["C-measure", "AD-measure"])
-    average = {"C-measure": "Average", "AD-measure": "", **alerts.loc[printed].mean()}
-    inputs = {name: grid[name].map("{:.2f}".format) for name in printed.names}
-    return pd.concat([grid.assign(**inputs), pd.DataFrame([average])], ignore_index=True)
+    table = alerts.set_axis([f"C {c:.2f}, AD {ad:.2f}" for c, ad in alerts.index])
+    table.loc["Average"] = alerts.loc[reported_alerts().index].mean()
+    return table.reset_index(names="row").melt("row", var_name="metric", value_name="measured")
 
 
-def validation_table(
-    summary: pd.DataFrame, tests: pd.DataFrame, datasets: Mapping[str, Dataset]
-) -> pd.DataFrame:
-    """Return Table 4's rows, with the columns of `compare_with` on accuracy."""
-    pairs = reported_table_4()[["dataset", "method"]].drop_duplicates()
-    wide = summary.pivot(index=["dataset", "method"], columns="metric", values=["mean", "sd"])
-    table = pd.DataFrame(
-        {
-            "Accuracy": wide["mean", "accuracy"],
-            "Accuracy SD": wide["sd", "accuracy"],
-            "Accuracy variance": wide["sd", "accuracy"] ** 2,
-            "False-positive rate": wide["mean", "false_positive_rate"],
-            "False-positive rate SD": wide["sd", "false_positive_rate"],
-        }
-    ).join(tests.set_index(["dataset", "method"]))
-    table = pairs.merge(table.rename(index=method_label, level="method").reset_index())
-    return with_own_status(table, datasets)
+def validation_table(cells: pd.DataFrame) -> pd.DataFrame:
+    """Return Table 4 from `validation_cells`."""
+    statuses = cells.groupby("row")["source"].first().map(lambda source: source.status)
+    reported = reported_numbers("fcbct").query("exhibit == 'table_4'")
+    reported = reported[reported["row"].map(statuses) != "simulated"]
+    table = beside_reported(
+        *(c.assign(metric=c["metric"].map(_TABLE_4)) for c in (cells, reported))
+    )
+    for name in table.filter(like=" reported"):
+        style = "<{:.2f}" if name.startswith(("t-test", "Wilcoxon")) else "{:.2f}"
+        table[name] = table[name].map(style.format, na_action="ignore")
+    names = table.index.str.split(", ", expand=True).set_names(["Data set", "Method"])
+    return table.assign(data=statuses).set_axis(names)
 
 
 def outcomes(tests: pd.DataFrame, test: str) -> pd.Series:
@@ -136,35 +109,17 @@ def outcomes(tests: pd.DataFrame, test: str) -> pd.Series:
     return outcome.where(tests[test].notna())
 
 
-def with_own_status(table: pd.DataFrame, datasets: Mapping[str, Dataset]) -> pd.DataFrame:
-    """Give each row the status of its own data set; a mean has that of the least real."""
-    statuses = {name: data.status for name, data in datasets.items()}
-    return table.assign(data=table["dataset"].map(statuses | {"Mean": weakest(statuses.values())}))
+def set_statuses(trials: Trials) -> dict[str, str]:
+    """Return the status of each data set; their mean has that of the least real."""
+    statuses = {trial.split.key["dataset"]: trial.split.source.status for trial in trials}
+    return statuses | {"Mean": trials.origin.status}
 
 
-def reported_markers(datasets: Mapping[str, Dataset]) -> pd.DataFrame:
+def reported_markers(trials: Trials) -> pd.DataFrame:
     """Return the paper's value by data set, method and metric; none for simulated data."""
-    real = [name for name, data in datasets.items() if data.status != "simulated"]
-    markers = reported_table_4().loc[lambda table: table["dataset"].isin(real)]
-    if len(real) == len(datasets):
-        abstract = reported_numbers("fcbct").query("exhibit == 'abstract'")
-        markers = pd.concat([markers, abstract.assign(dataset="Mean", method="F-CBCT")])
+    numbers = reported_numbers("fcbct").query("exhibit in ['table_4', 'abstract']")
+    rows = numbers["row"].mask(numbers["exhibit"] == "abstract", "Mean, F-CBCT")
+    markers = rows.str.split(", ", expand=True).set_axis(["dataset", "method"], axis="columns")
     keys = {name: key for key, name in METRICS.items()}
-    markers = markers.assign(metric=markers["metric"].map(keys))
-    return markers[["dataset", "method", "metric", "reported"]].dropna()
-
-
-def reported_table_4() -> pd.DataFrame:
-    """Return the paper's Table 4, with each row's data set and method as columns."""
-    reported = reported_numbers("fcbct").query("exhibit == 'table_4'")
-    names = reported["row"].str.split(", ", expand=True)
-    return reported.assign(dataset=names[0], method=names[1])
-
-
-def counts_text(counts: pd.Series) -> str:
-    """List how many of something each data set has.
-
-    >>> counts_text(pd.Series({"Zoo": 2, "Iris": 1})), counts_text(pd.Series(dtype=int))
-    ('2 on Zoo, 1 on Iris', 'none')
-    """
-    return ", ".join(f"{count} on {name}" for name, count in counts.items()) or "none"
+    markers = markers.assign(metric=numbers["metric"].map(keys), reported=numbers["reported"])
+    return markers[markers["dataset"].map(set_statuses(trials)) != "simulated"].dropna()

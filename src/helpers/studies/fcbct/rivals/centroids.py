@@ -4,15 +4,16 @@ The paper only names TVCPSO, FCOAC and SADA, so those three are reconstructions.
 """
 
 from abc import abstractmethod
+from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.cluster import KMeans
 from sklearn.tree import DecisionTreeClassifier
-from sklearn.utils._param_validation import Interval, StrOptions
 
 from helpers.arrays import FloatArray, IntArray
+from helpers.detectors.core.parameters import Interval, StrOptions
 from helpers.detectors.fcbct.unit_classifier import UnitClassifier
 from helpers.detectors.fcbct.unit_space import MAX_CORRELATION
 from helpers.fuzzy.clusters import nearest_centroid
@@ -43,6 +44,7 @@ def kmeans_centroids(points: FloatArray, n_clusters: int, random_state: int | No
     return model.cluster_centers_
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class CentroidClassifier(UnitClassifier):
     """Gives a row the class shares of the training rows that have the same nearest centroid."""
 
@@ -50,6 +52,11 @@ class CentroidClassifier(UnitClassifier):
         **UnitClassifier._parameter_constraints,
         "n_clusters": [Interval(Integral, 1, 1000, closed="both")],
     }
+
+    n_clusters: int = 5
+    max_correlation: float = MAX_CORRELATION
+    normal_label: Any = 0
+    random_state: int | None = 0
 
     @abstractmethod
     def _find_centroids(self, points: FloatArray) -> FloatArray:
@@ -68,23 +75,11 @@ class CentroidClassifier(UnitClassifier):
 class KMeansClassifier(CentroidClassifier):
     """K-means, with each cluster labelled by its training majority."""
 
-    def __init__(
-        self,
-        *,
-        n_clusters: int = 5,
-        max_correlation: float = MAX_CORRELATION,
-        normal_label: Any = 0,
-        random_state: int | None = 0,
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.max_correlation = max_correlation
-        self.normal_label = normal_label
-        self.random_state = random_state
-
     def _find_centroids(self, points: FloatArray) -> FloatArray:
         return kmeans_centroids(points, self.n_clusters, self.random_state)
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class SearchedCentroidClassifier(CentroidClassifier):
     """Finds its centroids by a population search, from the same start and sample as F-CBCT.
 
@@ -110,26 +105,10 @@ class SearchedCentroidClassifier(CentroidClassifier):
         "sample_size": [Interval(Integral, 2, None, closed="left")],
     }
 
-    def __init__(
-        self,
-        *,
-        n_clusters: int = 5,
-        fitness: str = "mse",
-        population: int = 25,
-        evaluations: int = 3125,
-        sample_size: int = 1000,
-        max_correlation: float = MAX_CORRELATION,
-        normal_label: Any = 0,
-        random_state: int | None = 0,
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.fitness = fitness
-        self.population = population
-        self.evaluations = evaluations
-        self.sample_size = sample_size
-        self.max_correlation = max_correlation
-        self.normal_label = normal_label
-        self.random_state = random_state
+    fitness: str = "mse"
+    population: int = 25
+    evaluations: int = 3125
+    sample_size: int = 1000
 
     @abstractmethod
     def _search(self, problem: Problem, rng: np.random.Generator) -> SearchResult:
@@ -162,6 +141,7 @@ class TVCPSO(SearchedCentroidClassifier):
         return particle_swarm(problem, rng, self.evaluations, TIME_VARYING)
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class CSO(SearchedCentroidClassifier):
     """Centroids from F-CBCT's cuckoo search, with crisp clusters and no tree.
 
@@ -175,34 +155,9 @@ class CSO(SearchedCentroidClassifier):
         "silhouette_weight": [Interval(Real, 0, 1, closed="both")],
     }
 
-    def __init__(
-        self,
-        *,
-        n_clusters: int = 5,
-        fitness: str = "mse",
-        population: int = 25,
-        evaluations: int = 3125,
-        discovery_rate: float = 0.25,
-        step_size: float = 0.1,
-        silhouette_weight: float = 0.5,
-        sample_size: int = 1000,
-        max_correlation: float = MAX_CORRELATION,
-        normal_label: Any = 0,
-        random_state: int | None = 0,
-    ) -> None:
-        super().__init__(
-            n_clusters=n_clusters,
-            fitness=fitness,
-            population=population,
-            evaluations=evaluations,
-            sample_size=sample_size,
-            max_correlation=max_correlation,
-            normal_label=normal_label,
-            random_state=random_state,
-        )
-        self.discovery_rate = discovery_rate
-        self.step_size = step_size
-        self.silhouette_weight = silhouette_weight
+    discovery_rate: float = 0.25
+    step_size: float = 0.1
+    silhouette_weight: float = 0.5
 
     def _objective(self, sample: FloatArray) -> Objective:
         weight = silhouette_weight_of(self.fitness, self.silhouette_weight)

@@ -1,20 +1,22 @@
 """A reconstruction of SSAD, self-supervised anomaly detection, which F-CBCT's paper only names."""
 
+from dataclasses import dataclass
 from numbers import Integral
 from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.isotonic import IsotonicRegression
-from sklearn.utils._param_validation import Interval
 
 from helpers.arrays import FloatArray, IntArray
 from helpers.detectors.base import AnomalyClassifier
 from helpers.detectors.core.encoding import Encoding
+from helpers.detectors.core.parameters import Interval
 from helpers.detectors.core.trees import as_tree_input
 from helpers.search.objectives import sample_rows
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class SSAD(AnomalyClassifier):
     """Score a row by how much it looks like normal rows whose columns were shuffled.
 
@@ -40,18 +42,10 @@ class SSAD(AnomalyClassifier):
         "random_state": [Interval(Integral, 0, None, closed="left"), None],
     }
 
-    def __init__(
-        self,
-        *,
-        n_estimators: int = 50,
-        sample_size: int = 5000,
-        normal_label: Any = 0,
-        random_state: int | None = 0,
-    ) -> None:
-        self.n_estimators = n_estimators
-        self.sample_size = sample_size
-        self.normal_label = normal_label
-        self.random_state = random_state
+    n_estimators: int = 50
+    sample_size: int = 5000
+    normal_label: Any = 0
+    random_state: int | None = 0
 
     def _fit_values(self, values: FloatArray, codes: IntArray) -> None:
         is_normal = codes == self._normal_code()

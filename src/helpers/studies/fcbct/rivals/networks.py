@@ -1,0 +1,135 @@
+"""Small networks of the three kinds for which F-CBCT's Table 1 quotes a range of results."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.special import expit
+from sklearn.tree import DecisionTreeClassifier
+
+from helpers.arrays import FloatArray, IntArray
+from helpers.detectors.base import AnomalyClassifier
+from helpers.detectors.core.encoding import Encoding
+
+_BATCH_ROWS = 128
+_SCORED_ROWS = 1024
+_LSTM_STEPS = 4
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Network(AnomalyClassifier):
+    """Trains a network by Adam, for two classes, on logarithms scaled to [0, 1].
+
+    Parameters
+    ----------
+    steps : int, default=800
+        The number of batches, of 128 rows each.
+    learning_rate : float, default=0.02
+        Adam's first rate, which falls in a straight line to zero.
+    normal_label : object, default=0
+        The class that means normal.
+    random_state : int, default=0
+        Seeds the first weights and the batches.
+    """
+
+    steps: int = 800
+    learning_rate: float = 0.02
+    normal_label: Any = 0
+    random_state: int = 0
+
+    @abstractmethod
+    def _layers(self, nn: Any, width: int) -> Any:
+        """Return the untrained layers for rows of `width` coordinates."""
+
+    def _forward(self, points: Any) -> Any:
+        """Return one number per row: the log-odds of the second class."""
+        return self.layers_(points)[:, 0]
+
+    def _loss(self, nn: Any, outputs: Any, codes: Any) -> Any:
+        return nn.functional.binary_cross_entropy_with_logits(outputs, codes)
+
+    def _fit_values(self, values: FloatArray, codes: IntArray) -> None:
+        import torch
+
+        rng = np.random.default_rng(self.random_state)
+        self.encoding_ = Encoding.fit(self.schema_, self._logarithms(values), "minmax")
+        points, targets = self._points(values), torch.tensor(codes, dtype=torch.float32)
+        with torch.random.fork_rng(devices=[]):
+            torch.manual_seed(self.random_state)
+            self.layers_ = self._layers(torch.nn, points.shape[1])
+        optimiser = torch.optim.Adam(self.layers_.parameters(), fused=True)
+        for step, batch in enumerate(rng.integers(len(points), size=(self.steps, _BATCH_ROWS))):
+            optimiser.param_groups[0]["lr"] = self.learning_rate * (1 - step / self.steps)
+            optimiser.zero_grad()
+            self._loss(torch.nn, self._forward(points[batch]), targets[batch]).backward()
+            optimiser.step()
+
+    def _logarithms(self, values: FloatArray) -> FloatArray:
+        numeric = [categories is None for categories in self.schema_.categories]
+        return np.arcsinh(values, out=values.copy(order="K"), where=numeric)
+
+    def _points(self, values: FloatArray) -> Any:
+        import torch
+
+        return torch.tensor(self.encoding_.transform(self._logarithms(values)), dtype=torch.float32)
+
+    def _outputs(self, values: FloatArray) -> FloatArray:
+        parts = self._points(values).split(_SCORED_ROWS)
+        return np.concatenate([self._forward(part).detach().double().numpy() for part in parts])
+
+    def _class_probabilities(self, values: FloatArray) -> FloatArray:
+        return expit(np.outer(self._outputs(values), [-1, 1]))
+
+
+class CNN(Network):
+    """Sixteen filters slide along the row, and a dense layer of 32 units reads their output."""
+
+    def _layers(self, nn: Any, width: int) -> Any:
+        return nn.Sequential(
+            nn.Unflatten(1, (1, width)),
+            nn.Conv1d(1, 16, kernel_size=5, stride=3, padding=2),
+            nn.ReLU(),
+            nn.Flatten(),
+            nn.Linear(16 * -(-width // 3), 32),
+            nn.LeakyReLU(),
+            nn.Linear(32, 1),
+        )
+
+
+class LSTM(Network):
+    """Thirty-two cells read the row in four pieces. NSL-KDD's rows have no order in time."""
+
+    def _layers(self, nn: Any, width: int) -> Any:
+        piece = -(-width // _LSTM_STEPS)
+        pieces = nn.Sequential(
+            nn.ZeroPad1d((0, piece * _LSTM_STEPS - width)), nn.Unflatten(1, (_LSTM_STEPS, piece))
+        )
+        return nn.ModuleList([pieces, nn.LSTM(piece, 32, batch_first=True), nn.Linear(32, 1)])
+
+    def _forward(self, points: Any) -> Any:
+        pieces, cells, last = self.layers_
+        return last(cells(pieces(points))[0][:, -1])[:, 0]
+
+
+class Autoencoder(Network):
+    """Rebuilds normal rows from 16 numbers. The labels place one threshold on its error."""
+
+    def _layers(self, nn: Any, width: int) -> Any:
+        encoder = [nn.Linear(width, 64), nn.ReLU(), nn.Linear(64, 16)]
+        return nn.Sequential(*encoder, nn.Linear(16, 64), nn.ReLU(), nn.Linear(64, width))
+
+    def _forward(self, points: Any) -> Any:
+        return ((self.layers_(points) - points) ** 2).sum(dim=1)
+
+    def _loss(self, nn: Any, outputs: Any, codes: Any) -> Any:
+        return outputs.mean()
+
+    def _fit_values(self, values: FloatArray, codes: IntArray) -> None:
+        normal = codes == self._normal_code()
+        super()._fit_values(values[normal], codes[normal])
+        errors = self._outputs(values)[:, None]
+        self.threshold_ = DecisionTreeClassifier(max_depth=1).fit(errors, codes)
+
+    def _class_probabilities(self, values: FloatArray) -> FloatArray:
+        return self.threshold_.predict_proba(self._outputs(values)[:, None])

@@ -1,0 +1,97 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+from helpers.evaluation.origin import Origin
+from helpers.fuzzy.shapes import SHAPES
+from helpers.report.claims import judge
+from helpers.studies.fcbct import alert_rules, claims, tables
+from helpers.studies.fcbct.audit import audit
+from helpers.studies.fcbct.estimates import by_dataset, by_fold, estimates
+from helpers.studies.fcbct.grid import sweep
+from helpers.studies.fcbct.protocol import METRICS, RECONSTRUCTIONS, STANDARD_RIVALS, STUDY_SETS
+
+
+def scores_near(levels, noise=0.01, repeats=3, seed=0):
+    index = pd.MultiIndex.from_product(
+        [STUDY_SETS, range(repeats), range(5), levels],
+        names=["dataset", "repeat", "fold", "method"],
+    )
+    scores = index.to_frame(index=False)
+    values = np.random.default_rng(seed).normal(scores["method"].map(levels), noise)
+    return scores.assign(**dict.fromkeys([*METRICS, "rmse"], values))
+
+
+def verdicts(measured):
+    return judge("fcbct", measured, Origin()).set_index("id")["verdict"]
+
+
+def test_one_data_set_has_students_interval_over_its_repeats():
+    values = by_fold(scores_near({"m": 50}, noise=3, repeats=4), "f1").loc[["Zoo"]]
+    means = values["m"].groupby("repeat").mean()
+    expected = means.mean(), means.std(), *stats.ttest_1samp(means, 0).confidence_interval()
+    assert estimates(values).loc["m"].tolist() == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("repeats", [1, 3])
+def test_intervals_over_all_sets_cover_the_truth_as_often_as_they_say(repeats):
+    values = by_fold(scores_near(dict.fromkeys(range(600), 0), 1, repeats), "f1")
+    scales = values.index.get_level_values("dataset").map(len).to_numpy() ** 2
+    table = estimates(values.mul(scales, axis="index"))
+    assert 0.92 < ((table["low"] < 0) & (table["high"] > 0)).mean() < 0.98
+
+
+def test_data_sets_count_equally_however_many_folds_they_have():
+    scores = scores_near({"m": 0}, noise=0).query("dataset == 'Zoo' or repeat == 0")
+    scores = scores.assign(f1=70.0 * (scores["dataset"] == "Zoo"))
+    assert by_dataset(scores, "f1").loc["m", "Mean"] == pytest.approx(10)
+    assert estimates(by_fold(scores, "f1")).loc["m", "measured"] == pytest.approx(10)
+
+
+def test_reconstructions_have_no_say_and_one_clear_loss_refutes_a_lead_everywhere():
+    levels = dict.fromkeys(STANDARD_RIVALS, 80) | {"fcbct": 97} | dict.fromkeys(RECONSTRUCTIONS, 99)
+    scores = scores_near(levels)
+    assert verdicts(claims.comparison_conclusions(scores)).to_dict() == {
+        "conclusion/detection": "reproduced",
+        "conclusion/most-accurate": "reproduced",
+        "conclusion/fewest-false-alarms": "worse",
+    }
+    scores.loc[(scores["dataset"] == "Wine") & (scores["method"] == "pso"), "accuracy"] = 98
+    assert verdicts(claims.comparison_conclusions(scores))["conclusion/most-accurate"] == "worse"
+
+
+@pytest.mark.parametrize(
+    ("lead", "expected"), [(3, "reproduced"), (0.01, "inconclusive"), (-3, "worse")]
+)
+def test_a_shape_wins_only_by_a_clear_lead_and_table_2_says_the_same(lead, expected):
+    scores = scores_near(dict.fromkeys(SHAPES, 70) | {"psigmf": 70 + lead}, noise=1)
+    found = verdicts(claims.membership_conclusions(scores))
+    assert found["conclusion/psigmf-best"] == found["table_2/membership/psigmf"] == expected
+
+
+def test_a_value_is_beaten_only_by_a_clearly_better_one():
+    scores = scores_near({"few": 60, "usual": 70, "many": 70.01}, noise=1)
+    table = sweep(scores, {2: "few", 5: "usual", 10: "many"}, default=5)
+    assert table["beaten"].tolist() == [True, False, False]
+    assert table["gain"].tolist() == pytest.approx([-10, 0, 0], abs=0.4)
+
+
+def test_every_number_of_table_3_is_claimed():
+    grid = alert_rules.alert_grid(dict.fromkeys(SHAPES, alert_rules.EVENLY_SPACED), steps=5)
+    cells = claims.reported_cells("table_3", tables.alerts_cells(grid))
+    measured = cells.set_index(["row", "metric"])["measured"]
+    assert len(measured) == 125
+    assert measured["C 0.00, AD 1.00", "trimf"] == grid.loc[4, "trimf"]
+    assert measured["Average", "trimf"] == pytest.approx(grid["trimf"].drop(8).mean())
+
+
+def test_the_audit_agrees_with_a_hand_calculation():
+    checks = audit().set_index("check")
+    assert set(checks.filter(regex="average of|variance", axis="index")["grade"]) == {"consistent"}
+    mean = checks.loc["Accuracy is the mean of F-CBCT's seven rows"]
+    assert (mean["implied"], mean["grade"]) == (pytest.approx(684.15 / 7), "minor")
+    # Of 100,000 rows, 50,624 anomalies give the abstract's accuracy from its two error rates.
+    hits, false_alarms = 0.9686 * 50_624, 0.01297 * 49_376
+    [implied] = checks.filter(like="F-measure", axis="index")["implied"]
+    assert implied == pytest.approx(200 * hits / (hits + 50_624 + false_alarms), abs=1e-3)
