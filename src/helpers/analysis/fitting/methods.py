@@ -35,7 +35,7 @@ def new_detector(method: str, *, baseline: bool = False) -> Any:
     if method in RULE_METHODS:
         return make_detector(method, normal_label=NORMAL_CLASS)
     if method == "ensemble":
-        return make_detector(method, skip_far_out=not baseline)
+        return make_detector(method, baseline=baseline)
     return make_detector(method)
 
 

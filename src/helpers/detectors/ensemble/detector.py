@@ -1,200 +1,170 @@
-"""The book's own label-free detector: five views of a row, fitted so that floods cannot hide."""
+"""The book's own label-free detector: distances to neighbours, as near as the situation allows."""
 
-from collections.abc import Iterator
 from typing import Any, ClassVar
 
 import numpy as np
+import pandas as pd
 from sklearn.utils import check_random_state
 
 from helpers.arrays import FloatArray, IntArray
-from helpers.detectors.base import OutlierDetector, in_chunks
-from helpers.detectors.classic.iforest import IsolationForestDetector
-from helpers.detectors.core.distinct import DistinctRows
-from helpers.detectors.core.encoding import NumberEncoding, Scaling
-from helpers.detectors.ensemble.clumps import thinned_weights
-from helpers.detectors.ensemble.far_out import far_out_rows
-from helpers.detectors.ensemble.prototypes import Prototypes
-from helpers.detectors.ensemble.tails import CategoryTail, NumberTail, ScoreTail
+from helpers.detectors.base import OutlierDetector
+from helpers.detectors.core.distinct import DistinctRows, distinct_rows
+from helpers.detectors.core.encoding import Encoding, NumberEncoding
+from helpers.detectors.ensemble.floods import Tails, thinned_weights
+from helpers.detectors.ensemble.grid import Grid, cells_of
+from helpers.detectors.ensemble.landmarks import Landmarks
 
-MEMBERS = ("forest", "all tails", "worst tail", "distance by spread", "distance by range")
+MEMBERS = ("plain", "whitened")
 
-_TRUSTED_SHARE = 0.8  # Rows that rank above it are never prototypes.
-_PROTOTYPES, _DRAWS = 16, 32
-_FOREST_ROWS = 25_000
+_ODD_SHARE = 0.1  # So much of an unlabelled table may be anomalous.
+_LANDMARKS, _BASELINE_LANDMARKS = 512, 4096
+_MOST_ROWS, _MOST_BASELINE_ROWS = 8192, 32_768
+_SHRINKAGE = 0.01
+_LEAST_SPREAD = 0.1
 
 
 class EnsembleDetector(OutlierDetector):
-    """The mean surprise of five scores, each calibrated on the training rows.
+    """The distance from a row to its neighbours, measured plainly and after whitening.
 
-    The members are Isolation Forest; the sum and the largest of the columns' tail surprises; and
-    the distance to a few random training rows, with columns scaled by spread and by range. A
-    score of s means that, in a typical member, about one training row in exp(s) scores as high.
-
-    Clumps of training rows are thinned first, so that a flood of attacks cannot define what is
-    normal. The distances are then drawn a second time, without the oddest fifth of the rows.
+    Unlabelled rows may hold clumps of anomalies, so by default the neighbour that counts is the
+    one beyond the nearest tenth of the rows. That also suits a clean baseline, but
+    ``baseline=True``, which asks the nearest two rows, suits it better.
 
     Parameters
     ----------
-    members : sequence of str, default=all five
-        Any of "forest", "all tails", "worst tail", "distance by spread", "distance by range".
-    thin : bool, default=True
-        Whether to thin clumps.
+    members : sequence of str, default=("plain", "whitened")
+        The distances to average. The plain one sees a row with unusual values. The whitened one
+        also sees usual values that do not go together.
+    baseline : bool, default=False
+        Whether the training rows are known to be normal. A kind of row that occurs three times
+        among them then counts as normal, and `trim` and `thin` have no effect.
+    squash : bool, default=True
+        Whether to take the logarithm of the far tails of each numeric column.
     trim : bool, default=True
-        Whether to draw the distances' rows again, without the oddest.
-    skip_far_out : bool, default=True
-        Whether to learn without the few rows that lie far from all others in some column, which
-        would otherwise hide themselves. Turn it off for rows that are known to be normal.
-    contamination : float, default=0.01
-        The share of training rows above the threshold.
+        Whether to learn a second time, without the oddest tenth of the rows.
+    thin : bool, default=True
+        Whether to look for floods of near-copies. The share of the rows that they fill widens the
+        neighbourhood, and so much of the score goes to the columns' tails, with floods thinned.
     guard : bool, default=True
-        Whether to flag glaring rows that the method alone would pass. ``False`` gives the method
-        as published.
+        Whether to learn without far-out rows, and to flag every glaring one.
+    contamination : float or None, default=0.01
+        The share of rows like the training rows that lies above the threshold.
     random_state : int, RandomState or None, default=42
-        Seeds every draw.
-
-    Attributes
-    ----------
-    n_far_out_ : int
-        The number of training rows that were skipped as far out.
+        Seeds the sample of a long table. Nothing else is drawn.
 
     References
     ----------
-    Liu, Ting and Zhou (2008). Isolation forest.
-
-    Li et al. (2022). ECOD: unsupervised outlier detection using empirical cumulative
-    distribution functions.
-
-    Sugiyama and Borgwardt (2013). Rapid distance-based outlier detection via sampling.
+    Ramaswamy, Rastogi and Shim (2000). Efficient algorithms for mining outliers from large data
+    sets.
 
     Examples
     --------
     >>> usual = np.random.default_rng(0).normal(size=(700, 3))
-    >>> flood = np.full((300, 3), 6.0)
-    >>> model = EnsembleDetector().fit(np.vstack([usual, flood]))
-    >>> bool(model.anomaly_score(flood).min() > np.quantile(model.anomaly_score(usual), 0.95))
+    >>> clump = usual[:40] / 10 + 4
+    >>> model = EnsembleDetector().fit(np.vstack([usual, clump]))
+    >>> bool(model.anomaly_score(clump).min() > model.anomaly_score(usual).max())
     True
     """
 
-    _saved = ("forest_", "tails_", "prototypes_", "calibrations_", "members")
+    _saved: ClassVar[tuple[str, ...]] = ("gaps_", "grid_", "landmarks_", "tails_", "weights_")
     _parameter_constraints: ClassVar[dict[str, Any]] = {
         **OutlierDetector._parameter_constraints,
         "members": [tuple, list],
-        "thin": ["boolean"],
-        "trim": ["boolean"],
-        "skip_far_out": ["boolean"],
+        **{switch: ["boolean"] for switch in ("baseline", "squash", "trim", "thin")},
         "random_state": ["random_state"],
     }
-    _scaling: ClassVar[Scaling] = "minmax"
 
     def __init__(
         self,
         members: tuple[str, ...] = MEMBERS,
         *,
-        thin: bool = True,
+        baseline: bool = False,
+        squash: bool = True,
         trim: bool = True,
-        skip_far_out: bool = True,
-        contamination: float = 0.01,
+        thin: bool = True,
         guard: bool = True,
+        contamination: float | None = 0.01,
         random_state: Any = 42,
     ) -> None:
         self.members = members
-        self.thin = thin
+        self.baseline = baseline
+        self.squash = squash
         self.trim = trim
-        self.skip_far_out = skip_far_out
-        self.contamination = contamination
+        self.thin = thin
         self.guard = guard
+        self.contamination = contamination
         self.random_state = random_state
 
     def _fit_distinct(self, distinct: DistinctRows) -> None:
-        rows, counts, _ = distinct
-        far = np.zeros(len(rows), dtype=bool)
-        if self.skip_far_out:
-            far = far_out_rows(self.schema_, rows.repeat(counts, axis=0))[counts.cumsum() - 1]
-        self.n_far_out_ = int(counts[far].sum())
-        super()._fit_distinct(distinct.where(~far))
-
-    def _fit_points(self, points: FloatArray, counts: IntArray) -> None:
         if not self.members or not set(self.members) <= set(MEMBERS):
             raise ValueError(f"members must be some of {MEMBERS}, not {self.members!r}.")
-        generator = check_random_state(self.random_state)
-        thinned = counts.astype(np.float64)
-        if self.thin:
-            thinned = thinned_weights(points / self._spreads(points, thinned), counts, generator)
-        # Some clumps are normal, such as rows of zeros, so the members that count rows hedge.
-        hedged = np.sqrt(thinned * counts)
-        self._fit_counting_members(points, hedged, generator)
-        self._fit_distances(points, thinned, thinned, generator)
-        scores = self._calibrate(points, thinned)
-        if self.trim:
-            limit = np.quantile(scores, _TRUSTED_SHARE, weights=thinned, method="inverted_cdf")
-            self._fit_distances(points, thinned, thinned * (scores <= limit), generator)
-            self._calibrate(points, thinned)
+        self.encoding_ = Encoding.fit(self.schema_, distinct.rows, "none", distinct.counts)
+        self.gaps_ = np.flatnonzero(np.isnan(distinct.rows).any(axis=0))
+        rows = np.repeat(np.arange(len(distinct.rows)), distinct.counts)
+        most = _MOST_BASELINE_ROWS if self.baseline else _MOST_ROWS
+        if len(rows) > most:
+            rows = check_random_state(self.random_state).choice(rows, most, replace=False)
+        drawn, counts = np.unique(rows, return_counts=True)
+        self._fit_points(self._encoded(distinct.rows[drawn]), counts)
 
-    def _fit_counting_members(
-        self, points: FloatArray, weights: FloatArray, generator: np.random.RandomState
-    ) -> None:
-        floor = 1 / weights.sum()
-        self.forest_ = IsolationForestDetector(random_state=generator.randint(2**31 - 1))
-        rows = generator.choice(len(points), _FOREST_ROWS, p=weights * floor)
-        self.forest_._fit_rows(points, rows)
-        self.tails_ = tuple(
-            (NumberTail if column.ndim == 1 else CategoryTail).fit(column, weights, floor)
-            for column in self._columns(points)
-        )
+    def _fit_points(self, points: FloatArray, counts: IntArray) -> None:
+        numeric = [isinstance(column, NumberEncoding) for column in self.encoding_.columns]
+        squashed = np.flatnonzero(np.array(numeric)[self.encoding_.origins] & self.squash)
+        points = points.repeat(counts, axis=0)
+        self.grid_ = Grid.fit(points, squashed)
+        points = self.grid_.transform(points)
+        # In this order, every nth row is a fair sample, whatever order the rows came in.
+        points = points[np.argsort(np.linalg.norm(points - points.mean(axis=0), axis=1))]
 
-    def _fit_distances(
-        self,
-        points: FloatArray,
-        weights: FloatArray,
-        chances: FloatArray,
-        generator: np.random.RandomState,
-    ) -> None:
-        shape = min(_PROTOTYPES, len(points) // 4 + 1), _DRAWS
-        self.prototypes_ = tuple(
-            Prototypes.fit(points, chances, scale, shape, generator)
-            for scale in (self._spreads(points, weights), np.ones(points.shape[1]))
-        )
+        flooded, self.tails_ = 0.0, None
+        if self.thin and not self.baseline:
+            weights = thinned_weights(points, _evenly(points, _LANDMARKS))
+            flooded = 1 - weights.mean()
+            self.tails_ = Tails.fit(points, weights) if flooded else None
 
-    def _calibrate(self, points: FloatArray, weights: FloatArray) -> FloatArray:
-        """Put the members on one scale, and return the training rows' mean over all of them."""
-        scores = in_chunks(self._member_scores, points)
-        floor = 1 / weights.sum()
-        self.calibrations_ = tuple(ScoreTail.fit(member, weights, floor) for member in scores.T)
-        return self._combine(scores, MEMBERS)
+        shares = np.isin(MEMBERS, self.members) / len(set(self.members))
+        self.landmarks_ = self._landmarks(points, flooded)
+        if self.trim and not self.baseline:
+            distances = self.landmarks_.distances(points)
+            oddness = distances @ (shares / distances.mean(axis=0))
+            usual = oddness <= np.quantile(oddness, 1 - _ODD_SHARE) * (1 + 1e-9)
+            self.landmarks_ = self._landmarks(points[usual], flooded)
 
-    def _spreads(self, points: FloatArray, weights: FloatArray) -> FloatArray:
-        """Return each numeric coordinate's standard deviation, and 1 for the others."""
-        shares = weights / weights.sum()
-        spreads = np.sqrt(shares @ (points - shares @ points) ** 2)
-        numeric = np.array(
-            [isinstance(column, NumberEncoding) for column in self.encoding_.columns]
-        )
-        return np.where(numeric[self.encoding_.origins] & (spreads > 1e-9), spreads, 1.0)
+        scores = self._member_scores(_evenly(points, 4 * _LANDMARKS))
+        spreads = np.abs(scores - np.median(scores, axis=0)).mean(axis=0) + _LEAST_SPREAD
+        self.weights_ = np.append((1 - flooded) * shares, flooded) / spreads
 
-    def _columns(self, points: FloatArray) -> Iterator[FloatArray]:
-        """Yield a numeric column's coordinate, or a categorical column's indicators."""
-        start = 0
-        for column in self.encoding_.columns:
-            numeric = isinstance(column, NumberEncoding)
-            yield points[:, start] if numeric else points[:, start : start + column.width]
-            start += column.width
+    def _landmarks(self, points: FloatArray, flooded: float) -> Landmarks:
+        cells = cells_of(points)
+        if self.baseline:
+            # A row's own cell and two neighbours: further copies would change no distance.
+            copy = pd.Series(distinct_rows(cells).inverse)
+            cells = _evenly(cells[copy.groupby(copy).cumcount() < 3], _BASELINE_LANDMARKS)
+            rank = 2
+        else:
+            cells = _evenly(cells, _LANDMARKS)
+            # The neighbour must lie outside any clump that is a minority.
+            rank = max(2, round(min(_ODD_SHARE + flooded, 0.5) * len(cells)))
+        # Few rows for each column give a poor covariance, which is then trusted less.
+        shrinkage = _SHRINKAGE + len(self.schema_.names) / len(points)
+        return Landmarks.fit(cells, points, min(rank, len(cells)), shrinkage)
+
+    def _encoded(self, values: FloatArray) -> FloatArray:
+        """Encode the columns, and add whether each number that training found empty is so."""
+        return np.hstack([self.encoding_.transform(values), np.isnan(values[:, self.gaps_])])
 
     def _member_scores(self, points: FloatArray) -> FloatArray:
-        pairs = zip(self.tails_, self._columns(points), strict=True)
-        tails = np.array([tail.surprise(column) for tail, column in pairs])
-        distances = [prototypes.distance(points) for prototypes in self.prototypes_]
-        forest = self.forest_._score_points(points)
-        return np.column_stack([forest, tails.sum(axis=0), tails.max(axis=0), *distances])
-
-    def _combine(self, scores: FloatArray, members: tuple[str, ...]) -> FloatArray:
-        chosen = map(MEMBERS.index, members)
-        return np.mean([self.calibrations_[n].surprise(scores[:, n]) for n in chosen], axis=0)
+        surprise = self.tails_.surprise(points) if self.tails_ else np.zeros(len(points))
+        return np.column_stack([self.landmarks_.distances(points), surprise])
 
     def _score_points(self, points: FloatArray) -> FloatArray:
-        scores = self._member_scores(points)
-        surprise = self._combine(scores, self.members)
-        if "worst tail" in self.members:
-            # One value unlike any in training is enough, and must not be averaged away.
-            worst = MEMBERS.index("worst tail")
-            surprise += (scores[:, worst] - self.calibrations_[worst].levels[-1]).clip(0)
-        return surprise
+        return (self._member_scores(self.grid_.transform(points)) * self.weights_).sum(axis=1)
+
+    def _score_values(self, values: FloatArray) -> FloatArray:
+        return self._score_points(self._encoded(values))
+
+
+def _evenly(rows: Any, count: int) -> Any:
+    """Return at most `count` rows, evenly spaced."""
+    count = min(count, len(rows))
+    return rows[(2 * np.arange(count) + 1) * len(rows) // (2 * count)]

@@ -12,7 +12,6 @@ from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassif
 
 from helpers.detectors import DETECTORS, make_detector
 from helpers.detectors.core.sampling import SampledFitWarning
-from helpers.detectors.ensemble.detector import MEMBERS
 from helpers.evaluation.entrants import named_extras
 from helpers.evaluation.metrics import detection_at_false_alarms, pr_auc, roc_auc
 from helpers.evaluation.runner import run_experiments
@@ -49,7 +48,7 @@ def entrants(
     everyone = ours | references | named_extras(extra_detectors, ours | references)
     label_free = {name: model for name, model in everyone.items() if not is_classifier(model)}
     one_class = {name: ours[name] for name in ("ifrscad", "rulebook")}
-    one_class["ensemble"] = make_detector("ensemble", skip_far_out=False)
+    one_class["ensemble"] = make_detector("ensemble", baseline=True)
     return {
         NO_LABELS: label_free,
         BASELINE: label_free | one_class,
@@ -111,10 +110,6 @@ def ensemble_ablation() -> dict[str, Any]:
         "Ensemble": {},
         "without thinning": {"thin": False},
         "without trimming": {"trim": False},
-        "without skipping far-out rows": {"skip_far_out": False},
-        "without the forest": {"members": MEMBERS[1:]},
-        "without the tails": {"members": (MEMBERS[0], *MEMBERS[3:])},
-        "without the distances": {"members": MEMBERS[:3]},
     }
     return {name: make_detector("ensemble", **change) for name, change in changes.items()}
 

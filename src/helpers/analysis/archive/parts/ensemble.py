@@ -2,8 +2,7 @@
 
 CLASSES = {
     "ensemble": "helpers.detectors.ensemble.detector:EnsembleDetector",
-    "prototypes": "helpers.detectors.ensemble.prototypes:Prototypes",
-    "number tail": "helpers.detectors.ensemble.tails:NumberTail",
-    "category tail": "helpers.detectors.ensemble.tails:CategoryTail",
-    "score tail": "helpers.detectors.ensemble.tails:ScoreTail",
+    "grid": "helpers.detectors.ensemble.grid:Grid",
+    "landmarks": "helpers.detectors.ensemble.landmarks:Landmarks",
+    "tails": "helpers.detectors.ensemble.floods:Tails",
 }
