@@ -5,7 +5,7 @@ import pytest
 
 from helpers.data import Source
 from helpers.evaluation.origin import Origin
-from helpers.report.claims import accepted_range, all_claims, judge, verdict
+from helpers.report.claims import accepted_range, all_claims, judge, one_verdict_a_fact, verdict
 from helpers.report.papers import PAPERS, reported_numbers
 
 
@@ -134,3 +134,12 @@ def test_reported_numbers_are_well_formed(paper):
         {"at least": "lower", "above": "lower", "at most": "higher", "below": "higher"}
     )
     assert not (numbers["better"] == sides).any()
+
+
+def test_a_repeated_number_takes_the_verdict_on_the_first_if_both_were_tested():
+    claims = pd.DataFrame(
+        {"paper": "p", "id": list("abcde"), "same_as": ["", "a", "a", "", "d"]}
+        | {"verdict": ["worse", "reproduced", "not tested", "not tested", "better"]}
+    )
+    expected = ["worse", "worse", "not tested", "not tested", "better"]
+    assert one_verdict_a_fact(claims)["verdict"].tolist() == expected

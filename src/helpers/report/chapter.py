@@ -18,7 +18,7 @@ from helpers.evaluation.origin import PROFILES, Origin
 from helpers.evaluation.runner import STANDALONE_FOLDER
 from helpers.report import readings
 from helpers.report.claim_text import claims_html
-from helpers.report.claims import COLUMNS, judge
+from helpers.report.claims import COLUMNS, judge, one_verdict_a_fact
 from helpers.report.exhibits import Exhibit, caveat
 from helpers.report.papers import PAPER_EXHIBITS, PAPERS, reported_numbers, study_settings
 from helpers.report.records import Record, read_records, write_claims
@@ -177,7 +177,7 @@ class Chapter:
         """
         if "id" not in measured:
             measured = self._with_ids(exhibit, measured)
-        claims = judge(self.paper, measured, self._noted(data))
+        claims = one_verdict_a_fact(judge(self.paper, measured, self._noted(data)))
         evidence = exhibit if exhibit in PAPER_EXHIBITS[self.paper] else self._last_exhibit
         places = claims.get("shown_in", shown_in or evidence)
         kept = claims[COLUMNS].assign(chapter=self.name, shown_in=places)

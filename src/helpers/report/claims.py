@@ -102,8 +102,12 @@ def all_claims(judged: Iterable[Mapping[str, Any]]) -> pd.DataFrame:
     measured = pd.DataFrame(list(judged), columns=names)
     measured = measured.astype(dict.fromkeys(KEY, str) | dict.fromkeys(MEASURED, float))
     claims = reported.merge(measured.drop_duplicates(KEY, keep="last"), on=KEY, how="left")
-    # One fact gets one verdict, though the paper may print it twice, to other digits.
-    verdicts = claims.set_index(KEY)["verdict"]
-    repeated = verdicts.reindex(pd.MultiIndex.from_frame(claims[["paper", "same_as"]])).to_numpy()
-    follows = claims["verdict"].isin([*DECIDED, "inconclusive"]) & pd.notna(repeated)
-    return claims.assign(verdict=claims["verdict"].mask(follows, repeated).fillna("not tested"))
+    return one_verdict_a_fact(claims.fillna({"verdict": "not tested"}))
+
+
+def one_verdict_a_fact(claims: pd.DataFrame) -> pd.DataFrame:
+    """Give a number that a paper repeats, perhaps to other digits, the verdict on the first."""
+    judged = claims["verdict"].isin([*DECIDED, "inconclusive"])
+    verdicts = claims[judged].set_index(KEY)["verdict"]
+    first = verdicts.reindex(pd.MultiIndex.from_frame(claims[["paper", "same_as"]])).to_numpy()
+    return claims.assign(verdict=claims["verdict"].mask(judged & pd.notna(first), first))
