@@ -114,7 +114,6 @@ def test_tab_separated_text_may_hold_bare_quotation_marks(write):
     [
         ("", "it is empty"),
         ("\n \n", "it is empty"),
-        ("host,bytes\n", "no rows"),
         (CLEAN + "db,1\n", "line 5 has 2 field"),
         (CLEAN + "db,1,2,3\n", "line 5 has 4 field"),
         ('n,note\n1,a\n2,"open\n3,b\n4,c\n', "line 3: a quotation mark is not closed"),
@@ -125,7 +124,7 @@ def test_tab_separated_text_may_hold_bare_quotation_marks(write):
         ("a,b\n" + "1,x\n" * 300 + "1," + "x" * 1_000_001, "over the limit"),
         ("x" * 17_000_000, "a line is over the limit"),
     ],
-    ids=range(12),
+    ids=range(11),
 )
 def test_faults_are_named(write, text, message):
     with pytest.raises(TableError, match=message):

@@ -92,12 +92,6 @@ def test_json_lines_with_nested_and_late_keys(tmp_path):
     assert frame.iloc[-1].fillna("gap").tolist() == ["gap", 22, "x"]
 
 
-def test_json_that_is_not_lines_is_refused(tmp_path):
-    (tmp_path / "a.json").write_text('[{"a": 1}, {"a": 2}]')
-    with pytest.raises(TableError, match="line 1 is not one whole JSON object"):
-        read_table(tmp_path / "a.json")
-
-
 def test_arff_agrees_with_scipy(tmp_path):
     path = tmp_path / "a.arff"
     path.write_text(

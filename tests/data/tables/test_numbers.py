@@ -2,7 +2,9 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from helpers.data.tables.numbers import parse_number, parse_numbers
+from helpers.data.tables.numbers import PLAIN, Notation, parse_number, parse_numbers
+
+NOTATIONS = {".": PLAIN, ",": Notation("thousands", "decimal"), "unknown": Notation()}
 
 
 @pytest.mark.parametrize(
@@ -29,7 +31,7 @@ from helpers.data.tables.numbers import parse_number, parse_numbers
     ],
 )
 def test_one_cell(text, mark, number):
-    assert parse_number(text, mark) == number
+    assert parse_number(text, NOTATIONS[mark]) == number
 
 
 @pytest.mark.parametrize("mark", [".", ","])
@@ -37,9 +39,9 @@ def test_a_column_parses_as_its_cells_do_alone(mark):
     rng = np.random.default_rng(0)
     pieces = ["1", "23", "456", "0", ".", ",", "-", "e", " ", "nan", "inf", "+"]
     texts = ["".join(rng.choice(pieces, rng.integers(0, 5))) for _ in range(1500)]
-    together = parse_numbers(pa.array(texts), mark)
-    expected = [parse_number(text, mark) for text in texts]
+    together = parse_numbers(pa.array(texts), NOTATIONS[mark])
+    expected = [parse_number(text, NOTATIONS[mark]) for text in texts]
     np.testing.assert_array_equal(together.values, np.array(expected, dtype=float))
     assert together.stray.tolist() == [number is None for number in expected]
-    alone = [parse_numbers(pa.array([text]), mark).values[0] for text in texts]
+    alone = [parse_numbers(pa.array([text]), NOTATIONS[mark]).values[0] for text in texts]
     np.testing.assert_array_equal(alone, together.values)

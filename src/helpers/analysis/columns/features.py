@@ -1,5 +1,6 @@
 """Turn rows of text into the columns that a detector sees."""
 
+import threading
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
@@ -10,9 +11,13 @@ import pyarrow.compute as pc
 
 from helpers.analysis import DetectError
 from helpers.analysis.columns.roles import Column
-from helpers.arrays import BoolArray, FloatArray
+from helpers.arrays import FloatArray
 from helpers.data.tables import Rows, Table, name_key
+from helpers.data.tables.categories import folded
+from helpers.data.tables.content import ambiguity
 from helpers.data.tables.table import quoted
+
+_JOINT = "   "
 
 
 def used_columns(columns: Iterable[Column]) -> list[Column]:
@@ -22,11 +27,15 @@ def used_columns(columns: Iterable[Column]) -> list[Column]:
 
 
 def check_columns(tables: Iterable[Table], columns: Iterable[Column]) -> None:
-    """Refuse a file that lacks one of the features."""
-    names = [column.name for column in used_columns(columns)]
-    for table in tables:
-        missing = [name for name in names if table.position(name) is None]
-        if missing:
+    """Refuse a file that lacks one of the features, unless that only means that it is empty."""
+    needed = [column.name for column in used_columns(columns) if column.kind != "empty"]
+    for table in filter(lambda table: table.names, tables):
+        missing = [
+            name for name in needed if table.position(name) is None and not _was_split(table, name)
+        ]
+        # A JSON file that has none of the keys is another kind of log.
+        optional = table.may_lack_columns and len(missing) < len(needed)
+        if missing and not optional and next(table.batches(), None) is not None:
             more = f" and {len(missing) - 5} more" if len(missing) > 5 else ""
             raise DetectError(
                 f"{table.path} lacks {', '.join(map(quoted, missing[:5]))}{more}, which the model "
@@ -34,58 +43,82 @@ def check_columns(tables: Iterable[Table], columns: Iterable[Column]) -> None:
             )
 
 
-class FeatureReader:
-    """Reads features, and keeps count of the cells that should have been numbers."""
+def _was_split(table: Table, name: str) -> bool:
+    """Whether the table has the parts of a column that a version-1 model knows joined."""
+    return _JOINT in name and all(table.position(part) is not None for part in name.split(_JOINT))
 
-    def __init__(self, columns: Iterable[Column]) -> None:
-        self._columns = used_columns(columns)
+
+class FeatureReader:
+    """Reads features, in any number of threads, and counts the cells that should be numbers.
+
+    Unless it is `strict`, no cell is refused: one that cannot be read counts as empty.
+    """
+
+    def __init__(self, columns: Iterable[Column], *, strict: bool = True) -> None:
+        self._columns, self._strict = used_columns(columns), strict
         self._strays: Counter[str] = Counter()
         self._examples: dict[str, str] = {}
+        self._lock = threading.Lock()
 
     def read(self, rows: Rows) -> pd.DataFrame:
-        """Return floats for numbers, and categoricals in which "" is an empty cell."""
-        features = {}
-        for column in self._columns:
-            if column.role == "category":
-                features[column.name] = _categories(rows.text(column.name))
-                continue
-            values, stray = rows.numbers(column.name)
-            if stray.any():
-                self._count_strays(rows, column.name, stray, values)
-            features[column.name] = values + 0.0  # -0.0 becomes 0.0.
-        return pd.DataFrame(features, copy=False)
+        """Return floats for numbers, and otherwise categoricals in which "" is an empty cell."""
+        return self.read_all([rows])
 
     def read_all(self, batches: Sequence[Rows]) -> pd.DataFrame:
         """Return the features of several batches as one frame."""
-        frame = pd.concat(map(self.read, batches), ignore_index=True)
-        return frame.astype({c.name: "category" for c in self._columns if c.role == "category"})
+        features: dict[str, FloatArray | pd.Categorical] = {}
+        for column in self._columns:
+            if column.role == "number":
+                values = np.concatenate([self._numbers(rows, column) for rows in batches])
+                features[column.name] = values + 0.0  # -0.0 becomes 0.0.
+            else:
+                features[column.name] = _categorical([_categories(r, column) for r in batches])
+        return pd.DataFrame(features, copy=False)
 
-    def _count_strays(self, rows: Rows, name: str, stray: BoolArray, values: FloatArray) -> None:
-        example = rows.cells(name)[int(stray.argmax())].as_py()
+    def _numbers(self, rows: Rows, column: Column) -> FloatArray:
+        name = column.name
+        values, stray, ambiguous = rows.numbers(name, column.notation)
+        unread = stray | ambiguous
+        if not unread.any():
+            return values
+        cells = rows.cells(name)
+        if self._strict and ambiguous.any():
+            raise ambiguity(rows.table, name, cells[int(ambiguous.argmax())].as_py())
+        example = cells[int(unread.argmax())].as_py()
         # A lone bad cell must read the same in a file of one row as in a file of many.
-        if np.isnan(values).all() and stray.sum() > 1 and stray.mean() > 0.5:
+        if self._strict and np.isnan(values).all() and stray.sum() > 1 and stray.mean() > 0.5:
             raise DetectError(
                 f"{rows.table.path}: {quoted(name)} should hold numbers, but holds text such as "
                 f"{quoted(example)}."
             )
-        self._strays[name] += int(stray.sum())
-        self._examples.setdefault(name, example)
+        with self._lock:
+            self._strays[name] += int(unread.sum())
+            self._examples[name] = min(example, self._examples.get(name, example))
+        return values
 
     def notes(self, which: str = "") -> list[str]:
         """Describe the stray cells met so far."""
         return [
             f"{count:,} {which}cell(s) of the numeric column {quoted(name)} hold text, such as "
             f"{quoted(self._examples[name])}, and count as empty."
-            for name, count in self._strays.items()
+            for name, count in sorted(self._strays.items())
         ]
 
 
-def _categories(text: pa.Array) -> pd.Categorical:
-    encoded = text.dictionary_encode()
-    # Exporters disagree on 80 or 80.0, and on True or TRUE.
-    values = pc.replace_substring_regex(encoded.dictionary, r"^(-?\d+)[.,]0$", r"\1")
-    lower = pc.utf8_lower(values)
-    merged = pc.if_else(pc.is_in(lower, pa.array(["true", "false"])), lower, values)
-    merged = merged.dictionary_encode()
-    codes = merged.indices.to_numpy()[encoded.indices.to_numpy()]
-    return pd.Categorical.from_codes(codes, pd.Index(merged.dictionary.to_pandas()))
+def _categories(rows: Rows, column: Column) -> pa.DictionaryArray:
+    """Return the cells as positions in a list of their values, which may repeat."""
+    cells, table = rows.cells(column.name), rows.table
+    if table.position(column.name) is None and _was_split(table, column.name):
+        cells = pc.binary_join_element_wise(*map(rows.cells, column.name.split(_JOINT)), _JOINT)
+    encoded = cells.dictionary_encode()
+    values = folded(table.text(encoded.dictionary), column.kind)
+    return pa.DictionaryArray.from_arrays(encoded.indices, values, safe=False)
+
+
+def _categorical(parts: Sequence[pa.DictionaryArray]) -> pd.Categorical:
+    merged = pa.concat_arrays([part.dictionary for part in parts]).dictionary_encode()
+    starts = np.cumsum([0, *(len(part.dictionary) for part in parts)])
+    places = [part.indices.to_numpy() + start for part, start in zip(parts, starts, strict=False)]
+    codes = merged.indices.to_numpy()[np.concatenate(places)]
+    names = pd.Index(pd.array(merged.dictionary, dtype="str"))
+    return pd.Categorical.from_codes(codes, names, validate=False)

@@ -1,178 +1,290 @@
-"""Decide which columns are numbers, which are categories, and which are set aside."""
+"""Decide which columns are numbers, categories or text, and which are set aside."""
 
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from helpers.analysis import DetectError
 from helpers.analysis.columns import names
+from helpers.analysis.columns.answers import Restatements, holds_verdicts, named_like_a_label
+from helpers.analysis.columns.clocks import is_clock, is_serial
+from helpers.analysis.columns.labels import Labelling
 from helpers.analysis.fitting.sampling import Sample
 from helpers.analysis.options import Options
-from helpers.arrays import FloatArray
-from helpers.data.tables import name_key
-from helpers.data.tables.frames import column_numbers, column_text, holds_numbers
+from helpers.arrays import IntArray
+from helpers.data.tables import Table, name_key
+from helpers.data.tables.arrays import spread
+from helpers.data.tables.categories import Kind, folded, kind_of
+from helpers.data.tables.content import Content
+from helpers.data.tables.frames import all_names
 from helpers.data.tables.known import answer_columns, split_columns
+from helpers.data.tables.numbers import Meaning, Notation
 from helpers.data.tables.table import quoted
+from helpers.data.tables.times import looks_like_a_time
 from helpers.detectors.core.encoding import MAX_CATEGORIES
+from helpers.features.text import reads_as_text
 
-Role = Literal["number", "category", "set aside"]
+Role = Literal["number", "category", "text", "set aside"]
 
 RESULT_COLUMNS = ("anomaly_score", "is_anomaly", "reason")
 MAX_COORDINATES = 5_000
+MAX_VALUES = 10_000
+"""The most values that a category may have, unless a hundred of them cover half of its rows."""
 
-_LABEL_NAMES = re.compile(
-    r"labels?|class|ground[ _]?truth|(is_?)?(anomaly|attack|malicious|outlier)"
-    r"|(attack|detailed)[ _-]?(cat|type|label)"
-)
-_MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
-_HARDWARE_ADDRESS = r"(?i)(?:[0-9a-f]{2}:){5,7}[0-9a-f]{2}"
-_PACKED_DATE = r"(?:199|20[0-4])\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])(?:\d{4}|\d{6})?"
-_SPREADSHEET_DAYS = 36_526, 54_789  # The years 2000 to 2049.
-_TIME = (
-    r"(?i)\[?(?:[a-z]{3},? )?(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}"
-    r"|\d\d?/\d\d?/\d\d|\d\d[-.]\d\d[-.]\d\d(?= \d)"
-    rf"|\d\d?[-/ ]{_MONTH}[-/ ]\d{{2,4}}|{_MONTH} +\d\d?,?|\d{{8}}T\d+Z?"
-    r"|\d\d?:\d\d(?::\d\d)?(?:[.,]\d+)?)(?:[T :_].*)?"
+TIMESTAMP = "a timestamp"
+
+_ALERT_COLUMNS = ("source_file", "source_row", "alert_kind")
+_CONSTANT = "the same in every row"
+_ADDRESS = re.compile(
+    r"(?i)(\d{1,3}\.){3}\d{1,3}|[0-9a-f]*([:-][0-9a-f]*){5,7}|[0-9a-f:]*::[0-9a-f:]*"
 )
 
 
 @dataclass(frozen=True)
 class Column:
-    """A column's role, and the reason for it."""
+    """A column's role, the reason for it, and how its cells are read in any later file.
+
+    The defaults read cells as the models of format version 1 expect.
+
+    Attributes
+    ----------
+    kind : str
+        What a category holds; see `helpers.data.tables.categories`.
+    point, comma, unit
+        How numbers were written; see `helpers.data.tables.numbers.Notation`.
+    identity : bool
+        Whether it says who took part (an address, host, user or source port) and not what happened.
+    """
 
     name: str
     role: Role
     why: str
+    kind: Kind = "as written"
+    point: Meaning = "decimal"
+    comma: Meaning = "thousands"
+    unit: str | None = None
+    identity: bool = False
+
+    @property
+    def notation(self) -> Notation:
+        """What training showed of its numbers."""
+        return Notation(self.point, self.comma, self.unit)
 
 
-def assign_roles(sample: Sample, options: Options) -> tuple[Column, ...]:
-    """Return a role for each training column. The user's options come first."""
-    fixed = _fixed_roles(sample, options)
-    # A column that never varied may yet vary in rows that training did not see.
-    keep_constants = bool(options.train) or sample.size < sample.total
-    columns = tuple(
-        Column(name, *(fixed.get(name_key(name)) or _by_content(sample, name, keep_constants)))
-        for name in sample.names
-    )
-    if all(column.role == "set aside" for column in columns):
-        causes = "; ".join(f"{quoted(column.name)}: {column.why}" for column in columns[:4])
+def assign_roles(
+    sample: Sample, options: Options, to_score: Sequence[Table] = (), *, with_text: bool = False
+) -> tuple[Column, ...]:
+    """Return a role for each training column. The user's options come first.
+
+    A key that only the JSON files `to_score` have is a column that was empty in training.
+    Without `with_text`, columns of text are set aside.
+    """
+    columns = sample.names
+    if all(table.may_lack_columns for table in sample.tables):
+        columns = all_names([*sample.tables, *(t for t in to_score if t.may_lack_columns)])
+    fixed = _fixed_roles(sample, columns, options)
+    judge = _Judge(sample, options, with_text)
+    found = tuple(judge.column(name, fixed.get(name_key(name))) for name in columns)
+    if not judge.informative & {column.name for column in found if column.role != "set aside"}:
+        causes = "; ".join(f"{quoted(column.name)}: {column.why}" for column in found[:4])
         raise DetectError(
             f"No column is left to learn from ({causes}). Keep one with --numeric or --categorical."
         )
-    _check_width(sample, columns)
-    return columns
-
-
-def _fixed_roles(sample: Sample, options: Options) -> dict[str, tuple[Role, str]]:
-    roles: dict[str, tuple[Role, str]] = {}
-
-    def give(columns: Iterable[str], role: Role, why: str) -> None:
-        roles.update({name_key(name): (role, why) for name in columns})
-
-    keys = set(map(name_key, sample.names))
-    give(filter(_LABEL_NAMES.fullmatch, keys), "set aside", "named like a label")
-    if keys >= set(RESULT_COLUMNS):
-        give(RESULT_COLUMNS, "set aside", "the result of an earlier run")
-    give(split_columns(sample.names), "set aside", "differs between BETH's splits by design")
-    if both := set(map(name_key, options.numeric)) & set(map(name_key, options.categorical)):
-        raise DetectError(f"{quoted(min(both))} cannot be both --numeric and --categorical.")
-    give(options.numeric, "number", "--numeric")
-    give(options.categorical, "category", "--categorical")
-    give(options.ignore, "set aside", "--ignore")
-    record = [sample.batches[0].cells(name)[0].as_py() for name in sample.names]
-    for name, data_set in answer_columns(sample.names, record).items():
-        give([name], "set aside", f"gives away {data_set}'s labels")
-    give([] if options.label is None else [options.label], "set aside", "the label")
-    return roles
-
-
-def _by_content(sample: Sample, name: str, keep_constants: bool) -> tuple[Role, str]:
-    text = column_text(sample.batches, name)
-    filled = text[text != ""]
-    if filled.empty:
-        return "set aside", "empty"
-    if text.nunique() == 1 and not keep_constants:
-        return "set aside", "the same in every row"
-    if names.names_a_short_lived_id(name):
-        return "set aside", "an identifier"
-    declared = any(name in table.categorical for table in sample.tables)
-    if not declared and holds_numbers(text):
-        numbers = column_numbers(sample.batches, name)
-        values = numbers.values[~np.isnan(numbers.values)]
-        if len(values) == 0 and not numbers.stray.any():
-            return "set aside", "empty"
-        mostly_amounts = len(np.unique(values)) > max(20, text[numbers.stray].nunique())
-        if numbers.is_numeric or mostly_amounts:
-            return _role_of_numbers(name, values, filled, sample)
-        if len(values):
-            return _role_of_text(
-                filled, f"text in {numbers.stray.mean():.0%} of rows, else numbers"
-            )
-    return _role_of_text(filled, "declared by the file" if declared else "text")
-
-
-def _role_of_numbers(
-    name: str, values: FloatArray, text: pd.Series, sample: Sample
-) -> tuple[Role, str]:
-    values = values[np.isfinite(values)].clip(-1e300, 1e300)  # Differences must not overflow.
-    distinct = len(np.unique(values))
-    if distinct and (names.names_a_timestamp(name) or _is_clock(name, values)):
-        return "set aside", "a timestamp"
-    if distinct and (values % 1 == 0).all() and not names.names_an_amount(name):
-        steps = np.diff(values)
-        consecutive = np.ptp(values) < 1.2 * sample.total or len(np.unique(steps)) == 1
-        # The index of a filtered data frame has no name, and gaps.
-        serial = names.names_a_serial(name) or (name == "column_1" and (steps > 0).all())
-        if distinct >= max(0.99 * len(values), sample.size / 4) and (consecutive or serial):
-            return "set aside", "a row number or identifier"
-        if names.names_a_code(name):
-            return _role_of_text(text, "a port or code, by its name")
-    return "number", "numbers"
-
-
-def _is_clock(name: str, values: FloatArray) -> bool:
-    """Whether these are dates as numbers, Unix times, or a running time since some start."""
-    if names.names_an_amount(name):
-        return False
-    spread = values[:: len(values) // 200 + 1]
-    if all(re.fullmatch(_PACKED_DATE, f"{value:.15g}") for value in spread):
-        return True
-    low, middle, high = np.quantile(values, [0.02, 0.5, 0.98])
-    unix = any(9e8 * unit < low < high < 2.2e9 * unit for unit in (1, 1e3, 1e6, 1e9))
-    rising = high > low and (np.diff(values) >= 0).mean() > 0.95
-    if names.may_name_a_time(name):
-        days = _SPREADSHEET_DAYS[0] < low < high < min(low + 366, _SPREADSHEET_DAYS[1])
-        return unix or bool(days or (rising and len(np.unique(values)) > len(values) / 10))
-    return unix and bool(rising or high - low < 0.02 * middle)
-
-
-def _role_of_text(filled: pd.Series, why: str) -> tuple[Role, str]:
-    counts = filled.value_counts()
-    spread = filled.iloc[:: len(filled) // 500 + 1]
-    if (spread.str.fullmatch(_TIME) & ~spread.str.fullmatch(_HARDWARE_ADDRESS)).mean() >= 0.8:
-        return "set aside", "a timestamp"
-    once = (counts == 1).sum()
-    wordy = spread.str.count(r"\s+").mean() >= 3
-    if wordy and (len(counts) > MAX_CATEGORIES or once > max(5, 0.2 * len(filled))):
-        return "set aside", "free text"
-    if once > max(5, len(filled) / 2) or counts.iloc[:MAX_CATEGORIES].sum() < len(filled) / 2:
-        return "set aside", f"like an identifier: {len(counts):,} values in {len(filled):,} rows"
-    return "category", f"{why}; {len(counts):,} value{'s' * (len(counts) > 1)}"
-
-
-def _check_width(sample: Sample, columns: Iterable[Column]) -> None:
-    coordinates = sum(
-        min(column_text(sample.batches, column.name).nunique(), MAX_CATEGORIES)
-        if column.role == "category"
-        else column.role == "number"
-        for column in columns
-    )
+    used = (column for column in found if column.role != "set aside")
+    coordinates = sum(judge.widths.get(column.name, 1) for column in used)
     if coordinates > MAX_COORDINATES:
         raise DetectError(
             f"The columns and their categories come to {coordinates:,}; the limit is "
             f"{MAX_COORDINATES:,}. Leave some out with --ignore."
         )
+    return found
+
+
+def _fixed_roles(
+    sample: Sample, columns: list[str], options: Options
+) -> dict[str, tuple[Role, str]]:
+    roles: dict[str, tuple[Role, str]] = {}
+
+    def give(columns: Iterable[str], role: Role, why: str) -> None:
+        roles.update({name_key(name): (role, why) for name in columns})
+
+    give(filter(named_like_a_label, columns), "set aside", "named like a label")
+    if set(map(name_key, columns)) >= set(RESULT_COLUMNS):
+        give([*RESULT_COLUMNS, *_ALERT_COLUMNS], "set aside", "the result of an earlier run")
+    give(split_columns(columns), "set aside", "differs between BETH's splits by design")
+    if both := set(map(name_key, options.numeric)) & set(map(name_key, options.categorical)):
+        raise DetectError(f"{quoted(min(both))} cannot be both --numeric and --categorical.")
+    give(options.numeric, "number", "--numeric")
+    give(options.categorical, "category", "--categorical")
+    give(options.ignore, "set aside", "--ignore")
+    record = [sample.batches[0].cells(name)[0].as_py() for name in columns]
+    for name, data_set in answer_columns(columns, record).items():
+        give([name], "set aside", f"gives away {data_set}'s labels")
+    give([] if options.label is None else [options.label], "set aside", "the label")
+    return roles
+
+
+class _Judge:
+    """Gives columns their roles by what they hold.
+
+    Attributes
+    ----------
+    informative : set of str
+        The columns from which a detector could learn something.
+    widths : dict
+        The number of coordinates that each category takes.
+    """
+
+    def __init__(self, sample: Sample, options: Options, with_text: bool) -> None:
+        self._sample, self._with_text = sample, with_text
+        # A name that never varied may yet vary in rows that training did not see.
+        self._others_follow = bool(options.train) or sample.size < sample.total
+        self._restatements = None
+        if options.label is not None and sample.classes:
+            labelling = Labelling.of(options.label, sample.classes, options.normal)
+            self._restatements = Restatements(sample, labelling)
+        self.informative: set[str] = set()
+        self.widths: dict[str, int] = {}
+
+    def column(self, name: str, fixed: tuple[Role, str] | None) -> Column:
+        content = Content(self._sample.batches, name, names.unit_of(name))
+        if fixed is not None:
+            role, why = fixed
+            self.informative.add(name)
+            if role == "set aside":
+                return Column(name, role, why)
+            return _number(content, why) if role == "number" else self._category(content, why)
+        column = self._by_content(content)
+        if column.role != "set aside" and self._restatements is not None:
+            kind = column.kind if column.role == "category" else "word"
+            if self._restatements.include(name, _categories(content, kind)):
+                return Column(name, "set aside", "restates the label")
+        return column
+
+    def _by_content(self, content: Content) -> Column:
+        name = content.name
+        if names.names_a_short_lived_id(name):
+            return Column(name, "set aside", "an identifier")
+        if content.is_empty:
+            if re.fullmatch(r"column_\d+", name) or names.names_a_timestamp(name):
+                return Column(name, "set aside", "empty")
+            why = "empty in training, so any value is new"
+            return Column(name, "category", why, "empty", identity=names.names_a_party(name))
+        if content.is_declared_category:
+            return self._of_text(content, "declared by the file")
+        if content.is_numeric:
+            return self._of_numbers(content)
+        if len(content.values):
+            assert content.numbers is not None
+            share = content.numbers.stray.mean()
+            return self._of_text(content, f"text in {share:.0%} of rows, else numbers")
+        return self._of_text(content, "text")
+
+    def _of_numbers(self, content: Content) -> Column:
+        name, values = (
+            content.name,
+            content.values.clip(-1e300, 1e300),
+        )  # Lest differences overflow.
+        if len(values) and is_clock(name, values):
+            return Column(name, "set aside", TIMESTAMP)
+        whole = bool((values % 1 == 0).all())
+        amount = names.names_an_amount(name)
+        if whole and not amount and is_serial(name, values, self._sample.size, self._sample.total):
+            return Column(name, "set aside", "a row number or identifier")
+        if names.names_a_code(name) and (whole or "version" in name.lower()):
+            return self._of_text(content, "a port or code, by its name")
+        if self._others_follow or len(values) < len(content.text) or values.min() < values.max():
+            self.informative.add(name)
+            return _number(content, "numbers")
+        # A later file's one failure must not be lost because the first had none.
+        if amount or values[0] == 0:
+            return _number(content, "numbers, the same in every row")
+        return Column(name, "set aside", _CONSTANT)
+
+    def _of_text(self, content: Content, why: str) -> Column:
+        name, examples = content.name, content.examples
+        dated = names.names_a_timestamp(name) and all(re.search(r"\d\d", e) for e in examples)
+        if dated or _mostly(examples[:: len(examples) // 20 + 1], looks_like_a_time):
+            return Column(name, "set aside", TIMESTAMP)
+        if names.words_of(name)[-1] in ("uid", "fuid", "uids", "fuids") and _mostly(
+            examples, re.compile(r'[\["]*[CF][0-9A-Za-z]{12,}').match
+        ):
+            return Column(name, "set aside", "an identifier")
+        counted = content.filled.value_counts()
+        values, counts = counted.field("values"), counted.field("counts").to_numpy()
+        if len(values) <= MAX_CATEGORIES and holds_verdicts(values.to_pylist()):
+            return Column(name, "set aside", "holds labels")
+        identity = (
+            names.names_a_party(name)
+            or names.names_a_source_port(name)
+            or _mostly(examples, _ADDRESS.fullmatch)
+        )
+        role = _role_by_variety(name, values, counts)
+        varied = f"{len(values):,} values in {len(content.filled):,} rows"
+        if role == "text" and self._with_text:
+            self.informative.add(name)
+            return Column(name, role, f"names or prose; {varied}", "word", identity=identity)
+        if role != "category":
+            return Column(
+                name,
+                "set aside",
+                "free text" if role == "text" else f"like an identifier: {varied}",
+            )
+        column = self._category(content, f"{why}; {len(values):,} value{'s' * (len(values) > 1)}")
+        if self._others_follow or counts[0] < len(content.text):
+            self.informative.add(name)
+        elif column.kind != "truth" and not names.names_an_outcome(name):
+            # A constant name describes the file, such as its sensor or its day.
+            return Column(name, "set aside", _CONSTANT)
+        return replace(column, identity=identity)
+
+    def _category(self, content: Content, why: str) -> Column:
+        name, values = content.name, content.filled.unique()
+        self.widths[name] = min(len(values), MAX_CATEGORIES)
+        listed = any(table.declares(name, table.lists) for table in self._sample.tables)
+        return Column(name, "category", why, "list" if listed else kind_of(spread(values, 200)))
+
+
+def _number(content: Content, why: str) -> Column:
+    point, comma, unit = content.notation
+    return Column(content.name, "number", why, point=point, comma=comma, unit=unit)
+
+
+def _categories(content: Content, kind: Kind) -> pa.Array:
+    encoded = content.text.dictionary_encode()
+    return folded(encoded.dictionary, kind).take(encoded.indices)
+
+
+def _mostly(examples: Sequence[str], test: Callable[[str], object]) -> bool:
+    allowed = len(examples) / 5
+    for example in examples:
+        allowed -= not test(example)
+        if allowed < 0:
+            return False
+    return True
+
+
+def _role_by_variety(name: str, values: pa.Array, counts: IntArray) -> Role:
+    """Tell a list of names, in which a new one is news, from free text and from identifiers."""
+    rows, once = int(counts.sum()), int((counts == 1).sum())
+    # Good and Turing: the share of rows whose value occurs once is the chance of a new value.
+    fresh = once / rows
+    # A random id can also recur, in a request and its answer.
+    paired = counts[counts <= 2].sum() > rows / 5
+    listable = len(values) <= MAX_VALUES and not (paired or names.names_a_source_port(name))
+    if (len(values) <= MAX_CATEGORIES and once <= 5) or (listable and fresh <= 0.01):
+        return "category"
+    concentrated = fresh <= 0.5 and 2 * np.sort(counts)[-MAX_CATEGORIES:].sum() >= rows
+    if concentrated and len(values) <= MAX_CATEGORIES and fresh <= 0.2:
+        return "category"
+    examples = pd.Series(spread(values, 2_000), dtype="str")
+    recurring = concentrated or (listable and fresh <= 0.05)
+    # A short name has too few characters to tell more than which name it is.
+    if (not recurring or examples.str.len().mean() >= 12) and reads_as_text(examples):
+        return "text"
+    return "category" if recurring else "set aside"

@@ -1,11 +1,10 @@
-"""Weka's ARFF files, dense or sparse."""
+"""Weka's ARFF files, dense or sparse. SciPy's reader takes neither strings nor sparse rows."""
 
 import re
 from collections.abc import Generator, Iterator
 from itertools import islice
-from pathlib import Path
 
-from helpers.data.tables.streams import lines_of, open_text
+from helpers.data.tables.streams import TextFile, lines_of
 from helpers.data.tables.table import (
     Columns,
     Table,
@@ -15,70 +14,69 @@ from helpers.data.tables.table import (
     columns_of,
 )
 
-_QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
-_ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.*)", re.IGNORECASE)
-_CELL = re.compile(rf"(?:^|,)\s*+((?:\d+\s+)?(?:{_QUOTED})|[^,]*)")
+# As in Weka, commas and white space both part the tokens, and a comment can start anywhere.
+_TOKEN = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|%.*|[{}]|[^\s,{}%]+""")
+_SPECIAL = re.compile(r"""['"%{\s?]|,$""")
+_ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 
 
-def open_arff(path: Path, encoding: str) -> Table:
+def open_arff(file: TextFile) -> Table:
     """Open a file that declares its attributes above ``@data``."""
-    types: list[str] = []
     header: list[str] = []
-    with open_text(path, encoding) as stream:
+    types: list[list[str]] = []
+    with file.open() as stream:
         for header_lines, line in enumerate(lines_of(stream), start=1):  # noqa: B007
-            if attribute := _ATTRIBUTE.match(line.strip()):
-                header.append(_unquoted(attribute[1]))
-                types.append(attribute[2])
+            keyword, *rest = _tokens(line) or [""]
+            if keyword.lower() == "@attribute" and len(rest) > 1:
+                header.append(_value(rest[0]))
+                types.append(rest[1:])
                 check_width(len(header))
-            elif line.strip().lower().startswith("@data") and header:
+            elif keyword.lower() == "@data" and header:
                 break
         else:
             raise TableError("it starts like ARFF, but has no @attribute and @data lines.")
     # What a sparse row leaves out is zero, or a nominal attribute's first value.
-    zeros = [_unquoted(_split(kind.strip("{}"))[0]) if "{" in kind else "0" for kind in types]
+    zeros = [_value(kind[1]) if kind[0] == "{" else "0" for kind in types]
 
     def records() -> Iterator[list[str]]:
-        with open_text(path, encoding) as stream:
+        with file.open() as stream:
             for number, line in islice(enumerate(lines_of(stream), start=1), header_lines, None):
-                text = line.strip()
-                if not text or text.startswith("%"):
-                    continue
-                record = _sparse(text, zeros) if text[0] == "{" else _dense(text)
-                if len(record) != len(header):
+                record = _record(line.strip(), zeros)
+                if len(record) == len(header):
+                    yield record
+                elif record:
                     raise TableError(
                         f"line {number:,} has {len(record)} value(s), but there are "
                         f"{len(header)} attributes."
                     )
-                yield record
 
     def read() -> Generator[Columns, None, None]:
         yield from columns_of(records())
 
     names = column_names(header)
-    nominal = frozenset(name for name, kind in zip(names, types, strict=True) if "{" in kind)
-    return Table(path, "ARFF", names, read, empty_marks=("?",), categorical=nominal)
+    nominal = frozenset(name for name, kind in zip(names, types, strict=True) if kind[0] == "{")
+    return Table(file.path, "ARFF", names, read, categorical=nominal, typed=frozenset(names))
 
 
-def _split(text: str) -> list[str]:
-    return [cell.strip() for cell in _CELL.findall(text)]
+def _tokens(line: str) -> list[str]:
+    return [token for token in _TOKEN.findall(line) if token[0] != "%"]
 
 
-def _unquoted(cell: str) -> str:
-    if len(cell) > 1 and cell[0] == cell[-1] and cell[0] in "'\"":
-        escapes = {"n": "\n", "r": "\r", "t": "\t"}
-        return re.sub(r"\\(.)", lambda match: escapes.get(match[1], match[1]), cell[1:-1])
-    return cell
+def _value(token: str) -> str:
+    if len(token) > 1 and token[0] == token[-1] and token[0] in "'\"":
+        return re.sub(r"\\(.)", lambda match: _ESCAPES.get(match[1], match[1]), token[1:-1])
+    return "" if token == "?" else token
 
 
-def _dense(text: str) -> list[str]:
-    if "'" in text or '"' in text or " " in text:
-        return [_unquoted(cell) for cell in _split(text)]
-    return text.split(",")
-
-
-def _sparse(text: str, zeros: list[str]) -> list[str]:
+def _record(line: str, zeros: list[str]) -> list[str]:
+    if line and not _SPECIAL.search(line):
+        return line.split(",")
+    tokens = _tokens(line)
+    if len(tokens) > 3 and tokens[-3] == "{" and tokens[-1] == "}":
+        del tokens[-3:]  # The row's weight.
+    if tokens[:1] != ["{"]:
+        return list(map(_value, tokens))
     record = zeros.copy()
-    for cell in filter(None, _split(text.strip("{}"))):
-        position, value = cell.split(maxsplit=1)
-        record[int(position)] = _unquoted(value)
+    for position, token in zip(tokens[1:-1:2], tokens[2:-1:2], strict=True):
+        record[int(position)] = _value(token)
     return record

@@ -1,39 +1,53 @@
 """Excel and OpenDocument workbooks."""
 
+import zipfile
 from collections.abc import Generator, Iterator
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from python_calamine import CalamineWorkbook
+from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from helpers.data.tables.header import HEAD_RECORDS, filled, find_header
-from helpers.data.tables.table import Columns, Table, TableError, check_width, columns_of, quoted
+from helpers.data.tables.table import Columns, Table, TableError, columns_of, quoted
+
+_OLD_EXCEL = b"\xd0\xcf\x11\xe0"
+
+
+def is_workbook(path: Path, start: bytes) -> bool:
+    """Tell by the content, for programs also save plain text as ``.xls``."""
+    if start.startswith(b"PK\x03\x04"):
+        with zipfile.ZipFile(path) as archive:
+            return not {"[Content_Types].xml", "content.xml"}.isdisjoint(archive.namelist())
+    return start.startswith(_OLD_EXCEL)
 
 
 def open_excel(path: Path) -> Table:
-    """Open the sheet that has the most cells."""
-    with CalamineWorkbook.from_path(path) as workbook:
-        sheets = [
-            workbook.get_sheet_by_name(name, load_merged_cells=False)
-            for name in workbook.sheet_names
-        ]
-    sheets = [sheet for sheet in sheets if sheet.height]
-    if not sheets:
-        raise TableError("it is empty.")
-    sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
-    check_width(sheet.width)
-
-    def all_records() -> Iterator[list[str]]:
-        return ([_as_text(value) for value in row] for row in sheet.iter_rows())
-
-    header = find_header(list(islice(all_records(), HEAD_RECORDS)))
+    """Open the visible sheet that has the most filled cells."""
+    with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:
+        sheets = {
+            about.name: _filled_rows(
+                workbook.get_sheet_by_name(about.name, load_merged_cells=False)
+            )
+            for about in workbook.sheets_metadata
+            if about.visible == SheetVisibleEnum.Visible and about.typ == SheetTypeEnum.WorkSheet
+        }
+    sizes = {
+        name: sum(len(row) - row.count("") for row in rows.values())
+        for name, rows in sheets.items()
+    }
+    if not any(sizes.values()):
+        raise TableError("its visible sheets are empty.")
+    name = max(sizes, key=sizes.__getitem__)
+    numbers, rows = list(sheets[name]), list(sheets[name].values())
+    widest = max(map(len, rows[:HEAD_RECORDS]))
+    header = find_header([_as_record(row, widest) for row in rows[:HEAD_RECORDS]])
     width = len(header.names)
-    if len(sheets) > 1:
-        header.notes.append(f"Of {len(sheets)} sheets, only {quoted(sheet.name)} was read.")
+    if (count := sum(map(bool, sizes.values()))) > 1:
+        header.notes.append(f"Of {count} sheets, only {quoted(name)} was read.")
 
     def records() -> Iterator[list[str]]:
-        for number, record in islice(enumerate(all_records(), start=1), header.skip, None):
+        for number, row in zip(numbers[header.skip :], rows[header.skip :], strict=True):
+            record = _as_record(row, width)
             if filled(record[width:]):
                 raise TableError(f"row {number:,} has a cell to the right of the last column.")
             yield record[:width]
@@ -41,7 +55,29 @@ def open_excel(path: Path) -> Table:
     def read() -> Generator[Columns, None, None]:
         yield from columns_of(records())
 
-    return Table(path, "workbook", header.names, read, header.notes)
+    typed = {n for row in rows[header.skip :] for n, v in enumerate(row) if type(v) is float}
+    names = frozenset(name for n, name in enumerate(header.names) if n in typed)
+    return Table(path, "workbook", header.names, read, header.notes, typed=names)
+
+
+def _filled_rows(sheet: Any) -> dict[int, list[Any]]:
+    """Return the rows by their numbers, without the blank cells that stretch a sheet."""
+    rows = {}
+    for number, row in enumerate(sheet.iter_rows() if sheet.height else (), start=1):
+        left, end = len(row) - row.count(""), 0
+        for position, value in enumerate(row, start=1):
+            if left == 0:
+                break
+            left -= value != ""
+            if not isinstance(value, str) or value.strip():
+                end = position
+        if end:
+            rows[number] = row[:end]
+    return rows
+
+
+def _as_record(row: list[Any], width: int) -> list[str]:
+    return [*map(_as_text, row), *[""] * (width - len(row))]
 
 
 def _as_text(value: Any) -> str:

@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from helpers.data.tables.content import Content, ambiguity
 from helpers.data.tables.formats import UTF_8, open_table
-from helpers.data.tables.numbers import Numbers, parse_number
-from helpers.data.tables.table import Rows, Table, TableError, name_key, quoted
+from helpers.data.tables.numbers import Mark, Numbers
+from helpers.data.tables.table import Table, TableError, check_width, name_key, quoted
 
 _TRUTHS = {"true": True, "false": False}
 
@@ -24,31 +25,27 @@ def all_names(tables: Iterable[Table]) -> list[str]:
     return list(names.values())
 
 
-def column_text(batches: Sequence[Rows], name: str) -> pd.Series:
-    """Return one column of several batches as trimmed text."""
-    return pa.chunked_array([rows.text(name) for rows in batches]).to_pandas()
-
-
-def column_numbers(batches: Sequence[Rows], name: str) -> Numbers:
-    """Return one column of several batches as numbers."""
-    values, stray = zip(*(rows.numbers(name) for rows in batches), strict=True)
-    return Numbers(np.concatenate(values), np.concatenate(stray))
-
-
-def holds_numbers(text: pd.Series) -> bool:
-    """Tell cheaply, from an even spread of filled cells, whether parsing them all is worthwhile."""
-    cells = text[text != ""]
-    spread = cells.iloc[:: len(cells) // 200 + 1]
-    return 2 * sum(parse_number(cell) is not None for cell in spread) >= len(spread)
+def align_columns(tables: Sequence[Table]) -> None:
+    """Give JSON files each other's keys, as empty columns, so that their rows can be joined."""
+    parts = [table for table in tables if table.format == "JSON"]
+    names = tuple(all_names(parts))
+    check_width(len(names))
+    keys = {name_key(name) for table in parts for name in table.typed}
+    typed = frozenset(name for name in names if name_key(name) in keys)
+    for table in parts:
+        table.names, table.typed = names, typed
 
 
 def read_table(
-    *paths: str | os.PathLike[str], categorical: Iterable[str] = (), encoding: str = UTF_8
+    *paths: str | os.PathLike[str],
+    categorical: Iterable[str] = (),
+    encoding: str = UTF_8,
+    decimal: Mark | None = None,
 ) -> pd.DataFrame:
     """Read one or more files with the same columns into a data frame.
 
-    The formats are delimited text, JSON Lines, ARFF and Zeek logs, each compressed or not,
-    Parquet and Excel. A column of numbers stays one if a few cells hold other text: those
+    The formats are delimited text, JSON, ARFF, Zeek logs, access logs and syslog, each compressed
+    or not, Parquet and Excel. A column of numbers stays one if a few cells hold other text: those
     become NaN, with a warning. ``attrs["notes"]`` lists what was skipped or assumed.
 
     Parameters
@@ -59,6 +56,8 @@ def read_table(
         Columns to keep as text even if they hold numbers, such as ports.
     encoding : str
         The encoding of text files.
+    decimal : {".", ","}, optional
+        The decimal mark, for numbers such as ``1.234`` where the file does not show it.
 
     Raises
     ------
@@ -78,32 +77,40 @@ def read_table(
     """
     if not paths:
         raise TypeError("read_table needs at least one file.")
-    tables = [open_table(path, encoding) for path in paths]
+    tables = [open_table(path, encoding, decimal) for path in paths]
     names = all_names(tables)
+    if not names:
+        raise TableError(f"{tables[0].path}: it is empty.")
     categorical = [categorical] if isinstance(categorical, str) else list(categorical)
     for table in tables:
         for name in (*names, *categorical):
-            if table.position(name) is None:
+            if table.position(name) is None and not (table.may_lack_columns and name in names):
                 raise TableError(f"{table.path}: it has no column {quoted(name)}.")
-    as_text = {name_key(name) for name in (*categorical, *tables[0].categorical)}
+    as_text = set(map(name_key, categorical))
     batches = [rows for table in tables for rows in table.batches()]
-    frame = pd.DataFrame({name: _typed(batches, name, name_key(name) in as_text) for name in names})
+    frame = pd.DataFrame(
+        {name: _typed(Content(batches, name), name_key(name) in as_text) for name in names}
+    )
     frame.attrs["notes"] = [f"{table.path}: {note}" for table in tables for note in table.notes]
     return frame
 
 
-def _typed(batches: Sequence[Rows], name: str, as_text: bool) -> pd.Series:
-    text = column_text(batches, name)
-    if not as_text and holds_numbers(text):
-        numbers = column_numbers(batches, name)
-        if numbers.is_numeric or not numbers.stray.any():
-            if numbers.stray.any():
-                warnings.warn(
-                    f"{numbers.stray.sum():,} cell(s) of the numeric column {name!r}, such as "
-                    f"{quoted(text[numbers.stray].iloc[0])}, are not numbers and were read as NaN.",
-                    stacklevel=4,
-                )
-            return _narrowed(numbers, text)
+def _typed(content: Content, as_text: bool) -> pd.Series:
+    text, name = content.text.to_pandas(), content.name
+    as_text = as_text or content.is_declared_category
+    numbers = None if as_text else content.numbers
+    if numbers is not None and (numbers.is_numeric or not numbers.stray.any()):
+        if numbers.ambiguous.any():
+            row = int(numbers.ambiguous.argmax())
+            batch = np.searchsorted(np.cumsum([*map(len, content.batches)]), row, side="right")
+            raise ambiguity(content.batches[batch].table, name, text[row])
+        if numbers.stray.any():
+            warnings.warn(
+                f"{numbers.stray.sum():,} cell(s) of the numeric column {name!r}, such as "
+                f"{quoted(text[numbers.stray].iloc[0])}, are not numbers and were read as NaN.",
+                stacklevel=4,
+            )
+        return _narrowed(numbers, text)
     if not as_text and text.str.lower().isin(_TRUTHS).all():
         return text.str.lower().map(_TRUTHS).astype(bool)
     return text.mask(text == "")

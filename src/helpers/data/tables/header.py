@@ -1,6 +1,7 @@
 """Find the column names among the first records of a sheet or a text file."""
 
 import math
+import re
 import statistics
 from collections import Counter
 from collections.abc import Sequence
@@ -14,6 +15,8 @@ HEAD_RECORDS = 200
 
 Record = Sequence[str]
 
+_RULE = re.compile(r"[\s+|:]*[-=]{3}[-=\s+|:]*")
+
 
 class Header(NamedTuple):
     """The column names, how many records precede the data, and what was assumed."""
@@ -25,12 +28,12 @@ class Header(NamedTuple):
 
 def filled(record: Record) -> int:
     """Count the cells that are not blank."""
-    return sum(bool(cell.strip()) for cell in record)
+    return len(record) - list(map(str.strip, record)).count("")
 
 
 def usual_width(records: Sequence[Record]) -> int:
     """Return the commonest length of a record; of equally common ones, the greatest."""
-    counts = Counter(len(record) for record in records if filled(record))
+    counts = Counter(len(record) for record in records if "".join(record).strip())
     return max(counts, key=lambda width: (counts[width] * min(width, 3), width))
 
 
@@ -40,15 +43,10 @@ def find_header(records: Sequence[Record]) -> Header:
         raise TableError("it is empty.")
     width = usual_width(records)
     check_width(width)
-    body = [record for record in records if len(record) == width and filled(record)]
-    used = max(n for record in body for n, cell in enumerate(record, start=1) if cell.strip())
+    body = [record for record in records if len(record) == width and "".join(record).strip()]
+    used = next(n for n in range(width, 0, -1) if any(row[n - 1].strip() for row in body))
     lower = body[len(body) // 2 :][:20]
-    numeric = [
-        n
-        for n in range(used)
-        if sum(_is_number(row[n]) for row in lower)
-        > sum(parse_number(row[n]) is None for row in lower)
-    ]
+    numeric = [n for n in range(used) if _mostly_numbers([row[n] for row in lower])]
     position = _header_position(records, numeric, used, statistics.median(map(filled, lower)))
     if position is None:
         return _without_header(records, body, used)
@@ -56,10 +54,22 @@ def find_header(records: Sequence[Record]) -> Header:
     while len(header) > used and not header[-1].strip():
         header.pop()
     notes, skip = _title_notes(records[:position]), position + 1
+    if skip < len(records) and _RULE.fullmatch("".join(records[skip])):
+        skip += 1
     if skip + 1 < len(records) and _holds_units(records[skip], numeric):
         notes.append(f"Skipped a row of units, {quoted(' '.join(records[skip]).strip())}.")
         skip += 1
     return Header(column_names(header), skip, notes)
+
+
+def _mostly_numbers(cells: list[str]) -> bool:
+    lead = 0
+    for cell in cells:
+        number = 0.0 if cell.isdecimal() else parse_number(cell)
+        lead += -1 if number is None else not math.isnan(number)
+        if abs(lead) == 5:
+            break
+    return lead > 0
 
 
 def _is_number(cell: str) -> bool:
@@ -107,6 +117,8 @@ def _header_position(
     for position, record in enumerate(records):
         if len(record) < used or filled(record) < (2 if used > 2 else 1):
             continue
+        if candidates and _RULE.fullmatch("".join(record)):
+            break
         if not numeric:
             if filled(record) >= max(min(usual_fill, used - 1), min(used, 2)):
                 return None if _recurs(record, records[position + 1 :], used) else position

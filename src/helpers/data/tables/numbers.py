@@ -1,9 +1,8 @@
-"""Read numbers as people and spreadsheets write them."""
+"""Read numbers as people, spreadsheets and dashboards write them."""
 
 import math
 import re
 import unicodedata
-from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -11,46 +10,87 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from helpers.arrays import BoolArray, FloatArray
+from helpers.data.tables.arrays import matches, text_bytes
+from helpers.data.tables.units import SHARE, conversion
 
-DecimalMark = Literal[".", ",", "unknown"]
+Mark = Literal[".", ","]
+Meaning = Literal["decimal", "thousands", "list", "unknown"]
 
-NO_NUMBER = frozenset({"", "-", "--", "?", "na", "n/a", "nan", "null", "none", "nil", "<na>"})
-"""What stands for an empty cell in a column of numbers."""
+NO_NUMBER = frozenset(
+    {"", "-", "--", "?", "na", "n/a", "nan", "null", "none", "nil", "<na>", "(empty)", "\\n"}
+)
+"""What stands for an empty cell in a column of numbers, in lower case."""
 
 STRAY_SHARE = 0.1
 """A column remains numeric if one cell, or up to this share of its cells, holds other text."""
 
-_PLAIN = r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?"
 _POINT = re.compile(r"([1-9]\d{0,2}([, ']\d{3})+|\d*)(\.\d*)?(e[+-]?\d+)?|inf(inity)?|∞", re.ASCII)
 # Four groups between points are more likely an IP address than a number.
 _COMMA = re.compile(
     r"([1-9]\d{0,2}((\.\d{3}){1,2}|([ ']\d{3})+|(\.\d{3})+(?=,))|\d*)(,\d+)?(e[+-]?\d+)?", re.ASCII
 )
 _EITHER = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
+_SUFFIXED = re.compile(r"(.*\d) ?([^\W\d_]{1,7})")
+_HOURS = re.compile(r"(\d+):([0-5]\d):([0-5]\d(?:\.\d+)?)", re.ASCII)
 _LONGEST = 400
+_COMMON_GAPS = pa.array(["", "-"])
+
+
+class Notation(NamedTuple):
+    """How a column writes its numbers.
+
+    Attributes
+    ----------
+    point, comma : str
+        What the mark means in a cell that reads both ways, such as ``1.234`` or ``1,234``.
+        Where commas make a ``"list"``, no cell with a comma is a number.
+    unit : str or None
+        What a bare number counts, such as ``"ms"``. With None, suffixes and lists are not looked
+        for, as models of format version 1 expect.
+    """
+
+    point: Meaning = "unknown"
+    comma: Meaning = "unknown"
+    unit: str | None = ""
+
+
+PLAIN = Notation("decimal", "thousands")
 
 
 class Numbers(NamedTuple):
-    """A column as floats. `stray` marks the cells that hold other text; their value is NaN."""
+    """A column as floats.
+
+    The value is NaN where a cell is empty, holds other text (`stray`), or could be either of two
+    numbers (`ambiguous`).
+    """
 
     values: FloatArray
     stray: BoolArray
+    ambiguous: BoolArray
 
     @property
     def is_numeric(self) -> bool:
         """Whether the column is one of numbers, stray cells aside."""
-        numbers, strays = int((~np.isnan(self.values)).sum()), int(self.stray.sum())
+        numbers = int((~np.isnan(self.values) | self.ambiguous).sum())
+        strays = int(self.stray.sum())
         return numbers > 0 and strays <= max(1, STRAY_SHARE * (numbers + strays))
 
 
 class AmbiguousNumberError(ValueError):
-    """A cell such as ``1,234`` in a file that shows no decimal mark elsewhere."""
+    """A cell such as ``1,234``, where nothing says what its mark means."""
+
+
+def split_suffix(text: str) -> tuple[str, str]:
+    """Split a cell such as ``9.4 G`` into its number and its suffix, which may be ""."""
+    text = unicodedata.normalize("NFKC", text[: _LONGEST + 1]).strip(" \t\r\n\0")
+    suffixed = _SUFFIXED.fullmatch(text) if text[-1:].isalpha() else None
+    return (suffixed[1], suffixed[2]) if suffixed else (text, "")
 
 
 def _sign_and_digits(text: str) -> tuple[int, str]:
-    digits = unicodedata.normalize("NFKC", text).lower().replace("−", "-").strip(" \t\r\n\0$€£%")
+    digits = text.lower().replace("−", "-").replace("’", "'").strip(" $€£%")
     if digits.startswith("(") and digits.endswith(")"):
-        return -1, digits[1:-1]
+        return -1, digits[1:-1].lstrip("$€£")
     if digits.startswith("-"):
         return -1, digits[1:].lstrip("$€£")
     if digits.endswith("-"):
@@ -58,68 +98,96 @@ def _sign_and_digits(text: str) -> tuple[int, str]:
     return 1, digits.removeprefix("+")
 
 
-def parse_number(text: str, mark: DecimalMark = ".") -> float | None:
+def possible_marks(text: str) -> str:
+    """Return the decimal marks with which the cell is a number: none, one or both.
+
+    >>> possible_marks("0,5"), possible_marks("1,234"), possible_marks("10.0.0.1")
+    (',', '.,', '')
+    """
+    digits = _sign_and_digits(split_suffix(text)[0])[1]
+    return "." * bool(_POINT.fullmatch(digits)) + "," * bool(_COMMA.fullmatch(digits))
+
+
+def parse_number(text: str, notation: Notation = PLAIN) -> float | None:
     """Return the number, NaN for an empty cell, or None for other text.
 
-    `mark` settles only the cells that read both ways.
-
-    >>> parse_number("12,5"), parse_number("1,234"), parse_number("1,234", ",")
-    (12.5, 1234.0, 1.234)
+    >>> parse_number("12,5"), parse_number("1,234"), parse_number("1.5 k")
+    (12.5, 1234.0, 1500.0)
     """
-    if len(text) > _LONGEST:
+    if len(text) > _LONGEST or (notation.comma == "list" and "," in text):
         return None
     if text.strip().lower() in NO_NUMBER:
         return math.nan
-    sign, digits = _sign_and_digits(text)
-    point, comma = _POINT.fullmatch(digits), _COMMA.fullmatch(digits)
-    if mark == "unknown" and "," in digits and _EITHER.fullmatch(digits):
-        raise AmbiguousNumberError(text)
-    if comma and (mark == "," or not point):
-        digits = digits.replace(".", "").replace(",", ".")
-    elif not point:
+    number, suffix = split_suffix(text)
+    if hours := _HOURS.fullmatch(number):
+        number, suffix = f"{3600 * int(hours[1]) + 60 * int(hours[2]) + float(hours[3]):f}", "s"
+    factor: float | None = 1.0
+    if suffix:
+        factor = None if notation.unit is None else conversion(suffix, notation.unit)
+    value = None if factor is None else _bare_number(number, notation)
+    if value is None or factor is None:
         return None
+    return value / 100 if notation.unit == SHARE and "%" in number else value * factor
+
+
+def _bare_number(text: str, notation: Notation) -> float | None:
+    sign, digits = _sign_and_digits(text)
+    if _EITHER.fullmatch(digits):
+        meaning = notation.comma if "," in digits else notation.point
+        if meaning == "unknown":
+            raise AmbiguousNumberError(text)
+        digits = digits[:-4] + "." * (meaning == "decimal") + digits[-3:]
+    elif not _POINT.fullmatch(digits):
+        if not _COMMA.fullmatch(digits):
+            return None
+        digits = digits.replace(".", "").replace(",", ".")
     try:
         return sign * float(re.sub("[, ']", "", digits).replace("∞", "inf"))
     except ValueError:
         return None
 
 
-def decimal_mark(texts: Iterable[str]) -> DecimalMark:
-    """Return the mark that a column's unambiguous numbers use."""
-    points = commas = others = 0
-    for text in texts:
-        digits = _sign_and_digits(text[:_LONGEST])[1]
-        point, comma = bool(_POINT.fullmatch(digits)), bool(_COMMA.fullmatch(digits))
-        points += point and not comma
-        commas += comma and not point
-        others += not (point or comma)
-    if points + commas <= others or points == commas:
-        return "unknown"
-    return "," if commas > points else "."
-
-
-def parse_numbers(cells: pa.Array, mark: DecimalMark) -> Numbers:
+def parse_numbers(cells: pa.Array, notation: Notation) -> Numbers:
     """Parse a column of text, as `parse_number` would each cell."""
-    if mark != ",":
-        try:
-            values = pc.cast(cells, pa.float64()).to_numpy(zero_copy_only=False)
-            return Numbers(values, np.zeros(len(cells), dtype=bool))
-        except pa.ArrowInvalid:
-            pass
+    if notation.point == "decimal" or b"." not in text_bytes(cells):
+        values = _cast(cells)
+        if values is not None:
+            return Numbers(values, *np.zeros((2, len(cells)), dtype=bool))
     encoded = cells.dictionary_encode()
     texts = pc.utf8_trim_whitespace(encoded.dictionary)
-    # Arrow converts the plain cells; only the rest go through Python.
-    if mark == ",":
-        plain = pc.match_substring_regex(texts, r"^[+-]?[0-9]+(,[0-9]+)?$")
-        simple = pc.replace_substring(texts, ",", ".")
-    else:
-        plain, simple = pc.match_substring_regex(texts, f"^{_PLAIN}$"), texts
-    values = pc.cast(pc.if_else(plain, simple, "nan"), pa.float64()).to_numpy().copy()
-    stray = np.zeros(len(texts), dtype=bool)
-    rest = np.flatnonzero(~plain.to_numpy(zero_copy_only=False))
+    # Arrow converts the usual forms; only the rest go through Python.
+    pattern, simple = r"[+-]?[0-9]+", texts
+    if notation.point == "decimal" and notation.comma == "thousands":
+        pattern = r"[+-]?([0-9]+|[1-9][0-9]{0,2}(,[0-9]{3})+)(\.[0-9]+)?"
+        simple = pc.replace_substring(texts, ",", "")
+    elif notation.comma == "decimal":
+        pattern, simple = pattern + "(,[0-9]+)?", pc.replace_substring(texts, ",", ".")
+    elif notation.point == "decimal":
+        pattern += r"(\.[0-9]+)?"
+    usual = matches(texts, pattern)
+    values = pc.cast(pc.if_else(usual, simple, "nan"), pa.float64()).to_numpy().copy()
+    stray, ambiguous = np.zeros((2, len(texts)), dtype=bool)
+    rest = np.flatnonzero(~usual)
     for position, text in zip(rest, texts.take(rest).to_pylist(), strict=True):
-        number = parse_number(text, mark)
+        try:
+            number = parse_number(text, notation)
+        except AmbiguousNumberError:
+            ambiguous[position] = True
+            continue
         stray[position] = number is None
         values[position] = math.nan if number is None else number
     codes = encoded.indices.to_numpy()
-    return Numbers(values[codes], stray[codes])
+    return Numbers(values[codes], stray[codes], ambiguous[codes])
+
+
+def _cast(cells: pa.Array) -> FloatArray | None:
+    """Return the values if every cell is empty or a number as programs write it."""
+    gaps = pc.is_in(cells, _COMMON_GAPS)
+    if gaps.true_count:
+        cells = pc.if_else(gaps, pa.scalar(None, pa.string()), cells)
+    try:
+        # A cast that fails is slow for each bad cell, so a few cells go first.
+        pc.cast(cells[:100], pa.float64())
+        return pc.cast(cells, pa.float64()).to_numpy(zero_copy_only=False)
+    except pa.ArrowInvalid:
+        return None

@@ -1,26 +1,32 @@
 """A file's rows as text, in batches, whatever its format."""
 
 import re
+import time
 import unicodedata
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from helpers.arrays import IntArray
+from helpers.arrays import FloatArray, IntArray
+from helpers.data.tables.arrays import NOTHING, spread, trimmed
+from helpers.data.tables.arrays import text_bytes as text_bytes
+from helpers.data.tables.categories import Kind, folded
+from helpers.data.tables.marks import Evidence, Marks
 from helpers.data.tables.numbers import (
-    AmbiguousNumberError,
-    DecimalMark,
+    NO_NUMBER,
+    Mark,
+    Notation,
     Numbers,
-    decimal_mark,
     parse_number,
     parse_numbers,
 )
+from helpers.data.tables.times import parse_times, shows_day_first
 
 MAX_COLUMNS = 5_000
 MAX_CELL_BYTES = 1_000_000
@@ -30,13 +36,16 @@ Columns = list[pa.Array]
 """One array of text per column, without nulls."""
 
 _TOTAL = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE)
-_NO_LIST = re.compile(r"-?(\d+,0\d+|\d+\.\d{3},\d+)")
+_FOOTER_ROWS = 5
+NOT_LEARNT = Notation()
+"""The notation of a column of which nothing is known beforehand."""
 
 
 class TableError(ValueError):
     """A file cannot be read as a table. The message names the file and the cause."""
 
 
+@lru_cache(maxsize=4 * MAX_COLUMNS)
 def name_key(name: str) -> str:
     """Return what is left of a column name when case and padding are ignored."""
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
@@ -88,13 +97,6 @@ def columns_of(records: Iterable[Sequence[str]]) -> Iterator[Columns]:
         yield [pa.array(cells, pa.string()) for cells in zip(*batch, strict=True)]
 
 
-def text_bytes(cells: pa.Array) -> bytes:
-    """Return all cells of a text array run together, for a quick search."""
-    _, offsets, data = cells.buffers()
-    ends = np.frombuffer(offsets, dtype=np.int32)[[cells.offset, cells.offset + len(cells)]]
-    return data[ends[0] : ends[1]].to_pybytes() if data else b""
-
-
 @contextmanager
 def naming(path: Path) -> Iterator[None]:
     """Report whatever goes wrong while reading as one line that names the file."""
@@ -122,17 +124,24 @@ class Table:
     format : str
         Such as ``"comma-separated text"``.
     names : tuple of str
-        Distinct column names.
+        Distinct column names. An empty file has none.
     read : callable
         Starts a pass through the file.
     notes : list of str
         What was skipped or assumed in reading.
     empty_marks : tuple of str
         What the format writes for an empty cell.
-    categorical : frozenset of str
-        Columns that the file itself declares to be categories.
-    default_mark : {".", ",", "unknown"}
-        The decimal mark, unless the cells show another.
+    categorical, lists : frozenset of str
+        Columns that the file itself declares to be categories, and lists.
+    typed : frozenset of str
+        Columns that the file stores as numbers. Their text is exact, and their points are
+        decimal whatever other cells suggest.
+    may_lack_columns : bool
+        Whether the format leaves out a column in which no row has a value, as JSON does.
+    separator : str
+        What parts the cells of delimited text.
+    decimal : {".", ",", None}
+        The decimal mark that the user named.
     """
 
     path: Path
@@ -142,81 +151,110 @@ class Table:
     notes: list[str] = field(default_factory=list)
     empty_marks: tuple[str, ...] = ()
     categorical: frozenset[str] = frozenset()
-    default_mark: DecimalMark = "."
-
-    @cached_property
-    def _positions(self) -> dict[str, int]:
-        return {name_key(name): position for position, name in enumerate(self.names)}
+    lists: frozenset[str] = frozenset()
+    typed: frozenset[str] = frozenset()
+    may_lack_columns: bool = False
+    separator: str = ""
+    decimal: Mark | None = None
+    _day_first: dict[int, bool] = field(default_factory=dict, init=False, repr=False)
+    _positions: tuple[object, dict[str, int]] = field(default=(None, {}), init=False, repr=False)
 
     def position(self, name: str) -> int | None:
         """Find a column, whatever the case and padding of its name."""
-        return self._positions.get(name_key(name))
+        if self._positions[0] is not self.names:
+            self._positions = self.names, {name_key(name): n for n, name in enumerate(self.names)}
+        return self._positions[1].get(name_key(name))
+
+    def declares(self, name: str, among: frozenset[str]) -> bool:
+        """Whether a column is in `categorical`, `lists` or `typed`, however its name is spelled."""
+        position = self.position(name) if among else None
+        return position is not None and self.names[position] in among
+
+    def reads_like(self, other: "Table") -> bool:
+        """Whether the other table's rows would mean the same in this one."""
+        return self is other or (
+            self._layout == other._layout and self._readings == other._readings
+        )
 
     @cached_property
-    def decimal_marks(self) -> list[DecimalMark]:
-        """Each column's mark: that of its first cells, else that of the other columns."""
-        with naming(self.path), closing(self.read()) as batches:
-            first = next(batches, [])
-        texts = [cells.unique()[:200].to_pylist() for cells in first]
-        marks = [decimal_mark(column) for column in texts]
-        shown = set(marks) - {"unknown"}
-        if "," in shown:
-            self.note("Commas in numbers were read as decimal marks.")
-        usual = shown.pop() if len(shown) == 1 else self.default_mark
-        # Where points are the norm, a list such as "22,80" must not turn 1.234 into 1234.
-        doubted = self.default_mark == "." and not any(
-            mark == "," and any(map(_NO_LIST.fullmatch, column))
-            for mark, column in zip(marks, texts, strict=True)
-        )
-        for position, column in enumerate(texts):
-            keeps_points = doubted and "," not in "".join(column)
-            if marks[position] == "unknown":
-                marks[position] = "." if keeps_points else usual
-        return marks
+    def _layout(self) -> tuple[object, ...]:
+        # Syslog leaves out the year, which then depends on the file's age.
+        day = self._written // 86_400 if self.format == "syslog" else None
+        return self.names, self.format, self.empty_marks, self.categorical, self.typed, day
+
+    @cached_property
+    def _readings(self) -> object:
+        return self._marks.readings(self.decimal)
+
+    @cached_property
+    def _written(self) -> float:
+        return self.path.stat().st_mtime if self.path.is_file() else time.time()
 
     def note(self, text: str) -> None:
         """Record something that the user should know, once."""
         if text not in self.notes:
             self.notes.append(text)
 
+    def first_columns(self) -> Columns:
+        """Return the first batch as the file has it; without rows, no columns."""
+        with naming(self.path), closing(self.read()) as batches:
+            return next(batches, [])
+
     def batches(self) -> Iterator["Rows"]:
-        """Yield the rows in order, without empty rows, repeated headers or a last row of totals."""
+        """Yield the rows in order, without empty rows, repeated headers, totals or a footer."""
         held = None
         with naming(self.path):
             for columns in self.read():
-                rows = self._without_fillers(Rows(self, columns))
-                if len(rows):
-                    if held is not None:
-                        yield held
-                    held = rows
-            if held is None:
-                raise TableError("it has column names but no rows.")
-            yield self._without_totals(held)
+                rows = Rows(self, columns).without_fillers()
+                if len(rows) == 0:
+                    continue
+                if held is not None and len(rows) <= _FOOTER_ROWS:
+                    pairs = zip(held.columns, rows.columns, strict=True)
+                    rows = Rows(self, [pa.concat_arrays(pair) for pair in pairs])
+                elif held is not None:
+                    yield held
+                held = rows
+            if held is not None:
+                yield held.without_footer()
 
-    def _without_fillers(self, rows: "Rows") -> "Rows":
-        for name, cells in zip(self.names, rows.columns, strict=True):
-            large = cells.nbytes > MAX_CELL_BYTES
-            if large and pc.max(pc.binary_length(cells)).as_py() > MAX_CELL_BYTES:
-                raise TableError(
-                    f"a cell of {quoted(name)} is over the limit of {MAX_CELL_BYTES:,} bytes."
-                )
-        empty = rows.equal_to([""] * len(self.names))
-        headers = rows.equal_to(self.names)
-        if len(headers):
-            self.note("Rows that repeat the column names were skipped.")
-        if len(empty) + len(headers) == 0:
-            return rows
-        return rows.take(np.delete(np.arange(len(rows)), np.concatenate([empty, headers])))
+    @cached_property
+    def _marks(self) -> Marks:
+        pairs = zip(self.names, self.first_columns(), strict=False)
+        columns = [Evidence.of(cells, typed=name in self.typed) for name, cells in pairs]
+        return Marks.of(columns, self.separator)
 
-    def _without_totals(self, rows: "Rows") -> "Rows":
-        last = [cells[-1].as_py() for cells in rows.columns]
-        words = [n for n, cell in enumerate(last) if parse_number(cell) is None]
-        if len(rows) < 3 or len(words) != 1 or not _TOTAL.fullmatch(last[words[0]].strip()):
-            return rows
-        if rows.columns[words[0]].index(last[words[0]]).as_py() < len(rows) - 1:
-            return rows
-        self.note(f"The last row, {quoted(last[words[0]])}, was skipped as a row of totals.")
-        return rows.take(np.arange(len(rows) - 1))
+    def notation(self, name: str, learnt: Notation = NOT_LEARNT) -> Notation:
+        """Return how a column writes numbers here; what was `learnt` fills the file's silences."""
+        position = self.position(name)
+        if position is None:
+            return learnt
+        notation = self._marks.notation(position, self.decimal, learnt)
+        return (
+            notation._replace(point="decimal") if self.names[position] in self.typed else notation
+        )
+
+    def notation_for(self, cells: pa.Array, name: str, learnt: Notation) -> Notation:
+        """Return the notation, without weighing the file if these cells cannot depend on it."""
+        data = text_bytes(cells)
+        if b"," not in data and (b"." not in data or self.declares(name, self.typed)):
+            return learnt._replace(point="decimal")
+        notation = self.notation(name, learnt)
+        if notation.comma == "decimal" and b"," in data:
+            self.note("Commas in numbers were read as decimal marks.")
+        return notation
+
+    def text(self, cells: pa.Array) -> pa.Array:
+        """Return some of its cells trimmed and in one Unicode form, with "" for an empty one."""
+        cells = trimmed(cells)
+        if not self.empty_marks:
+            return cells
+        return pc.if_else(pc.is_in(cells, pa.array(self.empty_marks)), NOTHING, cells)
+
+    def times(self, cells: pa.Array, position: int) -> FloatArray:
+        """Return some cells of a column as Unix seconds."""
+        if position not in self._day_first:
+            self._day_first[position] = shows_day_first(spread(self.first_columns()[position], 50))
+        return parse_times(cells, day_first=self._day_first[position], now=self._written)
 
 
 @dataclass(frozen=True)
@@ -231,46 +269,98 @@ class Rows:
 
     def take(self, positions: IntArray) -> "Rows":
         """Return the rows at these positions."""
-        return Rows(self.table, [cells.take(positions) for cells in self.columns])
+        if len(positions) == len(self) and (positions == np.arange(len(self))).all():
+            return self
+        batch = pa.RecordBatch.from_arrays(self.columns, self.table.names)
+        return Rows(self.table, batch.take(positions).columns)
 
-    def equal_to(self, record: Sequence[str]) -> IntArray:
+    def cells(self, name: str) -> pa.Array:
+        """Return a column unchanged; it is empty if the table lacks it."""
+        position = self.table.position(name)
+        return pa.repeat(NOTHING, len(self)) if position is None else self.columns[position]
+
+    def text(self, name: str) -> pa.Array:
+        """Return a column trimmed and in one Unicode form, with "" for an empty cell."""
+        return self.table.text(self.cells(name))
+
+    def categories(self, name: str, kind: Kind = "word") -> pa.Array:
+        """Return a column as text that is the same in every format: 80 for 80.0, "" for a dash."""
+        encoded = self.cells(name).dictionary_encode()
+        return folded(self.table.text(encoded.dictionary), kind).take(encoded.indices)
+
+    def numbers(self, name: str, learnt: Notation = NOT_LEARNT) -> Numbers:
+        """Return a column as numbers; see `Table.notation`."""
+        cells = self.cells(name)
+        if set(self.table.empty_marks) - NO_NUMBER:
+            cells = self.text(name)
+        return parse_numbers(cells, self.table.notation_for(cells, name, learnt))
+
+    def times(self, name: str) -> FloatArray:
+        """Return a column as Unix seconds, NaN where unreadable; see `parse_times`."""
+        position = self.table.position(name)
+        if position is None:
+            return np.full(len(self), np.nan)
+        return self.table.times(self.text(name), position)
+
+    def without_fillers(self) -> "Rows":
+        """Drop empty rows and repeated headers, and refuse a cell that is too large."""
+        for name, cells in zip(self.table.names, self.columns, strict=True):
+            large = cells.get_total_buffer_size() > MAX_CELL_BYTES
+            if large and pc.max(pc.binary_length(cells)).as_py() > MAX_CELL_BYTES:
+                raise TableError(
+                    f"a cell of {quoted(name)} is over the limit of {MAX_CELL_BYTES:,} bytes."
+                )
+        empty = self._equal_to([""] * len(self.columns))
+        headers = self._equal_to(self.table.names)
+        if len(headers):
+            self.table.note("Rows that repeat the column names were skipped.")
+        if len(empty) + len(headers) == 0:
+            return self
+        return self.take(np.delete(np.arange(len(self)), np.concatenate([empty, headers])))
+
+    def _equal_to(self, record: Sequence[str]) -> IntArray:
         """Return the positions of the rows that equal `record`, padding aside."""
         positions = np.arange(len(self))
         for cells, value in zip(self.columns, record, strict=True):
-            same = pc.equal(pc.utf8_trim_whitespace(cells.take(positions)), value)
+            cells = cells.take(positions) if len(positions) < len(self) else cells
+            same = pc.equal(pc.utf8_trim_whitespace(cells), pa.scalar(value, pa.string()))
             positions = positions[same.to_numpy(zero_copy_only=False)]
             if len(positions) == 0:
                 break
         return positions
 
-    def cells(self, name: str) -> pa.Array:
-        """Return a column unchanged; it is empty if the table lacks it."""
-        position = self.table.position(name)
-        return pa.repeat("", len(self)) if position is None else self.columns[position]
+    def without_footer(self) -> "Rows":
+        """Drop what people put under a table: a row of totals, and remarks in its first column."""
+        if self.table.may_lack_columns:
+            return self  # Programs wrote every row.
+        end = len(self)
+        while end > max(2, len(self) - _FOOTER_ROWS) and self._is_remark(end - 1):
+            end -= 1
+        if end < len(self):
+            remark = self.columns[0][end].as_py()
+            self.table.note(
+                f"Skipped {len(self) - end} line(s) under the table, from {quoted(remark)}."
+            )
+        last = [cells[end - 1].as_py() for cells in self.columns]
+        titles = [n for n, cell in enumerate(last) if _TOTAL.fullmatch(cell.strip())]
+        if (
+            end > 2
+            and len(titles) == 1
+            and sum(parse_number(cell) is None for cell in last) == 1
+            and self.columns[titles[0]].index(last[titles[0]]).as_py() == end - 1
+        ):
+            total = quoted(last[titles[0]])
+            self.table.note(f"The last row, {total}, was skipped as a row of totals.")
+            end -= 1
+        return self if end == len(self) else Rows(self.table, [c[:end] for c in self.columns])
 
-    def text(self, name: str) -> pa.Array:
-        """Return a column trimmed and in one Unicode form, with "" for an empty cell."""
-        cells = self._blanked(pc.utf8_trim(self.cells(name), " \t\r\n\0\xa0"))
-        if text_bytes(cells).isascii():
-            return cells
-        encoded = cells.dictionary_encode()
-        texts = [unicodedata.normalize("NFC", text) for text in encoded.dictionary.to_pylist()]
-        return pa.array(texts, pa.string()).take(encoded.indices)
-
-    def numbers(self, name: str) -> Numbers:
-        """Return a column as numbers."""
-        position = self.table.position(name)
-        mark = "." if position is None else self.table.decimal_marks[position]
-        try:
-            return parse_numbers(self._blanked(self.cells(name)), mark)
-        except AmbiguousNumberError as error:
-            raise TableError(
-                f"{self.table.path}: in {quoted(name)}, the comma of {quoted(str(error))} could "
-                "mark decimals or thousands. Save the file with decimal points and without "
-                "thousands separators."
-            ) from error
-
-    def _blanked(self, cells: pa.Array) -> pa.Array:
-        if not self.table.empty_marks:
-            return cells
-        return pc.if_else(pc.is_in(cells, pa.array(self.table.empty_marks)), "", cells)
+    def _is_remark(self, row: int) -> bool:
+        """Whether the row is words alone in the first of several columns, unlike the first row."""
+        first, *others = self.columns
+        text = first[row].as_py().strip()
+        return (
+            len(others) > 1
+            and text.count(" ") > first[0].as_py().strip().count(" ")
+            and not any(cells[row].as_py().strip() for cells in others)
+            and any(cells[0].as_py().strip() for cells in others)
+        )

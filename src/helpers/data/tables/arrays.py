@@ -1,0 +1,46 @@
+"""Small operations on Arrow's arrays of text."""
+
+import unicodedata
+from collections.abc import Callable
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from helpers.arrays import BoolArray
+
+NOTHING = pa.scalar("", pa.string())
+
+
+def text_bytes(cells: pa.Array) -> bytes:
+    """Return all cells of a text array run together, for a quick search."""
+    _, offsets, data = cells.buffers()
+    ends = memoryview(offsets).cast("i")
+    return data[ends[cells.offset] : ends[cells.offset + len(cells)]].to_pybytes() if data else b""
+
+
+def matches(cells: pa.Array, pattern: str) -> BoolArray:
+    """Tell which cells the pattern matches from end to end."""
+    return pc.match_substring_regex(cells, f"^(?:{pattern})$").to_numpy(zero_copy_only=False)
+
+
+def mapped(cells: pa.Array, change: Callable[[str], str]) -> pa.Array:
+    """Apply a function once to each distinct cell."""
+    encoded = cells.dictionary_encode()
+    changed = pa.array(map(change, encoded.dictionary.to_pylist()), pa.string())
+    return changed.take(encoded.indices)
+
+
+def trimmed(cells: pa.Array) -> pa.Array:
+    """Return the cells without padding, and in one Unicode form."""
+    cells = pc.utf8_trim(cells, " \t\r\n\0\xa0")
+    if text_bytes(cells).isascii():
+        return cells
+    return mapped(cells, lambda text: unicodedata.normalize("NFC", text))
+
+
+def spread(cells: pa.Array, count: int) -> list[str]:
+    """Return up to `count` cells, evenly spaced."""
+    if len(cells) > count:
+        cells = cells.take(np.linspace(0, len(cells) - 1, count, dtype=np.int64))
+    return cells.to_pylist()

@@ -1,0 +1,83 @@
+"""Give a category one spelling, whichever program wrote it."""
+
+import json
+import re
+from typing import Literal
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from helpers.data.tables.arrays import NOTHING, mapped, matches, text_bytes
+from helpers.data.tables.numbers import NO_NUMBER
+
+Kind = Literal["as written", "word", "truth", "code", "list", "empty"]
+"""What a column of categories holds. Models of format version 1 take theirs as written."""
+
+EMPTY_MARKS = ("-", "(empty)")
+"""What Zeek, web servers and dashboards write for an empty cell."""
+
+TRUTHS = {"true": ("true", "t"), "false": ("false", "f")}
+"""The spellings, in lower case, that make a column one of truth values."""
+
+_ALSO_TRUTHS = {"true": ("1", "yes", "y"), "false": ("0", "no", "n")}
+_TRUTH_OF = {
+    spelling: truth for truth in TRUTHS for spelling in (*TRUTHS[truth], *_ALSO_TRUTHS[truth])
+}
+_WHOLE = re.compile(r"-?\d+(?:[.,]0)?")
+# Four groups between points are an IP address.
+_GROUPED = r"[1-9]\d{0,2}(?:(?:[,' " + "\xa0\u202f" + r"]\d{3})+|(?:\.\d{3}){1,2})"
+_LIST = re.compile(r'\[(?:["\d\]-]|true|false).*(?<=\])', re.DOTALL)
+
+
+def kind_of(values: list[str]) -> Kind:
+    """Return what these distinct, filled cells are."""
+    spellings = {*TRUTHS["true"], *TRUTHS["false"]}
+    if not values:
+        return "word"
+    if all(value.lower() in spellings for value in values):
+        return "truth"
+    codes = sum(bool(_WHOLE.fullmatch(value) or re.fullmatch(_GROUPED, value)) for value in values)
+    if 2 * codes > len(values):
+        return "code"
+    return "list" if all(map(_LIST.fullmatch, values)) else "word"
+
+
+def folded(values: pa.Array, kind: Kind) -> pa.Array:
+    """Return trimmed cells as the categories that they stand for, with "" for an empty one.
+
+    >>> folded(pa.array(["80.0", "TRUE", "-", '["a", "b"]', "8,080"]), "code").to_pylist()
+    ['80', 'true', '', 'a,b', '8080']
+    """
+    data = text_bytes(values)
+    if b".0" in data or b",0" in data:
+        values = pc.replace_substring_regex(values, r"^(-?\d+)[.,]0$", r"\1")
+    if kind == "truth":
+        values = mapped(values, lambda value: _TRUTH_OF.get(value.lower(), value))
+    elif b"true" in data.lower() or b"false" in data.lower():
+        values = pc.if_else(matches(values, "(?i)true|false"), pc.utf8_lower(values), values)
+    if kind == "as written":
+        return values
+    if b"[" in data:
+        values = mapped(values, _items)
+    if kind == "empty" and data:
+        values = pc.if_else(pc.is_in(pc.utf8_lower(values), pa.array(NO_NUMBER)), NOTHING, values)
+    if kind == "list":
+        values = pc.replace_substring(values, ", ", ",")
+    if kind == "code" and not data.isdigit():
+        digits = pc.replace_substring_regex(values, r"\D", "")
+        values = pc.if_else(matches(values, _GROUPED), digits, values)
+    if any(mark.encode() in data for mark in EMPTY_MARKS):
+        values = pc.if_else(pc.is_in(values, pa.array(EMPTY_MARKS)), NOTHING, values)
+    return values
+
+
+def _items(text: str) -> str:
+    """Write a JSON list as Zeek does."""
+    if not _LIST.fullmatch(text):
+        return text
+    try:
+        return ",".join(
+            item if isinstance(item, str) else json.dumps(item) for item in json.loads(text)
+        )
+    except (ValueError, RecursionError):
+        return text

@@ -1,0 +1,154 @@
+"""What one column of some rows holds: numbers, and in which notation, or text."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from helpers.arrays import FloatArray
+from helpers.data.tables.arrays import matches, spread, text_bytes
+from helpers.data.tables.categories import EMPTY_MARKS
+from helpers.data.tables.numbers import (
+    NO_NUMBER,
+    PLAIN,
+    Meaning,
+    Notation,
+    Numbers,
+    parse_number,
+    parse_numbers,
+    split_suffix,
+)
+from helpers.data.tables.table import Rows, Table, TableError, quoted
+from helpers.data.tables.units import SHARE, common_unit
+
+_GAPS = pa.array(["", *EMPTY_MARKS])
+_FEW_VALUES = 20
+
+
+def ambiguity(table: Table, name: str, cell: str) -> TableError:
+    """Return the refusal of a number such as ``1.234``."""
+    return TableError(
+        f"{table.path}: in {quoted(name)}, the {'comma' if ',' in cell else 'point'} of "
+        f"{quoted(cell.strip())} could mark decimals or thousands. Name the file's decimal mark "
+        "with --decimal point or --decimal comma."
+    )
+
+
+class Content:
+    """A column of several batches. `unit` is what its name says that bare numbers count."""
+
+    def __init__(self, batches: Sequence[Rows], name: str, unit: str = "") -> None:
+        self.batches, self.name, self._named_unit = batches, name, unit
+
+    @cached_property
+    def text(self) -> pa.Array:
+        """Every cell, trimmed."""
+        return pa.concat_arrays([rows.text(self.name) for rows in self.batches] or [_GAPS[:0]])
+
+    @cached_property
+    def filled(self) -> pa.Array:
+        """The cells that are not empty."""
+        gaps = pc.is_in(self.text, _GAPS)
+        return self.text.filter(pc.invert(gaps)) if gaps.true_count else self.text
+
+    @cached_property
+    def examples(self) -> list[str]:
+        """An even spread of the filled cells."""
+        return spread(self.filled, 100)
+
+    @property
+    def is_empty(self) -> bool:
+        """Whether it holds nothing but words for nothing, such as ``NaN``."""
+        return all(cell.lower() in NO_NUMBER for cell in self.examples) and all(
+            cell.lower() in NO_NUMBER for cell in self.filled.unique().to_pylist()
+        )
+
+    @property
+    def is_declared_category(self) -> bool:
+        """Whether a file says so."""
+        tables = {id(rows.table): rows.table for rows in self.batches}.values()
+        return any(table.declares(self.name, table.categorical) for table in tables)
+
+    @cached_property
+    def unit(self) -> str:
+        """What a bare number counts: the unit that the name says, or that the cells carry."""
+        if self._named_unit:
+            return self._named_unit
+        suffixes = Counter(split_suffix(cell)[1] for cell in self.examples if cell[-1].isalpha())
+        del suffixes[""]
+        return common_unit(set(suffixes)) if 2 * suffixes.total() > len(self.examples) else ""
+
+    @cached_property
+    def numbers(self) -> Numbers | None:
+        """The values; None if the cells are mostly other text, or codes that look like numbers."""
+        notation = PLAIN._replace(unit=self.unit)
+        distinct = Counter(self.examples)
+        parsed = (n for cell, n in distinct.items() if parse_number(cell, notation) is not None)
+        if 2 * sum(parsed) < len(self.examples) or self._holds_codes():
+            return None
+        learnt = Notation(unit=self.unit)
+        parts = [rows.numbers(self.name, learnt) for rows in self.batches]
+        parts = parts or [parse_numbers(self.text, learnt)]
+        return Numbers(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def _holds_codes(self) -> bool:
+        """Whether these are Windows' ``%%1843``, flags such as ``1b``, or names such as ``4G``."""
+        examples = self.examples
+        if any(cell.startswith("%%") for cell in examples):
+            return True
+        if examples and all(split_suffix(cell)[1] for cell in examples):
+            unspaced = not any(" " in cell or "." in cell for cell in examples)
+            return unspaced and not self.unit and len(self.filled.unique()) <= _FEW_VALUES
+        width = len(examples[0]) if examples else 0
+        if width < 2 or not all(re.fullmatch(rf"[0-9a-fA-F]{{{width}}}", c) for c in examples):
+            return False
+        values = self.filled.unique()
+        if not matches(values, rf"[0-9a-fA-F]{{{width}}}").all():
+            return False
+        lettered, padded = ~matches(values, r"\d+([eE]\d+)?"), matches(values, "0.*")
+        return bool(lettered.any() or (padded.any() and len(values) <= _FEW_VALUES))
+
+    @property
+    def is_numeric(self) -> bool:
+        """Whether it is a column of numbers, in which any other text is a fault or a remark."""
+        numbers = self.numbers
+        if numbers is None:
+            return False
+        if numbers.is_numeric:
+            return True
+        words = len(self.text.filter(numbers.stray).unique())
+        return len(np.unique(self.values)) > max(_FEW_VALUES, words)
+
+    @property
+    def values(self) -> FloatArray:
+        """The finite numbers."""
+        values = np.empty(0) if self.numbers is None else self.numbers.values
+        return values[np.isfinite(values)]
+
+    @property
+    def notation(self) -> Notation:
+        """What these numbers teach about the same column in other files."""
+        values, data = self.values, text_bytes(self.filled)
+        whole = bool((values % 1 == 0).all())
+        table = next(r.table for r in self.batches if r.table.position(self.name) is not None)
+
+        def meaning(mark: bytes) -> Meaning:
+            if mark in data:
+                found = table.notation(self.name, Notation(unit=self.unit))
+                return (
+                    found.point
+                    if mark == b"."
+                    else found.comma
+                    if found.comma != "list"
+                    else "unknown"
+                )
+            # Whole numbers that reach the thousands do not turn into small fractions.
+            large = whole and len(values) > 0 and np.abs(values).max() >= 1000
+            return "thousands" if large else "unknown"
+
+        shares = not (whole or self.unit or b"%" in data) and np.quantile(np.abs(values), 0.99) <= 1
+        return Notation(meaning(b"."), meaning(b","), SHARE if shares else self.unit)

@@ -1,0 +1,141 @@
+"""Logs of one free-form line an event: web servers' access logs, and syslog."""
+
+import re
+from collections.abc import Generator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from helpers.data.tables.arrays import NOTHING
+from helpers.data.tables.streams import TextFile, blocks_of, half_written, is_unfinished
+from helpers.data.tables.table import BATCH_BYTES, Columns, Table
+
+_IN_QUOTES = r'(?:[^"\\]|\\.)*'
+_ACCESS = (
+    r"^(?:(?P<virtual_host>\S*[A-Za-z]\S*) )??(?P<address>[^\s,]+)(?:, \S+?)* (?P<ident>\S+) "
+    r"(?P<user>\S+) \[(?P<time>\d[^\]]{9,40})\] "
+    rf'"(?:(?P<method>[A-Z_-]{{3,20}}) )?(?P<path>{_IN_QUOTES}?)(?: (?P<protocol>HTTP/[\d.]+))?" '
+    rf'(?P<status>\d{{3}}|-) (?P<bytes>\d+|-)(?: "(?P<referrer>{_IN_QUOTES})" '
+    rf'"(?P<user_agent>{_IN_QUOTES})")?(?: +(?P<extra>.*))?$'
+)
+_ISO_TIME = r"\d{4}-\d\d-\d\dT[\d:.]+(?:Z|[+-]\d\d:?\d\d)?"
+_SYSLOG = (
+    r"^(?:<(?P<priority>\d{1,3})>)?"
+    rf"(?P<time>[A-Z][a-z]{{2}} +\d\d?(?: \d{{4}})? \d\d:\d\d:\d\d(?:\.\d+)?|{_ISO_TIME}) "
+    r"(?P<host>[\w.:-]+) +(?:(?P<program>[^\s\[:]+)(?:\[(?P<pid>\d+)\])?:(?: |$))?(?P<message>.*)$"
+)
+_SYSLOG_5424 = (
+    rf"^<(?P<priority>\d{{1,3}})>1 (?P<time>{_ISO_TIME}|-) (?P<host>\S+) (?P<program>\S+) "
+    r"(?P<pid>\S+) (?:- )*(?P<message>.*)$"
+)
+_IN_MESSAGES = {
+    "address": r"(?:^|[\s=\[(])(?P<address>(?:\d{1,3}\.){3}\d{1,3}"
+    r"|(?:[0-9a-f]{1,4}:){7}[0-9a-f]{1,4}|[0-9a-f:]*::[0-9a-f:]*[0-9a-f])\b",
+    "user": r"(?:\b[Uu]ser[ =]|(?:password|publickey|pam|none) for (?:invalid user )?)"
+    r"(?P<user>[\w.@$-]+)",
+}
+
+
+@dataclass(frozen=True)
+class LineLog:
+    """A format: the `patterns` of its lines, and the column that keeps a line that fits none."""
+
+    format: str
+    names: tuple[str, ...]
+    patterns: tuple[str, ...]
+    remainder: str
+
+    def match(self, line: str) -> re.Match[str] | None:
+        """Match a line against the first pattern that fits."""
+        found = (re.match(pattern, line.rstrip()) for pattern in self.patterns)
+        return next(filter(None, found), None)
+
+    def columns(self, lines: pa.Array) -> tuple[Columns, int]:
+        """Return the cells of lines without their ends, and how many lines fit no pattern."""
+        cells = dict.fromkeys(self.names, pa.nulls(len(lines), pa.string()))
+        for pattern in self.patterns:
+            parts = pc.extract_regex(lines, pattern)
+            for part, found in zip(parts.type, parts.flatten(), strict=True):
+                cells[part.name] = pc.coalesce(cells[part.name], found)
+        misfits = cells[self.remainder].null_count
+        cells[self.remainder] = pc.coalesce(cells[self.remainder], lines)
+        if "message" in cells:
+            for name, pattern in _IN_MESSAGES.items():
+                cells[name] = pc.extract_regex(cells["message"], pattern).flatten()[0]
+        return [column.fill_null(NOTHING) for column in cells.values()], misfits
+
+    def table(self, path: Path, read: Any) -> Table:
+        """Return a table of this format."""
+        return Table(
+            path,
+            self.format,
+            self.names,
+            read,
+            empty_marks=("-",),
+            typed=frozenset(self.names),
+            may_lack_columns=True,
+        )
+
+
+_FORMATS = (
+    LineLog(
+        "access log",
+        (
+            *("address", "ident", "user", "time", "method", "path", "protocol", "status", "bytes"),
+            *("referrer", "user_agent", "virtual_host", "extra"),
+        ),
+        (_ACCESS,),
+        "path",
+    ),
+    LineLog(
+        "syslog",
+        ("time", "host", "program", "pid", "message", "address", "user", "priority"),
+        (_SYSLOG, _SYSLOG_5424),
+        "message",
+    ),
+)
+
+
+def line_log_of(lines: list[str]) -> LineLog | None:
+    """Return the format that at least half of these lines have, if there is one."""
+    for log in _FORMATS:
+        found = [log.match(line[:10_000]) for line in lines]
+        # A time and a word also start the rows of many tables; syslog then names a program.
+        sure = sum(bool(match and match.groupdict().get("program", "?")) for match in found)
+        if sure and 2 * sure >= len(lines):
+            return log
+    return None
+
+
+def open_line_log(file: TextFile, log: LineLog) -> Table:
+    """Open a log. No line is dropped for its form, since an attacker may have shaped it."""
+
+    def read() -> Generator[Columns, None, None]:
+        with file.open(lenient=True) as stream:
+            for block in blocks_of(stream, BATCH_BYTES):
+                lines = [text for line in block.split("\n") if (text := line.strip("\0 \t\r"))]
+                if lines and is_unfinished(block) and _is_cut(log, lines[-1]):
+                    table.note(half_written(lines.pop()))
+                columns, misfits = log.columns(pa.array(lines, pa.string()))
+                if misfits:
+                    table.note(f"Lines of another form were kept whole, as {log.remainder!r}.")
+                yield columns
+
+    table = log.table(file.path, read)
+    return table
+
+
+def _is_cut(log: LineLog, line: str) -> bool:
+    """Whether a last line stops before its fields do."""
+    match = log.match(line)
+    if match is None:
+        return True
+    parts = match.groupdict("")
+    if "message" in parts:
+        return not (parts["program"] and parts["message"])
+    return parts["extra"].count('"') % 2 == 1 or (
+        parts["extra"][:1] == '"' and not parts["referrer"]
+    )
