@@ -1,4 +1,5 @@
 title: F-CBCT
+subject: fuzzy cuckoo clustering
 tables: [1, 2, 3, 4]
 figures: [1, 2, 3, 4]
 
