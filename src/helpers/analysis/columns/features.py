@@ -13,6 +13,7 @@ from helpers.analysis import DetectError
 from helpers.analysis.columns.roles import Column
 from helpers.arrays import FloatArray
 from helpers.data.tables import Rows, Table, name_key
+from helpers.data.tables.arrays import text_bytes
 from helpers.data.tables.categories import folded
 from helpers.data.tables.content import ambiguity
 from helpers.data.tables.table import quoted
@@ -111,7 +112,14 @@ def _categories(rows: Rows, column: Column) -> pa.DictionaryArray:
     if table.position(column.name) is None and _was_split(table, column.name):
         cells = pc.binary_join_element_wise(*map(rows.cells, column.name.split(_JOINT)), _JOINT)
     encoded = cells.dictionary_encode()
-    values = folded(table.text(encoded.dictionary), column.kind)
+    values, kind = table.text(encoded.dictionary), column.kind
+    if (
+        kind == "code"
+        and b"," in text_bytes(values)
+        and table.notation(column.name).comma == "list"
+    ):
+        kind = "word"  # 53,443 is two ports.
+    values = folded(values, kind)
     return pa.DictionaryArray.from_arrays(encoded.indices, values, safe=False)
 
 

@@ -33,7 +33,7 @@ def align_columns(tables: Sequence[Table]) -> None:
     keys = {name_key(name) for table in parts for name in table.typed}
     typed = frozenset(name for name in names if name_key(name) in keys)
     for table in parts:
-        table.names, table.typed = names, typed
+        table.widen(names, typed)
 
 
 def read_table(

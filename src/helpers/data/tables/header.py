@@ -65,7 +65,7 @@ def find_header(records: Sequence[Record]) -> Header:
 def _mostly_numbers(cells: list[str]) -> bool:
     lead = 0
     for cell in cells:
-        number = 0.0 if cell.isdecimal() else parse_number(cell)
+        number = parse_number(cell)
         lead += -1 if number is None else not math.isnan(number)
         if abs(lead) == 5:
             break

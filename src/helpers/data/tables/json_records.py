@@ -29,6 +29,7 @@ MAX_DOCUMENT_CHARACTERS = 256_000_000
 Record = dict[str, Any]
 
 _BATCH_CELLS = 20_000_000
+_IN_MEMORY = 200_000
 _BETWEEN_OBJECTS = re.compile(r"[\s,\[\]\x1e]*")
 _DECODER = json.JSONDecoder()
 _ENCODER = json.JSONEncoder(ensure_ascii=False, default=str)
@@ -109,19 +110,24 @@ class _Shelf:
     """Parsed batches, compressed, in memory or in a nameless file: parsing again costs far more."""
 
     def __init__(self) -> None:
-        self._file = tempfile.SpooledTemporaryFile(500_000)  # noqa: SIM115
+        self._file = tempfile.SpooledTemporaryFile(_IN_MEMORY)  # noqa: SIM115
         self._ends = [0]
+        self._first: list[pa.RecordBatch] = []
         self._lock = threading.Lock()
         weakref.finalize(self, self._file.close)
 
     def add(self, columns: dict[str, pa.Array]) -> None:
         batch, sink = pa.record_batch(columns), pa.BufferOutputStream()
+        if not self._first and len(self._ends) == 1 and batch.get_total_buffer_size() < _IN_MEMORY:
+            self._first = [batch]
+            return
         options = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
         with pa.ipc.new_stream(sink, batch.schema, options=options) as writer:
             writer.write_batch(batch)
         self._ends.append(self._ends[-1] + self._file.write(sink.getvalue()))
 
     def __iter__(self) -> Iterator[pa.RecordBatch]:
+        yield from self._first
         for start, end in zip(self._ends, self._ends[1:], strict=False):
             with self._lock:
                 self._file.seek(start)

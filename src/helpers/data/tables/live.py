@@ -194,7 +194,7 @@ class _Parser:
         self._keys = set(map(name_key, names))
         self._comments = zeek.Comments()
         self._layout: _Layout | None = None
-        self._number = 0
+        self._number, self._commented = 0, False
         self._open: list[str] = []
 
     def records(self, lines: list[str]) -> Iterator[tuple[_Layout, Any]]:
@@ -216,9 +216,9 @@ class _Parser:
             return self._continued(line)
         if not line.strip():
             return []
-        if line.startswith(zeek.FIRST_COMMENTS) or (line[0] == "#" and self._comments.settings):
+        if line.startswith(zeek.FIRST_COMMENTS) or (line[0] == "#" and self._commented):
             self._comments.read(line)
-            self._comments.settings.setdefault("started", [])
+            self._commented = True
             self._layout = _Zeek(self._comments) if self._comments.fields else self._layout
             return []
         if self._layout is None and self._takes_as_header(line):

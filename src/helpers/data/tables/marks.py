@@ -135,22 +135,23 @@ class Marks:
         return "decimal" if customary and not own.looks_grouped else "unknown"
 
     def _comma(self, own: Evidence, option: Mark | None, learnt: Notation) -> Meaning:
-        if learnt.unit is not None and self._holds_lists(own, option):
-            return "list"
+        if learnt.unit is not None and own.rare_commas and "," not in (self.shown, option):
+            if self._shows_lists(own):
+                return "list"
+            # The column does not group its thousands, so 156,128 may be two numbers too.
+            if own.long > 3 * own.commas and not (own.mark or option):
+                return (
+                    "list"
+                    if self.separator == "\t" and (own.commas or own.doubtful or self.shown)
+                    else "unknown"
+                )
         if mark := own.mark or option or self.shown:
             return "decimal" if mark == "," else "thousands"
         if learnt.comma != "unknown":
             return learnt.comma
         return "thousands" if self.separator == "," else "unknown"
 
-    def _holds_lists(self, own: Evidence, option: Mark | None) -> bool:
-        """Whether a cell such as ``156,128`` is two numbers, as packet tools write them."""
-        if not own.rare_commas or "," in (self.shown, option):
-            return False
-        if own.mark == ",":
-            return self.shown == "."
-        if option or not (own.doubtful or self.shown):
-            return False
-        # The column does not group its thousands, or its neighbours hold lists too.
-        neighbours = (other.rare_commas and other.mark == "," for other in self.columns)
-        return own.long > 3 * own.commas or bool(self.shown and not own.long and any(neighbours))
+    def _shows_lists(self, own: Evidence) -> bool:
+        """Whether whole numbers mix with the likes of ``64,64``, though decimals have points."""
+        listing = (column.rare_commas and column.mark == "," for column in self.columns)
+        return self.shown == "." and (own.mark == "," or any(listing))

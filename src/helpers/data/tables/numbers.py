@@ -32,6 +32,7 @@ _COMMA = re.compile(
 _EITHER = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _SUFFIXED = re.compile(r"(.*\d) ?([^\W\d_]{1,7})")
 _HOURS = re.compile(r"(\d+):([0-5]\d):([0-5]\d(?:\.\d+)?)", re.ASCII)
+_SEVERAL = re.compile(r"(-?\d+)(?:,-?(?:0|[1-9]\d*))+", re.ASCII)
 _LONGEST = 400
 _COMMON_GAPS = pa.array(["", "-"])
 
@@ -43,7 +44,7 @@ class Notation(NamedTuple):
     ----------
     point, comma : str
         What the mark means in a cell that reads both ways, such as ``1.234`` or ``1,234``.
-        Where commas make a ``"list"``, no cell with a comma is a number.
+        Where commas make a ``"list"``, such a cell stands for the first of its numbers.
     unit : str or None
         What a bare number counts, such as ``"ms"``. With None, suffixes and lists are not looked
         for, as models of format version 1 expect.
@@ -114,8 +115,12 @@ def parse_number(text: str, notation: Notation = PLAIN) -> float | None:
     >>> parse_number("12,5"), parse_number("1,234"), parse_number("1.5 k")
     (12.5, 1234.0, 1500.0)
     """
-    if len(text) > _LONGEST or (notation.comma == "list" and "," in text):
+    if len(text) > _LONGEST:
         return None
+    if text.isdecimal():
+        return float(text)
+    if notation.comma == "list" and (several := _SEVERAL.fullmatch(text.strip())):
+        return float(several[1])
     if text.strip().lower() in NO_NUMBER:
         return math.nan
     number, suffix = split_suffix(text)

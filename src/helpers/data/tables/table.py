@@ -37,6 +37,7 @@ Columns = list[pa.Array]
 
 _TOTAL = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE)
 _FOOTER_ROWS = 5
+_SMALL_BYTES = 100_000
 NOT_LEARNT = Notation()
 """The notation of a column of which nothing is known beforehand."""
 
@@ -156,14 +157,22 @@ class Table:
     may_lack_columns: bool = False
     separator: str = ""
     decimal: Mark | None = None
+    _small: "Rows | None" = field(default=None, init=False, repr=False, compare=False)
     _day_first: dict[int, bool] = field(default_factory=dict, init=False, repr=False)
-    _positions: tuple[object, dict[str, int]] = field(default=(None, {}), init=False, repr=False)
+
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        return {name_key(name): position for position, name in enumerate(self.names)}
 
     def position(self, name: str) -> int | None:
         """Find a column, whatever the case and padding of its name."""
-        if self._positions[0] is not self.names:
-            self._positions = self.names, {name_key(name): n for n, name in enumerate(self.names)}
-        return self._positions[1].get(name_key(name))
+        return self._positions.get(name_key(name))
+
+    def widen(self, names: tuple[str, ...], typed: frozenset[str]) -> None:
+        """Take more columns, which `read` must then yield."""
+        self.names, self.typed, self._small = names, typed, None
+        for cached in ("_positions", "_layout", "_marks", "_readings"):
+            vars(self).pop(cached, None)
 
     def declares(self, name: str, among: frozenset[str]) -> bool:
         """Whether a column is in `categorical`, `lists` or `typed`, however its name is spelled."""
@@ -196,13 +205,18 @@ class Table:
             self.notes.append(text)
 
     def first_columns(self) -> Columns:
-        """Return the first batch as the file has it; without rows, no columns."""
+        """Return the first batch, to weigh how the file is written; without rows, no columns."""
+        if self._small is not None:
+            return self._small.columns
         with naming(self.path), closing(self.read()) as batches:
             return next(batches, [])
 
     def batches(self) -> Iterator["Rows"]:
         """Yield the rows in order, without empty rows, repeated headers, totals or a footer."""
-        held = None
+        if self._small is not None:
+            yield self._small
+            return
+        held, alone = None, True
         with naming(self.path):
             for columns in self.read():
                 rows = Rows(self, columns).without_fillers()
@@ -213,9 +227,14 @@ class Table:
                     rows = Rows(self, [pa.concat_arrays(pair) for pair in pairs])
                 elif held is not None:
                     yield held
+                    alone = False
                 held = rows
             if held is not None:
-                yield held.without_footer()
+                held = held.without_footer()
+                # Hundreds of small files cost far more to open again than to keep.
+                if alone and sum(c.get_total_buffer_size() for c in held.columns) < _SMALL_BYTES:
+                    self._small = held
+                yield held
 
     @cached_property
     def _marks(self) -> Marks:
@@ -241,6 +260,8 @@ class Table:
         notation = self.notation(name, learnt)
         if notation.comma == "decimal" and b"," in data:
             self.note("Commas in numbers were read as decimal marks.")
+        elif notation.comma == "list" and b"," in data:
+            self.note(f"Where a cell of {quoted(name)} lists several numbers, the first was read.")
         return notation
 
     def text(self, cells: pa.Array) -> pa.Array:
