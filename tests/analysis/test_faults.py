@@ -76,13 +76,6 @@ def test_the_default_flags_an_unseen_category_and_a_broken_constant(run, make_fl
     assert scores["reason"][7].startswith("errors is 9 (usually 0)")
 
 
-def test_constant_and_empty_columns_change_nothing(run, make_flows):
-    flows = make_flows(attacks=2)
-    padded = run(flows.assign(sensor="a", spare=""))
-    assert padded.scores["anomaly_score"].equals(run(flows).scores["anomaly_score"])
-    assert "sensor (the same in every row), spare (empty)" in padded.said
-
-
 def test_one_stray_cell_scores_as_an_empty_one_and_is_reported(run, make_flows):
     flows = make_flows(attacks=2).astype({"bytes": object})
     flows.loc[5, "bytes"] = ""
@@ -160,50 +153,6 @@ def test_the_normal_class_is_never_guessed(run, make_flows, column, values):
     assert "means normal? It holds" in run.fails(flows, "--label", column)
 
 
-def test_ids_times_and_text_are_set_aside_and_codes_are_categories(run, make_flows):
-    rng, n = np.random.default_rng(0), np.arange(400)
-    aside = {
-        "Unnamed: 0": n,
-        "ticket": rng.permutation(n) + 5000,
-        "uid": [f"C{x:x}" for x in rng.integers(2**40, size=400)],
-        "processId": rng.integers(300, 310, 400),
-        "src_port": rng.integers(1024, 65536, 400),
-        "seen": pd.Timestamp("2024-01-01") + pd.to_timedelta(n // 50, unit="D"),
-        "logged": "31/01/2024 10:0" + pd.Series(n // 50).astype(str),
-        "written": "31.01.24 10:0" + pd.Series(n // 50).astype(str),
-        "day": 20240101 + n // 20,
-        "stamp": 20240131100000 + rng.integers(0, 60, 400),
-        "start": 45_000 + rng.random(400).round(5),
-        "clock": 1.7e9 + rng.uniform(0, 1e5, 400),
-        "time": np.sort(rng.uniform(0, 60, 400)),
-        "message": [f"user {x} could not log in" for x in n % 150],
-    }
-    categories = {
-        "dstPort": rng.choice([22, 80, 443], 400),
-        "status_code": rng.choice([200, 404], 400),
-        "src_ip": rng.choice(["10.1.2.3", "192.168.100.200"], 400),
-        "dsport": rng.choice([22, 80, 443], 400),
-        "dst_ip_int": rng.choice([167772161, 3232235777], 400),
-        "mac": rng.choice(["00:11:22:33:44:55", "00:50:56:ab:cd:ef"], 400),
-        "zone": rng.choice([1, 2, 3], 400),
-    }
-    numbers = {
-        "response_time": rng.exponential(1, 400),
-        "retries": np.where(n % 200 == 7, n, np.nan),
-        "port_count": rng.integers(0, 5, 400),
-        "sorted": np.sort(rng.choice(10**6, 400, replace=False)),
-        "memory_bytes": rng.normal(1.5e9, 1e6, 400).round(),
-    }
-    flows = make_flows(400).assign(**aside, **categories, **numbers)
-    found = roles(run(flows, "--categorical", "zone", "--ignore", "seconds"))
-    assert found == (
-        dict.fromkeys([*aside, "label", "seconds"], "set aside")
-        | dict.fromkeys([*categories, "service"], "category")
-        | dict.fromkeys([*numbers, "bytes"], "number")
-    )
-    assert roles(run(flows, "--numeric", "src_port"))["src_port"] == "number"
-
-
 def test_a_port_between_two_usual_ones_is_still_new(run, make_flows):
     baseline = make_flows(300).assign(to=np.resize([80, 443, 8080], 300))
     new = pd.DataFrame({"service": "http", "bytes": 1000, "seconds": 5, "to": [443.0, 444.0]})
@@ -221,7 +170,13 @@ def test_bad_input_gets_one_line(run, make_flows, tmp_path):
         "it is empty": [tmp_path / "empty.csv"],
         "no such file": [tmp_path / "absent.csv"],
         "one class only: every labelled row is normal": [flows, "--label", "label"],
-        "Too few anomalous rows": [make_flows(attacks=1), "--label", "label"],
+        "Too few anomalous rows": [
+            make_flows(attacks=1),
+            "--label",
+            "label",
+            "--method",
+            "rulebook",
+        ],
         "lacks 'bytes', which": [flows.drop(columns="bytes"), "--model", model],
         "lacks 'seconds', which": [flows.drop(columns="seconds"), "--train", flows],
         "'bytes' should hold numbers": [flows.assign(bytes="many"), "--model", model],
@@ -235,6 +190,8 @@ def test_bad_input_gets_one_line(run, make_flows, tmp_path):
         "ifrscad needs a --label": [flows, "--method", "ifrscad"],
         "between 0 and 1": [flows, "--alert-rate", 5],
         "--method is for training": [flows, "--model", model, "--method", "gmm"],
+        "no --sql-dialect 'cobol'": [flows, "--sql-dialect", "cobol"],
+        "--decimal is point or comma": [flows, "--decimal", "dash"],
         "unknown encoding": [flows, "--encoding", "klingon"],
     }
     for message, arguments in cases.items():

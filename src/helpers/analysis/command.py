@@ -12,7 +12,7 @@ import typer
 from typer.core import TyperCommand
 
 from helpers.analysis import DetectError
-from helpers.analysis.options import DEFAULT_OUT, Options
+from helpers.analysis.options import DECIMAL_MARKS, DEFAULT_OUT, Options
 
 
 class DetectCommand(TyperCommand):
@@ -88,6 +88,16 @@ def detect(
         list[str] | None, _option("COLUMN", "Use a column as categories, such as ports or codes.")
     ] = None,
     numeric: Annotated[list[str] | None, _option("COLUMN", "Use a column as numbers.")] = None,
+    time: Annotated[
+        str | None, _option("COLUMN", "The time of each row, if it is not found, for incidents.")
+    ] = None,
+    by: Annotated[
+        list[str] | None,
+        _option("COLUMN", "The actor in incidents, if it is not found. Repeat for its partner."),
+    ] = None,
+    allow: Annotated[
+        Path | None, _option("FILE", "Parties known to be harmless, to leave out of the incidents.")
+    ] = None,
     group_by: Annotated[
         str | None, _option("COLUMN", "Sum up alerts.csv by this column, such as host or user.")
     ] = None,
@@ -100,8 +110,20 @@ def detect(
     encoding: Annotated[
         str, _option("NAME", "The encoding of text files, such as cp1252 or utf-16.")
     ] = Options.encoding,
+    decimal: Annotated[
+        str | None,
+        _option("point|comma", "The decimal mark, where 1.234 could be read either way."),
+    ] = None,
+    sql_dialect: Annotated[
+        str,
+        _option(
+            "NAME",
+            "The database for rules.sql: duckdb, sqlite, postgres, mysql, spark, bigquery, "
+            "snowflake or trino.",
+        ),
+    ] = Options.sql_dialect,
 ) -> None:
-    """Rank the rows of your files, with reasons and a report."""
+    """Find who and what is odd in your files, with reasons and a report."""
     with _ending_cleanly():
         options = Options(
             files=files,
@@ -119,8 +141,13 @@ def detect(
             out=out,
             report=not no_report,
             encoding=encoding,
+            time=time,
+            by=by or (),
+            allow=allow,
+            sql_dialect=sql_dialect,
+            decimal=DECIMAL_MARKS.get(decimal, decimal),
         )
-        _run(options)
+        (_stream if options.streams else _run)(options)
 
 
 def _run(options: Options) -> None:
@@ -130,6 +157,16 @@ def _run(options: Options) -> None:
     summary = summarise(detect_files(options, show_progress=True))
     console = sys.stdout.encoding or "utf-8"
     typer.echo("\n" + summary.encode(console, "backslashreplace").decode(console))
+
+
+def _stream(options: Options) -> None:
+    from helpers.analysis.results.summary import visible
+    from helpers.analysis.stream import detect_stream
+
+    def tell(message: str) -> None:
+        typer.echo(visible(message), err=True)
+
+    detect_stream(options, sys.stdin.buffer, sys.stdout.buffer, tell)
 
 
 @contextmanager

@@ -16,6 +16,7 @@ from helpers.analysis.options import STDIN, Options
 from helpers.analysis.results.outputs import is_ours
 from helpers.arrays import IntArray
 from helpers.data.tables import Rows, Table, open_table
+from helpers.data.tables.frames import align_columns
 
 _SMALL_BATCH_BYTES = 2_000_000
 _PARQUET = (".parquet", ".pq", ".parq")
@@ -60,7 +61,9 @@ def _files_in(folder: Path) -> list[Path]:
 
 def open_tables(paths: Iterable[Path], options: Options, scratch: Path) -> list[Table]:
     """Open each file. A pipe can be read only once, so it is first copied into `scratch`."""
-    return [open_table(_kept(path, scratch), options.encoding) for path in paths]
+    tables = [open_table(_kept(path, scratch), options.encoding, options.decimal) for path in paths]
+    align_columns(tables)
+    return tables
 
 
 def _kept(path: Path, scratch: Path) -> Path:
@@ -92,6 +95,10 @@ class Batch:
     files: IntArray
     numbers: IntArray
 
+    def take(self, positions: IntArray) -> "Batch":
+        """Return the rows at these positions."""
+        return Batch(self.rows.take(positions), self.files[positions], self.numbers[positions])
+
 
 def batches_of(tables: Sequence[Table]) -> Iterator[Batch]:
     """Yield all rows in order. Small files of one kind share a batch, and so its overhead."""
@@ -100,36 +107,27 @@ def batches_of(tables: Sequence[Table]) -> Iterator[Batch]:
     for file, table in enumerate(tables):
         count = 0
         for rows in table.batches():
-            if waiting and not reads_alike(waiting[0].rows.table, table):
-                yield _joined(waiting)
+            if waiting and not waiting[0].rows.table.reads_like(table):
+                yield joined(waiting)
                 waiting, size = [], 0
             numbers = np.arange(count + 1, count + len(rows) + 1)
             waiting.append(Batch(rows, np.full(len(rows), file), numbers))
             count += len(rows)
             size += sum(cells.nbytes for cells in rows.columns)
             if size > _SMALL_BATCH_BYTES:
-                yield _joined(waiting)
+                yield joined(waiting)
                 waiting, size = [], 0
     if waiting:
-        yield _joined(waiting)
+        yield joined(waiting)
 
 
-def reads_alike(first: Table, second: Table) -> bool:
-    """Whether the rows of one table mean the same as rows of the other."""
-    return first is second
-
-
-def joined_rows(parts: Sequence[Rows]) -> Rows:
-    """Join rows of tables that read alike."""
-    if len(parts) == 1:
-        return parts[0]
-    pieces = zip(*(rows.columns for rows in parts), strict=True)
-    return Rows(parts[0].table, [pa.concat_arrays(piece) for piece in pieces])
-
-
-def _joined(batches: Sequence[Batch]) -> Batch:
+def joined(batches: Sequence[Batch]) -> Batch:
+    """Join batches whose tables read alike, under the first one's table."""
+    if len(batches) == 1:
+        return batches[0]
+    pieces = zip(*(batch.rows.columns for batch in batches), strict=True)
     return Batch(
-        joined_rows([batch.rows for batch in batches]),
+        Rows(batches[0].rows.table, [pa.concat_arrays(piece) for piece in pieces]),
         np.concatenate([batch.files for batch in batches]),
         np.concatenate([batch.numbers for batch in batches]),
     )

@@ -1,5 +1,9 @@
 """What the notebook `your_data` needs around `detect_files`."""
 
+import hashlib
+import re
+from collections.abc import Sequence
+from dataclasses import replace
 from html import escape
 from pathlib import Path
 from typing import Any
@@ -7,12 +11,17 @@ from typing import Any
 import pandas as pd
 from IPython.display import publish_display_data
 
-from helpers.analysis.options import Options
+from helpers.analysis.options import DECIMAL_MARKS, Options
 from helpers.analysis.results.findings import Findings
 from helpers.analysis.results.outputs import REPORT
 from helpers.analysis.results.summary import visible
 from helpers.evaluation.runner import STANDALONE_FOLDER
 from helpers.report.tables import to_html
+
+_LISTS = ("files", "train", "normal", "ignore", "categorical", "numeric", "by")
+_KINDS: dict[str, Any] = {"alert_rate": float, "max_train_rows": int} | dict.fromkeys(
+    ("files", "train", "model", "out", "allow"), Path
+)
 
 
 def notebook_options(**parameters: Any) -> Options:
@@ -21,26 +30,32 @@ def notebook_options(**parameters: Any) -> Options:
     for name, value in parameters.items():
         if value is None or value == "":
             continue
-        kind = Path if name in ("files", "train", "model", "out") else str
-        if name in ("files", "train", "normal", "ignore", "categorical", "numeric"):
-            given[name] = [*map(kind, value if isinstance(value, list | tuple) else [value])]
-        else:
-            given[name] = {"alert_rate": float, "max_train_rows": int}.get(name, kind)(value)
-    # A folder for each file, so that the runs of a batch do not replace one another.
-    first = given["files"][0].name if given.get("files") else ""
-    given.setdefault("out", STANDALONE_FOLDER / "your_data" / first)
-    return Options(**given)
+        kind = _KINDS.get(name, str)
+        values = value if isinstance(value, list | tuple) else [value]
+        given[name] = [*map(kind, values)] if name in _LISTS else kind(value)
+    if "decimal" in given:
+        given["decimal"] = DECIMAL_MARKS.get(given["decimal"], given["decimal"])
+    options = Options(**given)
+    return options if "out" in given else replace(options, out=_own_folder(options.files))
+
+
+def _own_folder(files: Sequence[Path]) -> Path:
+    """Return a folder that only these files get, so that a batch of runs keeps all its results."""
+    paths = b"\0".join(bytes(path.expanduser().resolve()) for path in files)
+    name = re.sub(r"[^\w.-]", "_", files[0].resolve().name)
+    return STANDALONE_FOLDER / "your_data" / f"{name}-{hashlib.sha256(paths).hexdigest()[:8]}"
 
 
 def show_table(frame: pd.DataFrame) -> None:
     """Show a table in which the user's text stays text."""
-    safe = frame.map(lambda cell: visible(cell, 300) if isinstance(cell, str) else cell)
-    publish_display_data({"text/html": to_html(safe, 4, "undefined")})
+    safe = frame.map(lambda cell: visible(cell) if isinstance(cell, str) else cell)
+    html = to_html(safe.rename(columns=visible), 3, "")
+    publish_display_data({"text/html": html, "text/plain": safe.to_string(index=False)})
 
 
 def show_report(findings: Findings) -> None:
-    """Show the report in a frame of its own."""
+    """Show the report in a frame, which JupyterLab drops from a notebook that it did not run."""
     page = escape((findings.options.out / REPORT).read_text(encoding="utf-8"))
     style = "width: 100%; height: 40rem; border: 1px solid #8884"
-    frame = f'<iframe title="The report" sandbox style="{style}" srcdoc="{page}"></iframe>'
-    publish_display_data({"text/html": frame})
+    frame = f'<iframe title="The report" sandbox="allow-scripts" style="{style}" srcdoc="{page}">'
+    publish_display_data({"text/html": f"{frame}</iframe>"})

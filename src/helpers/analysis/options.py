@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, Literal
 
 from helpers.analysis import DetectError
 
@@ -10,6 +11,7 @@ DEFAULT_OUT = Path("detect-results")
 DEFAULT_ALERT_RATE = 0.01
 MIN_TRAINING_ROWS = 10
 STDIN = Path("-")
+DECIMAL_MARKS: dict[str | None, Any] = {"point": ".", "comma": ","}
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,7 @@ class Options:
     by: Sequence[str] = ()
     allow: Path | None = None
     sql_dialect: str = "duckdb"
+    decimal: Literal[".", ","] | None = None
 
     def __post_init__(self) -> None:
         if not self.files:
@@ -45,6 +48,8 @@ class Options:
             )
         if self.max_train_rows is not None and self.max_train_rows < MIN_TRAINING_ROWS:
             raise DetectError(f"--max-train-rows must be at least {MIN_TRAINING_ROWS}.")
+        if self.decimal not in (None, ".", ","):
+            raise DetectError(f"--decimal is point or comma, not {self.decimal!r}.")
         if self.normal and self.label is None and self.model is None:
             raise DetectError("--normal needs --label, the column that holds that value.")
         for name in ("train", "method", "ignore", "categorical", "numeric", "max_train_rows"):
@@ -53,3 +58,8 @@ class Options:
                     f"--{name.replace('_', '-')} is for training, and the --model is already "
                     "trained. Leave out one of the two."
                 )
+
+    @property
+    def streams(self) -> bool:
+        """Whether alerts are to be printed as rows arrive on standard input."""
+        return self.model is not None and list(self.files) == [STDIN]

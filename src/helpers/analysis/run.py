@@ -16,17 +16,23 @@ from helpers.analysis.columns.roles import assign_roles
 from helpers.analysis.fitting.calibration import rows_for_rate
 from helpers.analysis.fitting.examples import check_size
 from helpers.analysis.fitting.methods import new_detector
+from helpers.analysis.fitting.model import Model
 from helpers.analysis.fitting.sampling import draw_sample
 from helpers.analysis.fitting.training import Training, train
+from helpers.analysis.incidents import start_watch
 from helpers.analysis.inputs import open_tables, short_names, with_files_listed
 from helpers.analysis.options import DEFAULT_ALERT_RATE, MIN_TRAINING_ROWS, Options
 from helpers.analysis.progress import Progress
 from helpers.analysis.results.findings import Findings
 from helpers.analysis.results.outputs import (
     ALERTS,
+    ATTACK_RULES,
+    INCIDENTS,
     MODEL,
     REPORT,
+    RULES,
     SCORES,
+    SQL_MARK,
     OutputFolder,
     output_folder,
 )
@@ -49,6 +55,8 @@ def detect_files(options: Options, *, show_progress: bool = False) -> Findings:
     options = with_files_listed(options)
     if options.method:
         new_detector(options.method)
+    if options.sql_dialect != Options.sql_dialect:
+        _check_dialect(options.sql_dialect)
     inputs = [*options.files, *options.train, *filter(None, [options.model, options.allow])]
     with output_folder(options.out, inputs) as folder, warnings.catch_warnings():
         warnings.simplefilter("ignore", SampledFitWarning)  # The model's history tells it.
@@ -64,15 +72,42 @@ def _detect(options: Options, folder: OutputFolder, progress: Progress) -> Findi
         (model, folds, notes), total = _load(options, tables, progress), None
     else:
         (model, folds, notes), total = _train(options, tables, baseline, progress)
+    watch = start_watch(options, tables, model.columns, model.behaviour, baseline, folder.scratch)
+    folder.claim(*[INCIDENTS] * (watch is not None))
+    if hasattr(model.rule_book, "verdicts"):
+        _write_rules(model, options, folder)
     with progress.stage("Scoring", total) as advance:
-        scored = Scorer(tables, model, folds, options.group_by).run(folder.scratch, advance)
+        scorer = Scorer(tables, model, folds, options.group_by, watch)
+        scored = scorer.run(folder.scratch, advance)
+    notes, incidents = notes + scored.notes, None
+    if watch:
+        with progress.stage("Finding incidents"):
+            incidents = watch.finish(folder.scratch / SCORES)
+        model, notes = replace(model, behaviour=incidents.behaviour), notes + incidents.notes
     if not options.model:
         save_model(model, folder.scratch / MODEL)
-    notes = [*_reading_notes([*tables, *baseline]), *notes, *scored.notes]
-    findings = Findings(options, tables, model, scored, [*dict.fromkeys(notes)], folder.names)
+    notes = [*dict.fromkeys(_reading_notes([*tables, *baseline]) + notes)]
+    findings = Findings(options, tables, model, scored, notes, folder.names, incidents)
     if options.report:
         (folder.scratch / REPORT).write_text(render_report(findings), "utf-8", "backslashreplace")
     return findings
+
+
+def _write_rules(model: Model, options: Options, folder: OutputFolder) -> None:
+    """Write the rule book as SQL and, if it knows attacks, their rules alone as well."""
+    for name in [RULES, *[ATTACK_RULES] * model.tells_kinds]:
+        folder.claim(name)
+        sql = model.rule_book.to_sql(
+            "anomaly", dialect=options.sql_dialect, attacks_only=name == ATTACK_RULES
+        )
+        (folder.scratch / name).write_text(f"{SQL_MARK}\n{sql}\n", "utf-8")
+
+
+def _check_dialect(name: str) -> None:
+    from helpers.detectors.rulebook.sql import DIALECTS  # Only rules need sqlglot, a slow import.
+
+    if name not in DIALECTS:
+        raise DetectError(f"There is no --sql-dialect {name!r}. Choose from {', '.join(DIALECTS)}.")
 
 
 def _check_names(options: Options, tables: Sequence[Table], baseline: Sequence[Table]) -> None:
@@ -121,7 +156,7 @@ def _train(
     if sample.total == 0:
         raise DetectError(f"{sources[0].path} has no rows to learn from.")
     check_size(sample.size)
-    columns = assign_roles(sample, options)
+    columns = assign_roles(sample, options, tables, with_text=True)
     labelling = None
     if options.label is not None:
         classes = sample.classes or _count_classes(tables, options.label, progress)

@@ -37,24 +37,34 @@ def file_scores(
 def held_out_scores(
     detector: Any,
     folds: Folds,
-    trained: pd.DataFrame,
     normal: BoolArray,
+    trained: pd.DataFrame,
     spare: pd.DataFrame,
     rate: float,
-) -> FloatArray:
-    """Return scores of normal rows from detectors that never saw them: `spare` ones, then folds."""
-    parts = [detector.anomaly_score(spare)] if len(spare) else []
+) -> tuple[FloatArray, FloatArray]:
+    """Return the scores and the glare of normal rows, from detectors that never saw them.
+
+    The `spare` rows come first. Folds are fitted only as long as more rows are needed.
+    """
+    judged = [(detector, spare)] if len(spare) else []
     for fold in range(FOLDS):
-        rows = trained[normal & (folds.assigned == fold)]
-        if len(rows) and 2 * sum(map(len, parts)) < rows_for_rate(rate):
-            parts.append(out_of_fold_scores(detector, folds, rows))
-    return np.concatenate(parts)
+        if 2 * sum(len(rows) for _, rows in judged) < rows_for_rate(rate):
+            judged += _by_fold(detector, folds, trained[normal & (folds.assigned == fold)])
+    return (
+        np.concatenate([scorer.anomaly_score(rows) for scorer, rows in judged]),
+        np.concatenate([scorer.glare(rows) for scorer, rows in judged]),
+    )
 
 
-def out_of_fold_scores(detector: Any, folds: Folds, inputs: pd.DataFrame) -> FloatArray:
-    """Score each row with a detector that did not learn it."""
-    scores, places = np.empty(len(inputs)), folds.fold_of(inputs)
-    for fold in np.unique(places):
-        scorer = detector if fold == NO_FOLD else folds.detector(fold)
-        scores[places == fold] = scorer.anomaly_score(inputs[places == fold])
-    return scores
+def out_of_fold_scores(detector: Any, folds: Folds, rows: pd.DataFrame) -> FloatArray:
+    """Return the rows' scores, in no particular order, from detectors that did not learn them."""
+    parts = _by_fold(detector, folds, rows)
+    return np.concatenate([scorer.anomaly_score(part) for scorer, part in parts])
+
+
+def _by_fold(detector: Any, folds: Folds, rows: pd.DataFrame) -> list[tuple[Any, pd.DataFrame]]:
+    places = folds.fold_of(rows)
+    return [
+        (detector if fold == NO_FOLD else folds.detector(fold), rows[places == fold])
+        for fold in np.unique(places)
+    ]

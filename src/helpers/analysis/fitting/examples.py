@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from helpers.analysis import DetectError
@@ -18,9 +19,10 @@ from helpers.analysis.columns.labels import (
     Labelling,
     Labels,
 )
-from helpers.analysis.columns.roles import Column
+from helpers.analysis.columns.roles import TIMESTAMP, Column
 from helpers.analysis.fitting.folds import row_hashes
 from helpers.analysis.fitting.methods import DEFAULT_METHODS, Task
+from helpers.analysis.fitting.sampling import Sample
 from helpers.analysis.options import MIN_TRAINING_ROWS
 from helpers.arrays import BoolArray, FloatArray, IntArray
 from helpers.data.tables import Rows
@@ -28,16 +30,21 @@ from helpers.data.tables import Rows
 
 @dataclass(frozen=True)
 class Examples:
-    """Rows as features, with their labels, the names of their classes and their times."""
+    """Rows as features, with their labels, the names of their classes and their periods."""
 
     features: pd.DataFrame
     labels: Labels
     classes: NDArray[np.object_]
-    times: FloatArray
+    periods: FloatArray
 
     @classmethod
     def read(
-        cls, batches: Sequence[Rows], reader: FeatureReader, labelling: Labelling | None, task: Task
+        cls,
+        batches: Sequence[Rows],
+        reader: FeatureReader,
+        labelling: Labelling | None,
+        task: Task,
+        periods: FloatArray | None = None,
     ) -> Self:
         """Return the rows that `task` learns from. Without supervision, all count as normal."""
         features, labels = reader.read_all(batches), labels_of(batches, labelling)
@@ -51,7 +58,8 @@ class Examples:
             if task.baseline and task.case == "labels":
                 chosen = labels == NORMAL
             labels = np.full_like(labels, NORMAL)
-        return cls(features, labels, classes, np.full(len(labels), np.nan)).take(chosen)
+        periods = np.zeros(len(labels)) if periods is None else periods
+        return cls(features, labels, classes, periods).take(chosen)
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -63,7 +71,7 @@ class Examples:
 
     def shuffled(self) -> Self:
         """Return the rows in a random order that does not depend on their order in the file."""
-        by_content = np.lexsort((self.labels, row_hashes(self.features)))
+        by_content = np.lexsort((self.periods, self.labels, row_hashes(self.features)))
         return self.take(np.random.default_rng(0).permutation(by_content))
 
     def check(self, task: Task) -> None:
@@ -84,6 +92,20 @@ def labels_of(batches: Sequence[Rows], labelling: Labelling | None) -> Labels:
     return np.concatenate([labelling.labels(rows) for rows in batches])
 
 
+def periods_of(sample: Sample, columns: Sequence[Column], time: str | None) -> FloatArray:
+    """Return what parts the rows into periods or groups: their time, else file, else sender."""
+    clocks = [time] if time else [column.name for column in columns if column.why == TIMESTAMP]
+    for name in clocks:
+        times = np.concatenate([rows.times(name) for rows in sample.batches])
+        if np.isfinite(times).mean() > 0.5 and np.nanmin(times) < np.nanmax(times):
+            return times
+    senders = [column.name for column in columns if column.identity]
+    if sample.files.any() or not senders:
+        return sample.files.astype(np.float64)
+    names = pa.chunked_array([rows.text(senders[0]) for rows in sample.batches]).to_pandas()
+    return pd.factorize(names, sort=True)[0].astype(np.float64)
+
+
 def check_size(rows: int, which: str = "rows") -> None:
     """Refuse to learn from a handful of rows."""
     if rows < MIN_TRAINING_ROWS:
@@ -98,6 +120,8 @@ def columns_for(task: Task, columns: Sequence[Column]) -> tuple[Column, ...]:
     def why_not(column: Column) -> str | None:
         if task.by_rules and column.role == "text":
             return "text, which rules cannot test"
+        if task.supervised and column.identity and column.role != "set aside":
+            return "says who and not what, so it would not carry over to other hosts"
         return None
 
     kept = tuple(

@@ -41,16 +41,17 @@ def new_detector(method: str, *, baseline: bool = False) -> Any:
 
 @dataclass(frozen=True)
 class Task:
-    """What is to be learnt, and how."""
+    """What is to be learnt, and how. A `lone_attack` can measure a method, but not teach one."""
 
     options: Options
     case: Case
+    lone_attack: bool = False
 
     @classmethod
     def of(cls, options: Options, labels: Labels) -> Self:
         """Tell the case from the training rows' labels; refuse a method that it does not suit."""
         if NORMAL in labels and ANOMALY in labels:
-            return cls(options, "labels")
+            return cls(options, "labels", bool((labels == ANOMALY).sum() == 1))
         task = cls(options, "baseline" if options.train and ANOMALY not in labels else "no labels")
         one_class = options.label is not None and task.case == "no labels"
         if one_class and (options.train or options.method is None or task.decides):
@@ -73,7 +74,7 @@ class Task:
     @property
     def method(self) -> str:
         """The method's name."""
-        return self.options.method or DEFAULT_METHODS[self.case]
+        return self.options.method or DEFAULT_METHODS["baseline" if self.lone_attack else self.case]
 
     @property
     def baseline(self) -> bool:
@@ -101,6 +102,11 @@ class Task:
         return self.supervised or (self.baseline and self.options.label is not None)
 
     @property
+    def tests_on_periods(self) -> bool:
+        """Whether the detector chooses its settings on another period or group of the rows."""
+        return self.supervised and hasattr(new_detector(self.method), "verdicts")
+
+    @property
     def rate(self) -> float | None:
         """The alert rate, or None for the method's own decision."""
         return self.options.alert_rate or (None if self.decides else DEFAULT_ALERT_RATE)
@@ -119,4 +125,6 @@ class Task:
 
     def __str__(self) -> str:
         default = f" (the default {_FOR_CASE[self.case]})"
+        if self.lone_attack:
+            default = " (since one anomalous row is too few to learn rules from)"
         return self.method + default * (self.options.method is None)

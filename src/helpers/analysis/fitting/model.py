@@ -12,9 +12,10 @@ from helpers.analysis.columns.labels import Labelling
 from helpers.analysis.columns.roles import Column
 from helpers.analysis.fitting.folds import Hashes, row_hashes
 from helpers.analysis.fitting.methods import RULE_METHODS
+from helpers.analysis.incidents import Behaviour
 from helpers.analysis.results.reasons import Usual, explain
 from helpers.arrays import BoolArray, FloatArray
-from helpers.detectors.core.threshold import threshold_for_share
+from helpers.detectors.core.threshold import threshold_below_glare, threshold_for_share
 from helpers.features.text import TextFeatures
 
 
@@ -27,24 +28,29 @@ class Threshold:
     rate : float or None
         The alert rate that was asked for; None for a supervised method's own decision.
     scores : array
-        The training scores that an alert rate refers to.
+        The scores that an alert rate refers to.
     false_alarms : bool
         Whether those are held-out scores of a baseline's normal rows.
+    glare : array
+        For such rows, how glaring each is. A few corrupt ones must not raise the threshold.
     """
 
     value: float
     rate: float | None
     scores: FloatArray
     false_alarms: bool
+    glare: FloatArray = field(default_factory=lambda: np.empty(0))
 
     def at_rate(self, rate: float) -> Self:
         """Return the threshold that comes as near to `rate` as tied scores allow."""
         if len(self.scores) == 0:
             raise DetectError("This model has no alert rate to change. Train with --alert-rate.")
-        value = threshold_for_share(self.scores, rate)
+        glare = self.glare if len(self.glare) else np.zeros(len(self.scores))
+        value = threshold_below_glare(self.scores, glare, rate)
         # A ranking must flag something, but a baseline need not raise false alarms.
-        if self.false_alarms and (self.scores > value).mean() > 2 * rate:
-            value = threshold_for_share(self.scores.max(keepdims=True), rate)
+        ordinary = self.scores[glare == 0]
+        if self.false_alarms and (ordinary > value).sum() > 2 * rate * len(self.scores):
+            value = threshold_for_share(ordinary.max(keepdims=True), rate)
         return replace(self, value=value, rate=rate)
 
     def __str__(self) -> str:
@@ -75,6 +81,8 @@ class Model:
         The hashes of the training rows whose class it could know by heart.
     text : TextFeatures or None
         Turns the columns of text into numbers.
+    behaviour : Behaviour or None
+        What is usual for actors and conversations, if the log has them.
     """
 
     method: str
@@ -87,6 +95,7 @@ class Model:
     sources: tuple[str, ...] = ()
     learnt: Hashes = field(default_factory=lambda: np.empty(0, dtype=np.uint64))
     text: TextFeatures | None = None
+    behaviour: Behaviour | None = None
 
     @property
     def rule_book(self) -> Any:

@@ -1,7 +1,7 @@
 """Draw the training rows in one pass, in bounded memory."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +9,7 @@ import pandas as pd
 
 from helpers.analysis import DetectError
 from helpers.analysis.columns.labels import classes_of
-from helpers.analysis.inputs import batches_of, joined_rows, reads_alike
+from helpers.analysis.inputs import Batch, batches_of, joined
 from helpers.arrays import FloatArray, IntArray
 from helpers.data.tables import Rows, Table
 from helpers.data.tables.frames import all_names
@@ -23,21 +23,23 @@ _ROWS_OF_EACH_CLASS = 20
 # Simulated data is made with small seeds. Tickets from the same stream would select by content.
 _SEED = 0x5A3F_91C7_E2D8_4B60_A1F5_7C39_D04E_86B2
 
-_Drawn = list[tuple[Rows, FloatArray]]
+_Drawn = list[tuple[Batch, FloatArray]]
 
 
 @dataclass(frozen=True)
 class Sample:
     """Rows in their files' order, drawn from `total` rows that hold these `classes`.
 
-    `spare` is a second draw, from the rest: rows on which a model is tried but never trained.
+    `files` holds each row's position among the `tables`. `spare` is a second draw, from the
+    rest: rows on which a model is tried but never trained.
     """
 
     tables: Sequence[Table]
     batches: Sequence[Rows]
     total: int
     classes: Counter[str]
-    spare: Sequence[Rows] = ()
+    files: IntArray
+    spare: Sequence[Rows]
 
     @property
     def names(self) -> list[str]:
@@ -69,25 +71,28 @@ def draw_sample(
     classes: dict[str, int] = {}
     counts: Counter[int] = Counter()
     total, cutoff = 0, np.inf
-    for rows in (batch.rows for batch in batches_of(tables)):
+    for batch in batches_of(tables):
+        rows = batch.rows
         tickets = generator.random(len(rows))
         if label is not None and rows.table.position(label) is not None:
             places = _places_in_class(rows, label, classes, counts)
             early = places < min(_ROWS_OF_EACH_CLASS, limit // 100 + 2)
             tickets[early] += places[early] - _ROWS_OF_EACH_CLASS - 1
-        kept += _between([(rows, tickets)], -np.inf, cutoff)
+        kept += _between([(batch, tickets)], -np.inf, cutoff)
         if sum(len(tickets) for _, tickets in kept) > 2 * wanted:
             cutoff = _cutoff(kept, wanted)
             kept = _between(kept, -np.inf, cutoff)
         total += len(rows)
         advance(len(rows))
     middle = _cutoff(kept, limit)
+    drawn = _joined(_between(kept, -np.inf, middle))
     return Sample(
         tables,
-        _joined(_between(kept, -np.inf, middle)),
+        [batch.rows for batch in drawn],
         total,
         Counter({name: counts[number] for name, number in classes.items()}),
-        _joined(_between(kept, middle, _cutoff(kept, wanted))),
+        np.concatenate([np.empty(0, dtype=np.int64), *(batch.files for batch in drawn)]),
+        [batch.rows for batch in _joined(_between(kept, middle, _cutoff(kept, wanted)))],
     )
 
 
@@ -110,21 +115,23 @@ def _cutoff(kept: _Drawn, count: int) -> float:
     return float(np.partition(tickets, count)[count]) if len(tickets) > count else np.inf
 
 
-def _between(parts: Iterable[tuple[Rows, FloatArray]], low: float, high: float) -> _Drawn:
+def _between(parts: _Drawn, low: float, high: float) -> _Drawn:
     drawn = []
-    for rows, tickets in parts:
+    for batch, tickets in parts:
         chosen = np.flatnonzero((low <= tickets) & (tickets < high))
-        if len(chosen):
-            drawn.append((rows if len(chosen) == len(rows) else rows.take(chosen), tickets[chosen]))
+        if len(chosen) == len(tickets):
+            drawn.append((batch, tickets))
+        elif len(chosen):
+            drawn.append((batch.take(chosen), tickets[chosen]))
     return drawn
 
 
-def _joined(drawn: _Drawn) -> list[Rows]:
+def _joined(drawn: _Drawn) -> list[Batch]:
     """Join the many thin batches of each kind of file into one."""
-    runs: list[list[Rows]] = []
-    for rows, _ in drawn:
-        if runs and reads_alike(runs[-1][0].table, rows.table):
-            runs[-1].append(rows)
+    runs: list[list[Batch]] = []
+    for batch, _ in drawn:
+        if runs and runs[-1][0].rows.table.reads_like(batch.rows.table):
+            runs[-1].append(batch)
         else:
-            runs.append([rows])
-    return [joined_rows(run) for run in runs]
+            runs.append([batch])
+    return [joined(run) for run in runs]

@@ -13,7 +13,7 @@ from helpers.analysis.columns.features import FeatureReader, check_columns
 from helpers.analysis.columns.labels import NORMAL, Labelling
 from helpers.analysis.columns.roles import Column
 from helpers.analysis.fitting.calibration import file_scores, held_out_scores, out_of_fold_scores
-from helpers.analysis.fitting.examples import Examples, columns_for, labels_of
+from helpers.analysis.fitting.examples import Examples, columns_for, labels_of, periods_of
 from helpers.analysis.fitting.folds import Folds, row_hashes
 from helpers.analysis.fitting.methods import Task, new_detector
 from helpers.analysis.fitting.model import Model, Threshold, with_text_measured
@@ -22,7 +22,7 @@ from helpers.analysis.inputs import short_names
 from helpers.analysis.options import Options
 from helpers.analysis.progress import Progress
 from helpers.analysis.results.reasons import describe_usual
-from helpers.arrays import BoolArray, FloatArray
+from helpers.arrays import BoolArray
 from helpers.data.tables import Table, name_key
 from helpers.data.tables.table import quoted
 from helpers.features.text import TextFeatures
@@ -51,7 +51,8 @@ def train(
     columns = columns_for(task, columns)
     check_columns([*to_score, *sample.tables], columns)
     reader = FeatureReader(columns)
-    examples = Examples.read(sample.batches, reader, labelling, task)
+    periods = periods_of(sample, columns, options.time) if task.tests_on_periods else None
+    examples = Examples.read(sample.batches, reader, labelling, task, periods)
     examples.check(task)
     notes = reader.notes("training ") if task.baseline else []
     notes += _spelling_notes(examples.features, columns)
@@ -66,9 +67,7 @@ def train(
         fit = partial(_fit, task, examples)
         detector = fit(np.ones(len(examples), dtype=bool))
         folds = Folds(fit, row_hashes(examples.features), examples.labels)
-        scores = _reference_scores(task, detector, folds, examples, spare, sample.total)
-        threshold = Threshold(task.own_threshold, None, np.sort(scores), task.baseline)
-        threshold = threshold.at_rate(task.rate) if task.rate else threshold
+        threshold = _threshold(task, detector, folds, examples, spare, sample.total)
         normal = examples.labels == NORMAL
         usual = describe_usual(examples.features, detector, threshold.value, normal)
 
@@ -87,25 +86,32 @@ def _fit(task: Task, examples: Examples, rows: BoolArray) -> Any:
     examples = examples.take(rows)
     detector = new_detector(task.method, baseline=task.baseline)
     targets = examples.classes if task.by_rules else examples.labels.astype(np.int64)
+    groups = {"groups": examples.periods} if examples.periods.any() else {}
+    if not task.decides:
+        detector.set_params(contamination=None)  # The threshold is ours to set.
     try:
-        return detector.fit(examples.features, targets)
+        return detector.fit(examples.features, targets, **groups)
     except ValueError as error:
         raise DetectError(f"{task.method} cannot learn from these rows: {error}") from error
 
 
-def _reference_scores(
+def _threshold(
     task: Task, detector: Any, folds: Folds, examples: Examples, spare: Examples, total: int
-) -> FloatArray:
-    """Return the scores that an alert rate refers to: of normal rows, or of the whole file."""
+) -> Threshold:
+    """Set it on the scores that an alert rate refers to: of normal rows, or of the whole file."""
+    scores, glare = np.empty(0), np.empty(0)
     if not task.baseline:
         score = partial(out_of_fold_scores, detector, folds) if task.supervised else None
-        return file_scores(
+        scores = file_scores(
             score or detector.anomaly_score, examples.features, spare.features, total
         )
-    if task.rate is None:
-        return np.empty(0)
-    normal, others = examples.labels == NORMAL, spare.features[spare.labels == NORMAL]
-    return held_out_scores(detector, folds, examples.features, normal, others, task.rate)
+    elif task.rate:
+        normal, others = examples.labels == NORMAL, spare.features[spare.labels == NORMAL]
+        scores, glare = held_out_scores(
+            detector, folds, normal, examples.features, others, task.rate
+        )
+    threshold = Threshold(task.own_threshold, None, scores, task.baseline, glare)
+    return threshold.at_rate(task.rate) if task.rate else threshold
 
 
 def _history(task: Task, detector: Any, rows: int, sample: Sample) -> str:

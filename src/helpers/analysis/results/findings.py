@@ -12,6 +12,7 @@ from helpers.analysis.columns.labels import UNLABELLED
 from helpers.analysis.columns.roles import Column
 from helpers.analysis.fitting.folds import FOLDS
 from helpers.analysis.fitting.model import Model, percent
+from helpers.analysis.incidents import Incidents
 from helpers.analysis.inputs import short_names
 from helpers.analysis.options import Options
 from helpers.analysis.results.scoring import Scored
@@ -31,6 +32,7 @@ class Findings:
     scored: Scored
     reading_notes: list[str]
     written: list[str]
+    incidents: Incidents | None
 
     @property
     def rows(self) -> int:
@@ -63,7 +65,7 @@ class Findings:
     @cached_property
     def sql(self) -> str:
         """The rule book in the SQL dialect that was asked for."""
-        return str(self.rule_book.to_sql())
+        return str(self.rule_book.to_sql(dialect=self.options.sql_dialect))
 
     def name_of(self, table: Table) -> str:
         """Return what the results call one of the scored files."""
@@ -143,6 +145,10 @@ class Findings:
                 "score them out of fold."
             )
         threshold = self.model.threshold
+        if threshold.rate and self.rule_book is not None:
+            notes.append(
+                "The rules and their SQL make their own decision, whatever --alert-rate is."
+            )
         if threshold.rate and not threshold.false_alarms:
             excess = (threshold.scores > threshold.value).mean() - threshold.rate
             if abs(excess) > max(0.25 * threshold.rate, 1 / len(threshold.scores)):

@@ -8,7 +8,7 @@ import pandas as pd
 
 from helpers.analysis.fitting.folds import NO_FOLD, Folds
 from helpers.analysis.fitting.model import Model, percent
-from helpers.analysis.results.reasons import UsualCategories
+from helpers.analysis.results.reasons import UsualCategories, UsualNumbers
 from helpers.arrays import BoolArray, FloatArray
 from helpers.data.tables.table import quoted
 
@@ -54,7 +54,7 @@ def judge(model: Model, features: pd.DataFrame, folds: Folds | None = None) -> J
 
 
 class UnseenValues:
-    """Counts the rows with a category that training did not see."""
+    """Counts the rows with a category, or an empty number, that training did not see."""
 
     def __init__(self, model: Model) -> None:
         self._known = {
@@ -62,11 +62,18 @@ class UnseenValues:
             for usual in model.usual
             if isinstance(usual, UsualCategories)
         }
+        self._empty = {
+            usual.name: 0
+            for usual in model.usual
+            if isinstance(usual, UsualNumbers) and usual.always_filled
+        }
         self._counts: Counter[str] = Counter()
         self._examples: dict[str, str] = {}
 
     def add(self, features: pd.DataFrame) -> None:
         """Count a batch."""
+        for name in self._empty.keys() & set(features):
+            self._empty[name] += int(np.isnan(features[name].to_numpy()).sum())
         for name, known in self._known.items():
             column = features[name].array
             unseen = (known.get_indexer(column.categories) < 0)[column.codes]
@@ -77,6 +84,11 @@ class UnseenValues:
     def notes(self, rows: int) -> list[str]:
         """Describe what was met among so many rows."""
         return [
+            f"{count:,} row(s), {percent(count / rows)}, have no number in {quoted(name)}, which "
+            "was never empty in training."
+            for name, count in self._empty.items()
+            if count
+        ] + [
             f"{count:,} row(s), {percent(count / rows)}, have a value of {quoted(name)} that "
             f"training did not see, such as {quoted(self._examples[name])}."
             + " If that is expected, train with --ignore for it."

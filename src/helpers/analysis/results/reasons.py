@@ -25,13 +25,17 @@ _FAR = 3.0  # No one column, however far out, decides which normal row is neares
 
 @dataclass(frozen=True)
 class UsualNumbers:
-    """A numeric column's middle 98% in training, and its values in the normal rows."""
+    """A numeric column's middle 98% in training, and its values in the normal rows.
+
+    `always_filled` is whether no training row left it empty.
+    """
 
     name: str
     examples: FloatArray
     low: float
     median: float
     high: float
+    always_filled: bool = False
 
     @classmethod
     def of(cls, column: pd.Series, chosen: IntArray) -> Self:
@@ -39,7 +43,8 @@ class UsualNumbers:
         values = column.to_numpy()
         finite = values[np.isfinite(values)]
         levels = np.quantile(finite if len(finite) else 0.0, [0.01, 0.5, 0.99], method="nearest")
-        return cls(str(column.name), values[chosen], *levels.tolist())
+        low, median, high = levels.tolist()
+        return cls(str(column.name), values[chosen], low, median, high, not column.hasnans)
 
     def pooled(self, column: pd.Series) -> Any:
         """Return the rows' values, followed by those of the normal rows."""
@@ -55,7 +60,9 @@ class UsualNumbers:
     def describe(self, value: float, normal: float) -> str:
         """Put a cell beside what is usual."""
         context = f"a similar normal row has {_number(normal)}"
-        if value < self.low or value > self.high:
+        if np.isnan(value) and self.always_filled:
+            context = "never empty in training"
+        elif value < self.low or value > self.high:
             ends = dict.fromkeys(map(_number, (self.low, self.high)))
             context = f"usually {' to '.join(ends)}"
         return f"{self.name} is {_number(value)} ({context})"

@@ -20,6 +20,8 @@ from helpers.analysis.columns.labels import UNLABELLED, Labels
 from helpers.analysis.columns.roles import RESULT_COLUMNS
 from helpers.analysis.fitting.folds import Folds
 from helpers.analysis.fitting.model import Model
+from helpers.analysis.incidents import Watch
+from helpers.analysis.incidents.events import Events
 from helpers.analysis.inputs import Batch, batches_of, short_names
 from helpers.analysis.results.alerts import (
     ALERT_KIND,
@@ -86,15 +88,21 @@ class _Done(NamedTuple):
     alerts: pd.DataFrame
     lines: pa.Array
     alert_lines: pa.Array
+    events: Events | None
 
 
 class Scorer:
     """One pass. It keeps nine bytes for each row, and sixteen more for each flagged one."""
 
     def __init__(
-        self, tables: Sequence[Table], model: Model, folds: Folds | None, group_by: str | None
+        self,
+        tables: Sequence[Table],
+        model: Model,
+        folds: Folds | None,
+        group_by: str | None,
+        watch: Watch | None,
     ) -> None:
-        self._tables, self._model, self._folds = tables, model, folds
+        self._tables, self._model, self._folds, self._watch = tables, model, folds, watch
         self._names = all_names(tables) or [column.name for column in model.columns]
         self._files = np.array(short_names(tables), dtype=object)
         self._origin = [SOURCE_FILE, SOURCE_ROW, *[ALERT_KIND] * model.tells_kinds]
@@ -153,12 +161,13 @@ class Scorer:
         with ThreadPoolExecutor(_THREADS) as pool:
             waiting: deque[Future[_Done]] = deque()
             for batch in batches_of(self._tables):
-                waiting.append(pool.submit(self._work, batch, self._reader.read(batch.rows)))
+                waiting.append(pool.submit(self._work, batch))
                 if len(waiting) > _THREADS:
                     yield waiting.popleft().result()
             yield from (future.result() for future in waiting)
 
-    def _work(self, batch: Batch, features: pd.DataFrame) -> _Done:
+    def _work(self, batch: Batch) -> _Done:
+        features = self._reader.read(batch.rows)
         judged = judge(self._model, features, self._folds)
         flagged = judged.alerts.index.to_numpy()
         origins = {
@@ -175,10 +184,19 @@ class Scorer:
         ]
         alert_cells = [column.take(flagged) for column in cells]
         alert_cells += [_texts(alerts[name]) for name in self._origin]
-        return _Done(batch, features, judged, alerts, csv_lines(cells), csv_lines(alert_cells))
+        events = None
+        if self._watch:
+            events = self._watch.events(batch.rows, features, judged.scores, judged.flags)
+        lines, alert_lines = csv_lines(cells), csv_lines(alert_cells)
+        return _Done(batch, features, judged, alerts, lines, alert_lines, events)
 
     def _record(self, done: _Done, file: BinaryIO) -> None:
         rows, judged = done.batch.rows, done.judged
+        shown = done.alerts
+        if self._watch and done.events:
+            lengths = pc.binary_length(done.lines).to_numpy().astype(np.int64)
+            self._watch.add(done.events, file.tell() + lengths.cumsum() - lengths)
+            shown = shown[~done.events.allowed[shown.index]]
         file.write(text_bytes(done.lines))
         self._scores.append(judged.scores)
         self._rows_by_file += np.bincount(done.batch.files, minlength=len(self._tables))
@@ -192,7 +210,7 @@ class Scorer:
             self._kinds.update(done.alerts[ALERT_KIND].tolist())
         if self._groups:
             self._groups.add(rows.text(self._groups.column), done.alerts)
-        self._keep_worst(rows, done.alerts)
+        self._keep_worst(rows, shown)
         self._unseen.add(done.features)
 
     def _keep_worst(self, rows: Rows, alerts: pd.DataFrame) -> None:

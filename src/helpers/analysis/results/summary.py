@@ -24,8 +24,8 @@ def metric_text(value: float) -> str:
 
 
 def summarise(findings: Findings) -> str:
-    """Return the overview, the top rows and groups, and where the files are."""
-    lines = [*_top_rows(findings), *_top_groups(findings), ""]
+    """Return the overview, the top incidents, rows and groups, and where the files are."""
+    lines = [*_top_incidents(findings), *_top_rows(findings), *_top_groups(findings), ""]
     lines.append(f"Wrote {', '.join(findings.written)} in {findings.options.out}")
     return "\n".join([overview(findings), *map(visible, lines)])
 
@@ -57,6 +57,10 @@ def overview(findings: Findings) -> str:
     if len(notes) > 3 * _SHOWN:
         lines.append(f"Note:      The report has {len(notes) - 3 * _SHOWN} more notes.")
     return "\n".join(map(visible, lines))
+
+
+def _top_incidents(findings: Findings) -> list[str]:
+    return [] if findings.incidents is None else ["", *findings.incidents.lines(_SHOWN)]
 
 
 def _top_rows(findings: Findings) -> list[str]:
