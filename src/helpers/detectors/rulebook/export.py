@@ -1,21 +1,13 @@
-"""A rule book's rules as text, JSON and SQL."""
+"""One line of a rule book, and a list of them as text and JSON."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
-import numpy as np
+from helpers.detectors.ifrscad.conditions import Choice, Range, quoted
 
-from helpers.detectors.core.schema import EMPTY
-from helpers.detectors.ifrscad.conditions import Choice, Range, number_text, quoted
-
-_OPERANDS = {
-    "number": "CAST({} AS DOUBLE PRECISION)",
-    "time": "EXTRACT(EPOCH FROM {})",
-    "text": "CAST({} AS VARCHAR)",
-    "code": "{}",  # Categories that are numbers or booleans: SQL casts the literal instead.
-}
+Verdict = Literal["normal", "known", "novel"]
 
 
 @dataclass(frozen=True)
@@ -51,21 +43,25 @@ class Rule:
         """The conditions, joined."""
         return " AND ".join(map(str, self.conditions)) or "any row"
 
+    @property
+    def verdict(self) -> Verdict:
+        """Whether its rows are normal, match a known attack, or are merely unlike normal rows."""
+        return "normal" if not self.anomaly else "known" if self.applies == "if" else "novel"
 
-def verdict_text(rule: Rule, normal_label: Any) -> str:
-    """Return what a rule concludes, with the class where it adds anything."""
-    if not rule.anomaly:
-        return "normal"
-    return "anomaly" if rule.label == normal_label else f"anomaly (class {quoted(str(rule.label))})"
+    @property
+    def conclusion(self) -> str:
+        """The verdict in words. A novel row's class would be a guess, so it is left out."""
+        known = f"known attack (class {quoted(str(self.label))})"
+        return known if self.verdict == "known" else self.verdict
 
 
-def rules_text(rules: Sequence[Rule], normal_label: Any) -> str:
+def rules_text(rules: Sequence[Rule]) -> str:
     """Return one line per rule."""
     lines = ["The first rule that applies decides. An empty cell fails a limit unless it is named."]
     for rule in rules:
         premise = "" if rule.applies == "otherwise" else f"{rule.premise} THEN "
         lines.append(
-            f"{rule.number}. {rule.applies.upper()} {premise}{verdict_text(rule, normal_label)}"
+            f"{rule.number}. {rule.applies.upper()} {premise}{rule.conclusion}"
             f"  [{rule.support:,} training rows, {rule.errors:,} wrong]"
         )
     return "\n".join(lines)
@@ -73,47 +69,5 @@ def rules_text(rules: Sequence[Rule], normal_label: Any) -> str:
 
 def rules_json(rules: Sequence[Rule]) -> str:
     """Return the rules as a JSON list, with the fields of `Rule`, `Range` and `Choice`."""
-    return json.dumps([asdict(rule) for rule in rules], indent=2, ensure_ascii=False, default=str)
-
-
-def rules_sql(rules: Sequence[Rule], kinds: Mapping[str, str], result: str) -> str:
-    """Return a CASE expression; `kinds` says how to read each column (see `_OPERANDS`)."""
-    lines: list[str] = []
-    for rule in rules:
-        value = _literal(
-            {"class": rule.label, "anomaly": rule.anomaly, "rule": rule.number}[result]
-        )
-        test = " AND ".join(_test(part, kinds[part.column]) for part in rule.conditions) or "TRUE"
-        if rule.applies == "otherwise":
-            lines.append(f"  ELSE {value}" if lines else f"  WHEN TRUE THEN {value}")
-        else:
-            test = f"({test}) IS NOT TRUE" if rule.applies == "unless" else test
-            lines.append(f"  WHEN {test} THEN {value}")
-    return "\n".join(["CASE", *lines, "END"])
-
-
-def _test(condition: Range | Choice, kind: str) -> str:
-    column = '"' + condition.column.replace('"', '""') + '"'
-    operand = _OPERANDS[kind].format(column)
-    if isinstance(condition, Choice):
-        listed = [value for value in condition.values if value != EMPTY or kind == "text"]
-        test = f"{operand} IN ({', '.join(map(_literal, listed))})" if listed else "FALSE"
-        test = f"({test} OR {column} IS NULL)" if EMPTY in condition.values else test
-        return f"({test}) IS NOT TRUE" if condition.negated else test
-    low, high = condition.at_least, condition.below
-    limits = [(">=", low), ("<", high)]
-    if low is not None and high == np.nextafter(low, np.inf):
-        limits = [("=", low)]
-    tests = [f"{operand} {sign} {_literal(limit)}" for sign, limit in limits if limit is not None]
-    test = " AND ".join(tests) or f"{column} IS NOT NULL"
-    return f"({test} OR {column} IS NULL)" if condition.or_empty else test
-
-
-def _literal(value: Any) -> str:
-    if isinstance(value, bool | int):
-        return str(value).upper()
-    if isinstance(value, float):
-        text = number_text(value)
-        # SQL reads digits as a decimal, whose conversion can miss a long number's last bit.
-        return f"{text}e0" if len(text) > 15 and "e" not in text else text
-    return "'" + str(value).replace("'", "''") + "'"
+    records = [asdict(rule) | {"verdict": rule.verdict} for rule in rules]
+    return json.dumps(records, indent=2, ensure_ascii=False, default=str)

@@ -2,5 +2,11 @@
 
 CLASSES = {
     "rule book": "helpers.detectors.rulebook.classifier:RuleBook",
-    "boxes": "helpers.detectors.rulebook.covering:Boxes",
+    "rule": "helpers.detectors.rulebook.export:Rule",
+    "range": "helpers.detectors.ifrscad.conditions:Range",
+    "choice": "helpers.detectors.ifrscad.conditions:Choice",
+    "rule grades": "helpers.detectors.rulebook.grades:Grades",
+    "grid": "helpers.detectors.rulebook.grid:Grid",
+    "number grid": "helpers.detectors.rulebook.grid:NumberGrid",
+    "category grid": "helpers.detectors.rulebook.grid:CategoryGrid",
 }

@@ -1,0 +1,75 @@
+"""The range check: the other detectors' guard against glaring values, written out as one rule."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from helpers.arrays import BoolArray, FloatArray, IntArray
+from helpers.detectors.core.guard import EMPTY, FILLED, INFINITE, Fence
+from helpers.detectors.core.schema import Schema
+from helpers.detectors.core.survey import survey
+from helpers.detectors.ifrscad.conditions import Choice, Range
+from helpers.detectors.rulebook.grid import LARGEST, round_number
+
+_MOST_FLEETING = 0.01
+_TOLERANCE = 1e-6
+
+
+def usual_ranges(
+    schema: Schema, values: FloatArray, normal: BoolArray, periods: IntArray | None
+) -> tuple[Range | Choice, ...]:
+    """Return conditions that hold for any row that is not far from all the training rows.
+
+    A column's categories are not checked if the `periods` show that normal rows bring new ones.
+    """
+    checks, conditions = survey(schema, values).guard.columns, list[Range | Choice]()
+    for at in sorted(range(len(checks)), key=schema.names.__getitem__):
+        name, check, column = schema.names[at], checks[at], values[:, at]
+        if isinstance(check, Fence):
+            if (limits := _limits(name, check, column)) != Range(name, None, None, True):
+                conditions.append(limits)
+        elif check.glaring[-1] and (
+            periods is None or _fleeting(column, periods)[normal].mean() <= _MOST_FLEETING
+        ):
+            pairs = zip(schema.categories[at] or (), check.glaring, strict=False)
+            conditions.append(Choice(name, tuple(each for each, odd in pairs if not odd), False))
+    return tuple(conditions)
+
+
+def excess(schema: Schema, conditions: Sequence[Range | Choice], values: FloatArray) -> FloatArray:
+    """Return a logarithm of how far each row's numbers lie outside their limits, or 0."""
+    total = np.zeros(len(values))
+    for condition, at in ((each, schema.names.index(each.column)) for each in conditions):
+        if isinstance(condition, Range):
+            low = -LARGEST if condition.at_least is None else condition.at_least
+            high = LARGEST if condition.below is None else condition.below
+            numbers = np.nan_to_num(values[:, at], nan=low).clip(-LARGEST, LARGEST)
+            span = high - low if high > np.nextafter(low, np.inf) else max(abs(low), 1.0)
+            total += np.log(np.maximum(low - numbers, numbers - high).clip(0) + span) - np.log(span)
+    return total
+
+
+def _fleeting(column: FloatArray, periods: IntArray) -> BoolArray:
+    """Return whether each row's category occurs in its own period alone."""
+    codes = column.astype(np.int64)
+    present = np.zeros((codes.max() + 1, periods.max() + 1), dtype=bool)
+    present[codes, periods] = True
+    return present.sum(axis=1)[codes] == 1
+
+
+def _limits(name: str, fence: Fence, column: FloatArray) -> Range:
+    centre, reach, or_empty = fence.centre, fence.reach, not fence.glaring[EMPTY]
+    within = column[(column >= centre - reach) & (column <= centre + reach)]
+    if fence.glaring[FILLED] and fence.glaring[INFINITE]:
+        return Range(name, 0.0, 0.0, True)
+    low: float | None = centre
+    high: float | None = float(np.nextafter(centre, np.inf))
+    # Only a short constant is sure to be the same number in an engine with narrower floats.
+    if reach > _TOLERANCE * abs(centre) or (within != round(centre, 6)).any():
+        reach = max(reach, _TOLERANCE * abs(centre))
+        low = round_number(centre - reach, centre - 0.8 * reach)
+        high = round_number(centre + 0.8 * reach, centre + reach)
+        low = max(low, 0.0) if (within >= 0).all() else low
+    if not fence.glaring[INFINITE]:  # One range cannot let in infinity and keep out large numbers.
+        low, high = None if -np.inf in column else low, None if np.inf in column else high
+    return Range(name, low, high, or_empty)
