@@ -18,7 +18,6 @@ from sklearn.preprocessing import StandardScaler
 from helpers import detectors
 from helpers.detectors.classic import spectral, spectral_embedding
 from helpers.detectors.classic.kde import KernelDensity
-from helpers.detectors.classic.vae import Autoencoder
 from helpers.detectors.classic.ward import ward_labels
 from helpers.detectors.core.sampling import SampledFitWarning
 
@@ -208,11 +207,14 @@ def test_dose_is_the_log_density_of_torchs_energies():
 def test_training_on_counts_minimises_the_loss_of_the_expanded_rows():
     # The rows are too close for the latent code to pay, so the best output is their mean.
     points, counts = np.array([[0.0], [0.8]]), np.array([70, 30])
-    network = Autoencoder.train(
+    from helpers.detectors.classic.vae_training import train_autoencoder
+
+    network = train_autoencoder(
         points,
         counts,
         hidden_size=8,
         latent_size=1,
+        n_init=4,
         steps=500,
         batch_size=256,
         learning_rate=0.03,

@@ -9,7 +9,6 @@ from sklearn.utils import check_random_state
 from helpers.arrays import FloatArray, IntArray
 from helpers.detectors.base import OutlierDetector, in_chunks
 from helpers.detectors.classic.kde import KernelDensity
-from helpers.detectors.classic.vae import Autoencoder
 from helpers.detectors.core.parameters import Interval, StrOptions
 
 _COUNT = [Interval(Integral, 1, None, closed="left")]
@@ -28,12 +27,14 @@ class VAEDoSEDetector(OutlierDetector):
         The width of the encoder's and the decoder's hidden layer.
     latent_size : int, default=2
         The number of latent coordinates.
-    steps : int, default=6000
+    n_init : int, default=12
+        The networks that start. They train side by side, and the worse ones drop out in rounds.
+    steps : int, default=4000
         The number of Adam steps, whatever the number of rows.
     batch_size : int, default=256
         The rows in each step.
     learning_rate : float, default=0.02
-        Adam's rate. It falls steadily to zero, and so can start high.
+        Adam's rate. It falls to zero at the end of each round, and so can be high.
     bandwidth : float or None, default=None
         The Gaussian kernel's standard deviation; ``None`` is Scott's rule.
     scoring : {"dose", "reconstruction"}, default="dose"
@@ -73,6 +74,7 @@ class VAEDoSEDetector(OutlierDetector):
         **OutlierDetector._parameter_constraints,
         "hidden_size": _COUNT,
         "latent_size": _COUNT,
+        "n_init": _COUNT,
         "steps": _COUNT,
         "batch_size": _COUNT,
         "learning_rate": [Interval(Real, 0, None, closed="neither")],
@@ -86,7 +88,8 @@ class VAEDoSEDetector(OutlierDetector):
         *,
         hidden_size: int = 64,
         latent_size: int = 2,
-        steps: int = 6000,
+        n_init: int = 12,
+        steps: int = 4000,
         batch_size: int = 256,
         learning_rate: float = 0.02,
         bandwidth: float | None = None,
@@ -97,6 +100,7 @@ class VAEDoSEDetector(OutlierDetector):
     ) -> None:
         self.hidden_size = hidden_size
         self.latent_size = latent_size
+        self.n_init = n_init
         self.steps = steps
         self.batch_size = batch_size
         self.learning_rate = learning_rate
@@ -113,11 +117,14 @@ class VAEDoSEDetector(OutlierDetector):
         )
 
     def _fit_points(self, points: FloatArray, counts: IntArray) -> None:
-        self.autoencoder_ = Autoencoder.train(
+        from helpers.detectors.classic.vae_training import train_autoencoder  # Loads torch.
+
+        self.autoencoder_ = train_autoencoder(
             points,
             counts,
             hidden_size=self.hidden_size,
             latent_size=self.latent_size,
+            n_init=self.n_init,
             steps=self.steps,
             batch_size=self.batch_size,
             learning_rate=self.learning_rate,
