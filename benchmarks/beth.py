@@ -26,8 +26,8 @@ from torch import nn
 from helpers.data.beth import beth_dataset, read_beth
 from helpers.data.stand_ins import write_beth_stand_in
 from helpers.data.stand_ins.beth import OFFICIAL_ROWS
+from helpers.detectors import make_detector
 from helpers.detectors.base import in_chunks
-from helpers.studies.beth.protocol import paper_models
 
 SEED = 42
 SAMPLE_SHARE = 30_000 / OFFICIAL_ROWS[0]
@@ -42,6 +42,16 @@ def load(folder: Path):
     )
 
 
+def our_models(**vae_settings):
+    """Return the seven methods as published, with no limit on the rows that they fit."""
+    names = ("kmeans", "gmm", "spectral", "ward", "dbscan", "iforest", "vae-dose")
+    settings = {"iforest": {"contamination": 0.001}, "vae-dose": vae_settings}
+    return {
+        name: make_detector(name, guard=False, random_state=SEED, **settings.get(name, {}))
+        for name in names
+    }
+
+
 def ours(folder: Path):
     """Return each model's seconds and the rows that it was fitted to, and the VAE's loss."""
     beth = load(folder)
@@ -51,9 +61,9 @@ def ours(folder: Path):
         return model.anomaly_score(beth.validation), model.anomaly_score(beth.test)
 
     with warnings.catch_warnings(action="ignore"):  # Compile the loops before the clock starts.
-        for model in paper_models(vae_steps=1).values():
-            model.fit(beth.train[:200])
-    models = paper_models(sample_rows=0)
+        for model in our_models(steps=1).values():
+            model.fit(beth.train[:200]).anomaly_score(beth.train)
+    models = our_models()
     seconds = {name: timed(fit_and_score, model)[1] for name, model in models.items()}
     rows = {name: getattr(m, "n_rows_fitted_", len(beth.train)) for name, m in models.items()}
     network, generator = models["vae-dose"].autoencoder_, np.random.default_rng(SEED)
@@ -101,6 +111,7 @@ def recipe(folder: Path):
     unseen = np.vstack([scaler.transform(beth.validation), scaler.transform(beth.test)])
     size = round(SAMPLE_SHARE * len(train))
     sample = train[np.random.RandomState(SEED).choice(len(train), size, replace=False)]
+    PlainVAE(train.shape[1]).fit(train[:2])  # The optimiser's imports are not timed.
     torch.manual_seed(SEED)
     vae = PlainVAE(train.shape[1])
 
@@ -143,6 +154,7 @@ def run(rows: tuple[int, ...] = OFFICIAL_ROWS, distinct: int = 20_000) -> list[R
     notes = {name: f"fitted to {count:,} events" for name, count in fitted.items()}
     notes["vae-dose"] = f"training loss {loss:.3f}; the recipe's {peer_loss:.3f}"
     summary = (
+        f"VAE loss {loss / peer_loss - 1:+.1%} against the recipe's; "
         f"seven models on {rows[0]:,} simulated events ({distinct:,} distinct); "
         f"the recipe peaks at {peer_peak:,.0f} MB"
     )

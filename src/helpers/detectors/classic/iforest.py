@@ -5,6 +5,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn import config_context
 from sklearn.tree import ExtraTreeRegressor
 from sklearn.utils import check_random_state
 from sklearn.utils.random import sample_without_replacement
@@ -78,6 +79,7 @@ class IsolationForestDetector(SamplingDetector):
         self.random_state = random_state
 
     def _fit_rows(self, points: FloatArray, rows: IntArray) -> None:
+        # scikit-learn's own forest passes over all rows for each tree: 3 times as slow on BETH.
         size = min(self.max_samples, len(rows))
         trees = []
         for seed in check_random_state(self.random_state).randint(_SEEDS, size=self.n_estimators):
@@ -108,7 +110,8 @@ def _grow(sample: FloatArray, seed: int) -> Tree:
     )
     # Targets that never tie keep it cutting; they play no part in where it cuts.
     targets = np.random.default_rng(seed).random(len(sample))
-    nodes = cutter.fit(as_tree_input(sample), targets).tree_
+    with config_context(skip_parameter_validation=True):
+        nodes = cutter.fit(as_tree_input(sample), targets, check_input=False).tree_
     lengths = nodes.compute_node_depths() - 1 + _usual_path_length(nodes.n_node_samples)
     return Tree.of(cutter, lengths / _usual_path_length(size))
 

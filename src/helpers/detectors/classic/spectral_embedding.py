@@ -24,7 +24,7 @@ MAX_RANK = 3_000
 _BLOCK = 128
 _CACHED_ROWS = 8  # So few rows of the affinity stay in the processor's cache.
 _ISOLATED = 1e-6  # A row with less affinity to all others together is linked to none.
-_RESIDUAL = 1e-10  # No entry of S - FᵀF is larger.
+_RESIDUAL = 1e-8  # No entry of S - FᵀF is larger, and the embedding errs by about as much.
 _SHIFT = 1e-5
 
 
@@ -60,8 +60,10 @@ def spectral_embedding(
 
 
 def _affinity(some: FloatArray, others: FloatArray, gamma: float) -> FloatArray:
-    exponents = cdist(some, others, "sqeuclidean")
-    exponents *= -gamma
+    return _exponential(-gamma * cdist(some, others, "sqeuclidean"))
+
+
+def _exponential(exponents: FloatArray) -> FloatArray:
     # Anything smaller is nothing here, and numbers near underflow are slow to multiply.
     return np.exp(exponents.clip(min=-100, out=exponents), out=exponents)
 
@@ -70,8 +72,12 @@ def _degrees(points: FloatArray, counts: IntArray, gamma: float) -> FloatArray:
     """Return each row's affinity to all other rows, visiting each pair once."""
     weights = counts.astype(np.float64)
     degrees = weights - 1
+    # One product gives the exponents: -γ|x - y|² = 2γ x·y - γ|x|² - γ|y|².
+    squares, ones = -gamma * (points**2).sum(axis=1), np.ones(len(points))
+    left = np.column_stack([2 * gamma * points, squares, ones])
+    right = np.vstack([points.T.copy(), ones, squares])
     for block in gen_batches(len(points), _CACHED_ROWS):
-        affinity = _affinity(points[block], points[: block.stop], gamma)
+        affinity = _exponential(left[block] @ right[:, : block.stop])
         affinity[:, block] = np.tril(affinity[:, block], -1)
         degrees[block] += affinity @ weights[: block.stop]
         degrees[: block.stop] += weights[block] @ affinity
@@ -90,15 +96,19 @@ def _factor(
         size = min(_BLOCK, len(unmet), len(factor) - rank)
         chances = residual[unmet] / residual[unmet].sum()
         drawn = generator.choice(unmet, size, replace=False, p=chances)
-        rows = scales[drawn, None] * _affinity(points[drawn], points, gamma) * scales
-        rows -= factor[:rank, drawn].T @ factor[:rank]
+        block = _affinity(points[drawn], points[drawn], gamma)
+        block *= np.outer(scales[drawn], scales[drawn])
+        known = factor[:rank, drawn]
         # A pivot far below the largest residual would magnify rounding; it waits for its turn.
         least = max(_RESIDUAL / 2, residual[drawn].max() / 1e3)
-        lower, order, found, _ = dpstrf(rows[:, drawn], tol=least, lower=True)
+        lower, order, found, _ = dpstrf(block - known.T @ known, tol=least, lower=True)
         pivots = order[:found] - 1
-        new = solve_triangular(lower[:found, :found], rows[pivots], lower=True)
-        factor[rank : rank + found] = new
-        residual -= (new**2).sum(axis=0)
+        rows = _affinity(points[drawn[pivots]], points, gamma) * scales
+        rows *= scales[drawn[pivots], None]
+        rows -= known[:, pivots].T @ factor[:rank]
+        inverse = solve_triangular(lower[:found, :found], np.eye(found), lower=True)
+        new = np.matmul(inverse, rows, out=factor[rank : rank + found])
+        residual -= np.einsum("ij,ij->j", new, new)
         residual[drawn[pivots] if found else drawn] = 0
         rank += found
     return factor[:rank]

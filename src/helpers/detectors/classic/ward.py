@@ -14,6 +14,8 @@ from helpers.detectors.core.parameters import Interval
 from helpers.detectors.core.rowwise import distance_to_nearest
 from helpers.detectors.core.sampling import QuadraticDetector
 
+_BLOCK = 512  # So many costs stay in the processor's nearest cache.
+
 
 class WardDetector(QuadraticDetector):
     """Distance to the nearest centroid of Ward's clusters, in standardised coordinates.
@@ -106,19 +108,19 @@ def _merges(centres: FloatArray, sizes: FloatArray) -> tuple[IntArray, FloatArra
     members = np.arange(total)
     pairs, costs = np.empty((total - 1, 2), dtype=np.int64), np.empty(total - 1)
     chain, length = np.zeros(total + 1, dtype=np.int64), 0
-    scratch = np.empty(total)
+    scratch = np.empty(_BLOCK)
     for live in range(total, 1, -1):
         if length == 0:
             chain[0], length = 0, 1
         while True:
             tip = chain[length - 1]
-            cost = _merge_costs(centres, sizes, tip, scratch[:live])
             # On a tie, turn back: otherwise the chain could go round for ever.
             back = chain[length - 2] if length > 1 else tip
-            nearest, least = back, cost[back]
-            for other in range(live):
-                if cost[other] < least:
-                    nearest, least = other, cost[other]
+            nearest, least = back, _merge_costs(centres, sizes, tip, back, scratch[:1])[0]
+            for start in range(0, live, _BLOCK):
+                cost = _merge_costs(centres, sizes, tip, start, scratch[: live - start])
+                if _any_below(cost, least):
+                    nearest, least = start + cost.argmin(), cost.min()
             if nearest == back:
                 break
             chain[length] = nearest
@@ -144,15 +146,26 @@ def _merges(centres: FloatArray, sizes: FloatArray) -> tuple[IntArray, FloatArra
 
 
 @compiled(error_model="numpy")
-def _merge_costs(centres: FloatArray, sizes: FloatArray, tip: int, cost: FloatArray) -> FloatArray:
-    """Fill `cost` with the rise in the sum of squares if `tip` joined each live cluster."""
+def _merge_costs(
+    centres: FloatArray, sizes: FloatArray, tip: int, start: int, cost: FloatArray
+) -> FloatArray:
+    """Fill `cost` with the rise in the sum of squares if `tip` joined each cluster from `start`."""
     cost[:] = 0.0
     for axis in range(len(centres)):
-        coordinates, own = centres[axis], centres[axis, tip]
+        coordinates, own = centres[axis, start:], centres[axis, tip]
         for other in range(len(cost)):
             cost[other] += (coordinates[other] - own) ** 2
-    size = sizes[tip]
+    size, others = sizes[tip], sizes[start:]
     for other in range(len(cost)):
-        cost[other] *= size * sizes[other] / (size + sizes[other])
-    cost[tip] = np.inf
+        cost[other] *= size * others[other] / (size + others[other])
+    if start <= tip < start + len(cost):
+        cost[tip - start] = np.inf
     return cost
+
+
+@compiled
+def _any_below(values: FloatArray, limit: float) -> bool:
+    below = 0
+    for position in range(len(values)):  # With no early exit, this runs as vector arithmetic.
+        below += values[position] < limit
+    return below > 0

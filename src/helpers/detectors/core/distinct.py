@@ -1,11 +1,17 @@
 """Collapse repeated rows, so that each is fitted and scored once."""
 
+import itertools
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
+from sklearn.utils import gen_batches
 
 from helpers.arrays import BoolArray, FloatArray, IntArray
+
+_CACHED_ROWS = 16_384
+_ODD = np.uint64(0x9E3779B97F4A7C15)  # 2**64 over the golden ratio, which spreads bits well.
 
 
 class DistinctRows(NamedTuple):
@@ -25,18 +31,27 @@ class DistinctRows(NamedTuple):
 
 def distinct_rows(values: FloatArray) -> DistinctRows:
     """Group equal rows exactly and in linear time. NaN equals NaN."""
-    key = np.zeros(len(values), dtype=np.int64)
-    key_range = 1
-    for column in values.T:
-        codes, levels = pd.factorize(column, use_na_sentinel=False)
-        if key_range * len(levels) >= 2**63:
-            key, seen = pd.factorize(key)
-            key_range = len(seen)
-            if key_range == len(values):
-                break
-        key = key * len(levels) + codes
-        key_range *= len(levels)
-    inverse, seen = pd.factorize(key)
-    first = np.full(len(seen), len(values))
-    np.minimum.at(first, inverse, np.arange(len(values)))
-    return DistinctRows(np.ascontiguousarray(values[first]), np.bincount(inverse), inverse)
+    seeds = itertools.count()
+    while True:
+        inverse, seen = pd.factorize(_hashes(values, next(seeds)))
+        first = np.empty(len(seen), dtype=np.int64)
+        first[inverse[::-1]] = np.arange(len(values))[::-1]
+        rows = values.copy() if len(seen) == len(values) else np.ascontiguousarray(values[first])
+        # Two unequal rows share a hash about once in 2**64 pairs; another seed then parts them.
+        if len(seen) == len(values) or all(
+            np.array_equal(kept[inverse], column, equal_nan=bool(np.isnan(kept).any()))
+            for kept, column in zip(rows.T.copy(), values.T, strict=True)
+        ):
+            return DistinctRows(rows, np.bincount(inverse), inverse)
+
+
+def _hashes(values: FloatArray, seed: int) -> NDArray[np.uint64]:
+    hashes = np.full(len(values), seed, dtype=np.uint64)
+    for block in gen_batches(len(values), _CACHED_ROWS) if len(values) else ():
+        part = hashes[block]
+        for column in values[block].T:
+            part ^= np.add(column, 0.0, dtype=np.float64).view(np.uint64)  # -0.0 becomes 0.0.
+            part ^= part >> 32
+            part *= _ODD
+            part ^= part >> 29
+    return hashes

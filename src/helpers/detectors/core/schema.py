@@ -77,7 +77,9 @@ def _is_numeric(column: pd.Series) -> bool:
     return types.is_numeric_dtype(column) or column.dtype.kind in "mM"
 
 
-def _as_numbers(column: pd.Series, name: str) -> FloatArray:
+def _as_numbers(column: pd.Series, name: str) -> Any:
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "biuf":
+        return column.to_numpy()
     if column.dtype.kind == "M":
         column = column - pd.Timestamp(0, tz=column.dt.tz)
     if column.dtype.kind == "m":

@@ -9,6 +9,7 @@ from helpers.arrays import FloatArray, IntArray
 from helpers.compiled import compiled
 
 _FLOAT32_MAX = float(np.finfo(np.float32).max)
+_FEW_POINTS = 2048  # NumPy walks so few through a forest sooner than numba loads.
 
 
 def as_tree_input(points: FloatArray) -> Any:
@@ -54,7 +55,17 @@ class Tree:
         """Return the value of each point's leaf; `points` come from `as_tree_input`."""
         if points.shape[1] <= self.feature.max():
             raise ValueError("The tree splits on a coordinate that the points lack.")
+        if len(points) <= _FEW_POINTS:
+            return self.value[self._leaves_by_level(points)]
         return self.value[_leaves(self.left, self.right, self.feature, self.threshold, points)]
+
+    def _leaves_by_level(self, points: Any) -> IntArray:
+        nodes, rows = np.zeros(len(points), dtype=np.int64), np.arange(len(points))
+        while len(rows := rows[self.left[nodes[rows]] != -1]):
+            at = nodes[rows]
+            goes_left = points[rows, self.feature[at]] <= self.threshold[at]
+            nodes[rows] = np.where(goes_left, self.left[at], self.right[at])
+        return nodes
 
 
 @compiled
