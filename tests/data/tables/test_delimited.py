@@ -13,17 +13,6 @@ FLOWS = pd.DataFrame(
 )
 GERMAN = CLEAN.replace(",", ";").replace(".", ",")
 
-
-@pytest.fixture
-def write(tmp_path):
-    def write(text, encoding="utf-8"):
-        path = tmp_path / "flows.csv"
-        path.write_bytes(text.encode(encoding))
-        return path
-
-    return write
-
-
 UNTIDY = {
     "byte-order mark": "\ufeff" + CLEAN,
     "Windows line ends": CLEAN.replace("\n", "\r\n"),
@@ -50,6 +39,18 @@ UNTIDY = {
     "repeated header": CLEAN.replace("db,-3", "host,bytes,rate\ndb,-3"),
     "units": CLEAN.replace("rate\n", "rate\n,B,-\n"),
     "totals": CLEAN + "Total,16197,\n",
+    "stray blank cells": CLEAN.replace("0.5\n", "0.5,, ,\n").replace("125\n", "125,\n"),
+    "a rule under the header": CLEAN.replace("rate\n", "rate\n----,-----,----\n"),
+    "comments": CLEAN.replace("db,-3", "# restarted\ndb,-3") + "# end\n",
+    "a count of rows": CLEAN + "\n(3 rows affected)\n\nCompletion time: 10:00\n",
+    "a summary as wide as the table": CLEAN + "Summary\nflows,bytes,bps\n3,16197,5\n",
+    "a summary in one line": CLEAN + "Summary: total flows: 3, total bytes: 16197\n",
+    "padded remarks": CLEAN + "Total,16197,\n,,\nExported by the sensor,,\n",
+    "half a last line": CLEAN + "db,15",
+    "half a last quotation": CLEAN + 'db,15,"0',
+    "psql": " host | bytes | rate\n------+-------+-----\n"
+    + CLEAN.split("\n", 1)[1].replace(",", " | ")
+    + "(3 rows)\n\n",
 }
 
 
@@ -115,6 +116,7 @@ def test_tab_separated_text_may_hold_bare_quotation_marks(write):
         ("", "it is empty"),
         ("\n \n", "it is empty"),
         (CLEAN + "db,1\n", "line 5 has 2 field"),
+        (CLEAN + "db\ndb,1,2\n", "line 5 has 1 field"),
         (CLEAN + "db,1,2,3\n", "line 5 has 4 field"),
         ('n,note\n1,a\n2,"open\n3,b\n4,c\n', "line 3: a quotation mark is not closed"),
         ("rate\n1,5\n2,5\n", "'rate' has 1 field"),
@@ -124,7 +126,7 @@ def test_tab_separated_text_may_hold_bare_quotation_marks(write):
         ("a,b\n" + "1,x\n" * 300 + "1," + "x" * 1_000_001, "over the limit"),
         ("x" * 17_000_000, "a line is over the limit"),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_faults_are_named(write, text, message):
     with pytest.raises(TableError, match=message):

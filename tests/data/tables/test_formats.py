@@ -148,3 +148,98 @@ def test_kdd_files_get_their_names(tmp_path, ending, answers):
     frame = read_table(tmp_path / "kdd")
     assert frame["src_bytes"].tolist() == [181] * 3
     assert list(answer_columns(list(frame))) == answers
+
+
+@pytest.mark.parametrize("kind", ["gzip", "parquet", "workbook", "text"])
+def test_the_content_tells_the_format_whatever_the_name(tmp_path, kind):
+    path = tmp_path / "flows.xls"
+    with path.open("wb") as file:
+        if kind == "parquet":
+            FLOWS.to_parquet(file)
+        elif kind == "workbook":
+            FLOWS.to_excel(file, index=False, engine="openpyxl")
+        else:
+            file.write(gzip.compress(CSV) if kind == "gzip" else CSV)
+    assert_frame_equal(read_table(path), FLOWS)
+
+
+@pytest.mark.parametrize("suffix", ["parquet", "xlsx", "json"])
+def test_stored_numbers_do_not_follow_the_commas_of_text(tmp_path, suffix):
+    frame = pd.DataFrame({"seconds": [1.629, 2, 3.125, 7.001], "price": ["4,70", "0,5"] * 2})
+    path = tmp_path / f"a.{suffix}"
+    writers = {
+        "parquet": frame.to_parquet,
+        "xlsx": lambda path: frame.to_excel(path, index=False),
+        "json": lambda path: frame.to_json(path, orient="records"),
+    }
+    writers[suffix](path)
+    for decimal in (None, ","):
+        found = read_table(path, decimal=decimal).to_dict("list")
+        assert found == {"seconds": [1.629, 2, 3.125, 7.001], "price": [4.7, 0.5] * 2}
+
+
+def test_nested_parquet_has_the_columns_of_the_same_json(tmp_path):
+    records = [
+        {
+            "flow": {"to": {"port": 80, "host": "a"}, "bytes": 1.5},
+            "tags": ["x"],
+            "hops": [{"n": "b"}],
+        },
+        {"flow": {"to": None, "bytes": 2.25}, "tags": [], "hops": None},
+    ] * 3
+    pyarrow.parquet.write_table(pa.Table.from_pylist(records), tmp_path / "a.pq", row_group_size=4)
+    (tmp_path / "a.json").write_text(json.dumps(records))
+    frame = read_table(tmp_path / "a.pq")
+    assert list(frame) == ["flow.to.port", "flow.to.host", "flow.bytes", "tags", "hops"]
+    assert_frame_equal(frame, read_table(tmp_path / "a.json")[list(frame)])
+
+
+def test_partitioned_parquet_is_one_table(tmp_path):
+    frame = FLOWS.assign(site=["a b", None, "c/d"], year=2024)
+    frame.to_parquet(tmp_path / "flows", partition_cols=["year", "site"])
+    (tmp_path / "flows" / "_SUCCESS").touch()
+    found = read_table(tmp_path / "flows").sort_values("bytes", ignore_index=True)
+    assert list(found) == ["host", "bytes", "rate", "year", "site"]
+    assert found["site"].fillna("").tolist() == ["c/d", "a b", ""]
+
+
+@pytest.mark.parametrize("nested", [False, True])
+def test_parquet_that_unpacks_to_gigabytes_is_refused_unread(tmp_path, nested):
+    column = pa.DictionaryArray.from_arrays(np.zeros(50_000, np.int32), ["x" * 100_000])
+    if nested:
+        column = pa.StructArray.from_arrays([column], ["body"])
+    table = pa.table({"payload": column})
+    pyarrow.parquet.write_table(table, tmp_path / "a.pq", compression="zstd", store_schema=False)
+    with pytest.raises(TableError, match="unpacks to over"):
+        read_table(tmp_path / "a.pq")
+
+
+def test_the_visible_sheet_with_most_filled_cells_is_read(tmp_path):
+    workbook = openpyxl.Workbook()
+    notes = workbook.active
+    notes["A1"], notes["Z400"] = "note", "end"
+    lookup = workbook.create_sheet("lookup")
+    lookup.sheet_state = "hidden"
+    for n in range(50):
+        lookup.append([n, n])
+    sheet = workbook.create_sheet("Flows")
+    for row in (list(FLOWS), *FLOWS.fillna("").to_numpy().tolist()):
+        sheet.append(row)
+    sheet["XFD3"] = sheet["B40"] = " "
+    workbook.save(tmp_path / "flows.xlsx")
+    assert_frame_equal(read_table(tmp_path / "flows.xlsx"), FLOWS)
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "1,x % first\n2,'?'\n?,'5%'\n",
+        "1\tx\n2  '?'\n? , '5%'\n",
+        "1,x,{5}\n2,'?', {0.5}\n?,'5%'\n",
+        "{0 1},{2}\n{0 2, 1 '?'} % sparse\n{0 ?,1 '5%'}\n",
+    ],
+)
+def test_arff_as_weka_reads_it(write, rows):
+    header = "@relation r\n@attribute a numeric % in {bytes}\n@attribute b{x,'?','5%'}\n@data %\n"
+    frame = read_table(write(header + rows))
+    assert frame.fillna(-1).to_dict("list") == {"a": [1, 2, -1], "b": ["x", "?", "5%"]}

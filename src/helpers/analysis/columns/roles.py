@@ -279,7 +279,7 @@ def _role_by_variety(name: str, values: pa.Array, counts: IntArray) -> Role:
     listable = len(values) <= MAX_VALUES and not (paired or names.names_a_source_port(name))
     if (len(values) <= MAX_CATEGORIES and once <= 5) or (listable and fresh <= 0.01):
         return "category"
-    concentrated = fresh <= 0.5 and 2 * np.sort(counts)[-MAX_CATEGORIES:].sum() >= rows
+    concentrated = fresh <= 0.5 and 2 * np.sort(counts)[-MAX_CATEGORIES:].sum() > rows
     if concentrated and len(values) <= MAX_CATEGORIES and fresh <= 0.2:
         return "category"
     examples = pd.Series(spread(values, 2_000), dtype="str")

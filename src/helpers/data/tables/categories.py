@@ -39,7 +39,10 @@ def kind_of(values: list[str]) -> Kind:
     codes = sum(bool(_WHOLE.fullmatch(value) or re.fullmatch(_GROUPED, value)) for value in values)
     if 2 * codes > len(values):
         return "code"
-    return "list" if all(map(_LIST.fullmatch, values)) else "word"
+    # In a list, the items of "a, b" also come alone.
+    items = {item.strip() for value in values if "," in value for item in value.split(",")}
+    listed = items and 2 * len(items.intersection(values)) >= len(items)
+    return "list" if listed or all(map(_LIST.fullmatch, values)) else "word"
 
 
 def folded(values: pa.Array, kind: Kind) -> pa.Array:

@@ -23,7 +23,7 @@ from helpers.data.tables.numbers import (
     split_suffix,
 )
 from helpers.data.tables.table import Rows, Table, TableError, quoted
-from helpers.data.tables.units import SHARE, common_unit
+from helpers.data.tables.units import SHARE, common_unit, is_unit
 
 _GAPS = pa.array(["", *EMPTY_MARKS])
 _FEW_VALUES = 20
@@ -100,9 +100,10 @@ class Content:
         examples = self.examples
         if any(cell.startswith("%%") for cell in examples):
             return True
-        if examples and all(split_suffix(cell)[1] for cell in examples):
-            unspaced = not any(" " in cell or "." in cell for cell in examples)
-            return unspaced and not self.unit and len(self.filled.unique()) <= _FEW_VALUES
+        if examples and all(cell[-1].isalpha() for cell in examples):
+            suffixes = {split_suffix(cell)[1] for cell in examples}
+            measured = all(map(is_unit, suffixes)) or all(" " in cell for cell in examples)
+            return not measured and len(self.filled.unique()) <= _FEW_VALUES
         width = len(examples[0]) if examples else 0
         if width < 2 or not all(re.fullmatch(rf"[0-9a-fA-F]{{{width}}}", c) for c in examples):
             return False

@@ -30,6 +30,7 @@ _COMMA = re.compile(
     r"([1-9]\d{0,2}((\.\d{3}){1,2}|([ ']\d{3})+|(\.\d{3})+(?=,))|\d*)(,\d+)?(e[+-]?\d+)?", re.ASCII
 )
 _EITHER = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
+_UNMISTAKABLE = re.compile(r"-?\d+(\.(\d\d?|\d{4,}))?", re.ASCII)
 _SUFFIXED = re.compile(r"(.*\d) ?([^\W\d_]{1,7})")
 _HOURS = re.compile(r"(\d+):([0-5]\d):([0-5]\d(?:\.\d+)?)", re.ASCII)
 _SEVERAL = re.compile(r"(-?\d+)(?:,-?(?:0|[1-9]\d*))+", re.ASCII)
@@ -117,12 +118,14 @@ def parse_number(text: str, notation: Notation = PLAIN) -> float | None:
     """
     if len(text) > _LONGEST:
         return None
-    if text.isdecimal():
+    if _UNMISTAKABLE.fullmatch(text):
         return float(text)
     if notation.comma == "list" and (several := _SEVERAL.fullmatch(text.strip())):
         return float(several[1])
     if text.strip().lower() in NO_NUMBER:
         return math.nan
+    if text[0].isalpha() and text[0] not in "iI":  # Of words, only "inf" is a number.
+        return None
     number, suffix = split_suffix(text)
     if hours := _HOURS.fullmatch(number):
         number, suffix = f"{3600 * int(hours[1]) + 60 * int(hours[2]) + float(hours[3]):f}", "s"

@@ -32,7 +32,7 @@ def conversion(suffix: str, unit: str) -> float | None:
     """
     if suffix == unit:
         return 1.0
-    if suffix in _MULTIPLES:
+    if suffix in _MULTIPLES and unit not in _SECONDS:
         return _MULTIPLES[suffix] / _BYTES.get(unit, 1.0)
     shared = (family for family in _FAMILIES if suffix in family and unit in family)
     return next((family[suffix] / family[unit] for family in shared), None)
@@ -43,8 +43,13 @@ def unit_named(word: str) -> str:
     return _IN_NAMES.get(word, "")
 
 
+def is_unit(suffix: str) -> bool:
+    """Whether this is a unit of size, time or rate. A bare multiple, as in ``4G``, is none."""
+    return any(suffix in family for family in _FAMILIES)
+
+
 def common_unit(suffixes: set[str]) -> str:
     """Return the unit in which to count numbers that have these suffixes."""
     if len(suffixes) == 1 and not suffixes <= _MULTIPLES.keys():
         return min(suffixes)
-    return next((unit for unit in ("s", "bps") if all(conversion(s, unit) for s in suffixes)), "")
+    return "s" if suffixes <= _SECONDS.keys() else "bps" if suffixes <= _RATES.keys() else ""

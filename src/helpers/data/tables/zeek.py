@@ -116,7 +116,7 @@ def open_zeek(file: TextFile, head: list[str]) -> Table:
         done = 0
         with file.open(lenient=True) as stream:
             for block in blocks_of(stream, BATCH_BYTES):
-                if block.endswith(comments.separator):  # Zeek writes no cell without a mark.
+                if block.endswith(comments.separator_in(block)):  # An empty cell would have a mark.
                     block, _, last = block.rpartition("\n")
                     table.note(half_written(last))
                 rows = block

@@ -1,0 +1,227 @@
+"""Logs as their programs write them, from files and from pipes."""
+
+import io
+import json
+import os
+
+import numpy as np
+import pytest
+
+from helpers.data.tables import TableError, json_records, open_table, read_table, stream_rows
+from helpers.data.tables.frames import align_columns
+
+EVENTS = [
+    {"ts": 1.5 + n, "user": ["zoë", "bob"][n % 2], "to": {"port": 80 + n}, "note": f"n{n}"}
+    for n in range(6)
+]
+JSON_LINES = "".join(json.dumps(event, ensure_ascii=False) + "\n" for event in EVENTS)
+CELLS = [[str(e["ts"]), e["user"], str(e["to"]["port"]), e["note"]] for e in EVENTS]
+NAMES = ["ts", "user", "to.port", "note"]
+CSV = "".join(",".join(row) + "\n" for row in [NAMES, *CELLS])
+ZEEK = "#separator \\x09\n#fields\t" + CSV.replace(",", "\t") + "#close\t2024\n"
+W3C = "#Software: IIS\n#Fields: " + CSV.replace(",", " ")
+ACCESS = (
+    '192.0.2.1 - ann [22/Oct/2021:02:00:56 -0700] "GET /a b?q=\\"x\\" HTTP/1.1" '
+    '200 502 "-" "c/8 (X)"\n'
+    '2001:db8::1 - - [22/Oct/2021:02:00:57 -0700] "\\x16\\x03\\x01" 400 -\n'
+    'shop.example:443 192.0.2.2 - - [22/Oct/2021:02:00:58 -0700] "POST / HTTP/2.0" '
+    '302 0 "r" "u" 0.25\n'
+)
+SYSLOG = (
+    "Dec  9 06:00:46 gw sshd[24]: Failed password for invalid user bob from 192.0.2.9 port 22\n"
+    "2024-03-01T10:00:00.5+01:00 gw CRON[7]: pam_unix(cron:session): session opened for user root\n"
+    "Dec 10 06:00:47 gw last message repeated 2 times\n"
+    "<34>1 2024-03-01T10:00:01Z db su - - - 'su root' failed, on /dev/pts/8\n"
+)
+
+
+def cells_of(batches):
+    return [list(row) for rows in batches for row in zip(*map(list_of, rows.columns), strict=True)]
+
+
+def list_of(cells):
+    return cells.to_pylist()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        json.dumps(EVENTS),
+        json.dumps(EVENTS, indent=2),
+        "[\n" + JSON_LINES.replace("\n", ",\n"),
+        "\n".join(json.dumps(event, indent=1) for event in EVENTS),
+        json.dumps({"Records": EVENTS}),
+        "".join(json.dumps({"Records": part}) for part in (EVENTS[:2], [], EVENTS[2:])),
+        json.dumps({"took": 3, "hits": {"total": 6, "hits": EVENTS}}, indent=1),
+        JSON_LINES.replace('"to": {"port": 81}', '"to.port": 81').replace(
+            '"user": "b', '"User": "b'
+        ),
+    ],
+    ids=range(8),
+)
+@pytest.mark.parametrize("batch_bytes", [30, 10_000])
+def test_json_documents_give_a_row_for_each_record(write, monkeypatch, text, batch_bytes):
+    monkeypatch.setattr(json_records, "BATCH_BYTES", batch_bytes)
+    table = open_table(write(text))
+    assert (list(table.names), cells_of(table.batches())) == (NAMES, CELLS)
+
+
+def test_one_event_with_a_list_in_it_is_one_row(write):
+    event = {"query": "example.org", "source": "192.0.2.1", "answers": [{"a": 1}, {"a": 2}]}
+    assert len(read_table(write(json.dumps(event) + "\n"))) == 1
+
+
+@pytest.mark.parametrize(
+    "text", [JSON_LINES.replace('"n3"', "n3"), "[\n{\n},\n{]}, " + " " * 20 + "{}"]
+)
+def test_broken_json_is_refused_with_its_line(write, text):
+    with pytest.raises(TableError, match="line 4 is not"):
+        read_table(write(text))
+
+
+def test_json_files_may_lack_each_others_keys(write):
+    paths = [
+        write('{"a": 1, "b": "x"}\n', name="1.json"),
+        write('{"c": 0.5, "A": 2}\n', name="2.json"),
+    ]
+    assert read_table(*paths).fillna(0).to_dict("list") == {
+        "a": [1, 2],
+        "b": ["x", 0],
+        "c": [0, 0.5],
+    }
+    first, second = tables = [open_table(path) for path in paths]
+    align_columns(tables)
+    assert first.reads_like(second)
+    assert cells_of(second.batches()) == [["2", "", "0.5"]]
+
+
+@pytest.mark.parametrize("text", [JSON_LINES, CSV, ZEEK, W3C], ids=["json", "csv", "zeek", "w3c"])
+def test_a_log_cut_before_its_last_cell_loses_only_that_line(write, text):
+    data = text.encode()
+    start = data.rindex(b"\n", 0, data.index(b"5.5")) + 1
+    for end in range(start + 1, data.index(b"n4") - (text == CSV) + 1):
+        table = open_table(write(data[:end]))
+        assert cells_of(table.batches()) == CELLS[:4]
+        assert "half-written" in table.notes[0]
+
+
+def test_rows_added_after_opening_are_left_for_the_next_run(write):
+    table = open_table(write(CSV))
+    write(CSV + "9.5,eve,1,x\n")
+    assert cells_of(table.batches()) == CELLS
+
+
+@pytest.mark.parametrize(
+    "text", ["", "\n", "a,b\n", "[]", '{"Records": []}', "#separator \\x09\n", ZEEK.split("1.5")[0]]
+)
+def test_an_hour_with_no_rows(write, text):
+    assert list(open_table(write(text)).batches()) == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "#fields\tn\tparents   label   detail\n1\t-   Benign   -\n2\ta   Malicious   C&C\n",
+        "#fields\tn\tparents\tlabel\tdetail\n1\t-   Benign   -\n2\ta   Malicious   C&C\n",
+        "n,parents   label   detail\n1,-   Benign   -\n2,a   Malicious   C&C\n",
+    ],
+)
+def test_fields_joined_by_spaces_are_columns(write, text):
+    table = open_table(write(text))
+    assert table.names == ("n", "parents", "label", "detail")
+    assert cells_of(table.batches()) == [["1", "-", "Benign", "-"], ["2", "a", "Malicious", "C&C"]]
+
+
+def test_a_name_with_two_spaces_in_it_is_one_column(write):
+    assert open_table(write("n,bytes  sent\n1,5\n2,7\n")).names == ("n", "bytes  sent")
+
+
+def test_access_log(write):
+    data = ACCESS.encode() + b"no \xff request\n" + ACCESS.encode()[:90]
+    frame = read_table(write(data), categorical=["status", "bytes", "extra"]).fillna("")
+    assert frame["address"].tolist() == ["192.0.2.1", "2001:db8::1", "192.0.2.2", ""]
+    assert frame["path"].tolist() == ['/a b?q=\\"x\\"', "\\x16\\x03\\x01", "/", "no \\xff request"]
+    assert frame.loc[0, ["user", "method", "status", "bytes", "user_agent"]].tolist() == [
+        *("ann", "GET", "200", "502", "c/8 (X)")
+    ]
+    assert frame.loc[2, ["virtual_host", "extra"]].tolist() == ["shop.example:443", "0.25"]
+    assert "half-written" in frame.attrs["notes"][0]
+
+
+def test_syslog(write):
+    frame = read_table(write(SYSLOG)).fillna("")
+    assert frame[["host", "program", "address", "user"]].to_numpy().tolist() == [
+        ["gw", "sshd", "192.0.2.9", "bob"],
+        ["gw", "CRON", "", "root"],
+        ["gw", "", "", ""],
+        ["db", "su", "", ""],
+    ]
+    assert frame["message"][3] == "'su root' failed, on /dev/pts/8"
+
+
+def test_a_table_that_starts_with_times_is_not_syslog(write):
+    text = "time host bytes\n" + "2024-03-01T10:00:00Z web 12\n" * 5
+    assert list(read_table(write(text))) == ["time", "host", "bytes"]
+
+
+class Trickle(io.BytesIO):
+    """A pipe that gives a few bytes at a time."""
+
+    def __init__(self, text, most=40):
+        super().__init__(text if isinstance(text, bytes) else text.encode())
+        self.sizes = iter(np.random.default_rng(0).integers(1, most, 10_000))
+
+    def read1(self, size):
+        return super().read1(next(self.sizes))
+
+
+STREAMS = {
+    "json": JSON_LINES,
+    "csv": "\ufeff" + CSV.replace("\n", "\r\n"),
+    "quoted": CSV.replace("n2", '"two\n\nlines, ""quoted"""').strip(),
+    "padded": CSV.replace(",", " | "),
+    "joined files": CSV * 2,
+    "zeek": ZEEK * 2,
+    "iot-23": ZEEK.replace("\tn", "   n"),
+    "w3c": W3C,
+    "access": ACCESS,
+    "syslog": SYSLOG,
+}
+
+
+@pytest.mark.parametrize("name", STREAMS)
+def test_a_stream_gives_the_cells_of_the_file(write, name):
+    table = open_table(write(STREAMS[name]))
+    for names in ((), table.names):
+        batches = list(stream_rows(Trickle(STREAMS[name]), "utf-8-sig", pytest.fail, names=names))
+        assert {rows.table.names for rows in batches} == {table.names}
+        assert cells_of(batches) == cells_of(table.batches())
+
+
+@pytest.mark.parametrize("text", [JSON_LINES, CSV, ZEEK], ids=["json", "csv", "zeek"])
+@pytest.mark.parametrize("bad", [b"{half", b'1,"open', b"x" * 1_100_000], ids=range(3))
+def test_a_bad_line_is_reported_and_skipped(text, bad):
+    lines, skipped = text.encode().splitlines(), []
+    source = io.BytesIO(b"\n".join([*lines[:4], bad, *lines[4:]]))
+    assert cells_of(stream_rows(source, "utf-8", skipped.append, names=NAMES)) == CELLS
+    assert [message.split()[:2] for message in skipped] == [["line", "5"]]
+
+
+@pytest.mark.parametrize("separator", ",\t")
+def test_expected_names_stand_in_for_a_header_that_scrolled_by(separator):
+    text, skipped = CSV.replace(",", separator)[26:], []
+    batches = list(stream_rows(Trickle(text), "utf-8", skipped.append, names=NAMES))
+    assert (list(batches[0].table.names), cells_of(batches)) == (NAMES, CELLS[1:])
+    assert len(skipped) == 1
+
+
+def test_a_stream_remembers_how_its_first_rows_wrote_numbers():
+    batches = stream_rows(Trickle("n;s\n7;0,5\n1.250;1\n", most=2), "utf-8", pytest.fail)
+    assert [rows.numbers("n").values[0] for rows in batches] == [7, 1250]
+
+
+def test_a_row_is_given_while_the_pipe_stays_open():
+    ends = os.pipe()
+    with os.fdopen(ends[0], "rb") as source, os.fdopen(ends[1], "wb", buffering=0) as sink:
+        sink.write(JSON_LINES.encode()[:100])
+        assert cells_of([next(stream_rows(source, "utf-8", pytest.fail))]) == CELLS[:1]
