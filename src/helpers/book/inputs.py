@@ -12,7 +12,8 @@ from helpers.data.settings import is_offline
 _NEEDED_BY_PREFIX = {
     "beth_": ("beth",),
     "fcbct_": ("nsl-kdd",),
-    "ifrscad_rules": ("kdd99", "nsl-kdd", "kitsune"),
+    "ifrscad_rules": ("kitsune",),
+    "ifrscad_rulebook": ("nsl-kdd", "adbench"),
     "ifrscad_comparison": ("kdd99", "kitsune"),
     "ifrscad_": ("kdd99",),
     "head_to_head": ("beth", "kdd99", "nsl-kdd", "adbench", "kitsune"),
@@ -34,7 +35,13 @@ def fetch_data(chapters: Iterable[str], *, require_real: bool) -> None:
             "--require-real forbids stand-ins, and a build never downloads Kitsune. "
             f"Get its smallest capture with: {download_command('kitsune', 'mirai')}"
         )
-    failures = "\n".join(fetch_missing(sorted(needed)).values())
+    missing = fetch_missing(sorted(needed))
+    # A contest runs on the sets at hand, and takes stand-ins only if there are none.
+    if any(locate("adbench", name) for name in CATALOGUE["adbench"]):
+        partly = missing.pop("adbench", "")
+        if partly and not is_offline():
+            print(f"{partly}\nGoing on with the sets at hand.", file=sys.stderr)
+    failures = "\n".join(missing.values())
     if failures and require_real:
         raise BuildError(f"--require-real forbids stand-ins, and data is missing.\n{failures}")
     if failures and not is_offline():

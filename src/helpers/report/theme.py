@@ -68,9 +68,11 @@ _METHODS = {
     "cuijuan": ("Cuijuan et al.", SAND),
     "wang": ("Wang et al.", TEAL),
     "mcad": ("MCAD", ROSE),
-    "pyod-iforest": ("PyOD Isolation Forest", MINT),
-    "pyod-ecod": ("PyOD ECOD", GREY),
-    "pyod-knn": ("PyOD kNN", SLATE),
+    "knn-5": ("kNN (5)", MINT),
+    "knn-50": ("kNN (50)", SLATE),
+    "knn-tenth": ("kNN (a tenth)", BROWN),
+    "lof": ("LOF", PINK),
+    "ecod": ("ECOD", GREY),
 }
 _COLOURS = {name: colour for key, (label, colour) in _METHODS.items() for name in (key, label)}
 _SPARE_COLOURS = ("#000000", "#EE3377", "#225555", "#666633")
