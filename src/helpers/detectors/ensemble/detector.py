@@ -17,8 +17,8 @@ from helpers.detectors.ensemble.landmarks import Landmarks
 MEMBERS = ("plain", "whitened")
 
 _ODD_SHARE = 0.1  # So much of an unlabelled table may be anomalous.
-_LANDMARKS, _BASELINE_LANDMARKS = 512, 4096
-_MOST_ROWS, _MOST_BASELINE_ROWS = 8192, 32_768
+_LANDMARKS, _BASELINE_LANDMARKS = 400, 4000
+_MOST_ROWS, _MOST_BASELINE_ROWS = 8000, 32_000
 _SHRINKAGE = 0.01
 _LEAST_SPREAD = 0.1
 

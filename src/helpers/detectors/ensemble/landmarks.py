@@ -11,7 +11,7 @@ from helpers.arrays import FloatArray
 from helpers.detectors.ensemble.grid import Cells
 
 _MOST_AXES = 100
-_BLOCK = 2**16  # Distances at a time: few enough to stay in the processor's cache.
+_BLOCK = 64  # Rows at a time, so that their distances stay in the processor's cache.
 
 
 @dataclass(frozen=True)
@@ -47,47 +47,43 @@ class Landmarks:
 
         One landmark in a point's own cell is passed over, so a training row cannot find itself.
         """
-        step = max(16, _BLOCK // len(self.cells))
-        blocks = (points[start : start + step] for start in range(0, len(points), step))
-        return np.concatenate([self._distances(block) for block in blocks])
+        extended = np.column_stack([points, np.ones(len(points))])
+        rounded = np.rint(points)
+        found = np.empty((2, len(points), 2))
+        # One buffer serves every block, for fresh memory costs as much as the product.
+        buffer = np.empty((2, _BLOCK, len(self.cells)))
+        for start in range(0, len(points), _BLOCK):
+            block = slice(start, start + _BLOCK)
+            squares = np.matmul(
+                extended[block], self._factors, out=buffer[:, : len(points) - start]
+            )
+            if len(self.cells) > self.rank:
+                nearest = squares[0].argmin(axis=1)
+                own = np.flatnonzero((self.cells[nearest] == rounded[block]).all(axis=1))
+                squares[:, own, nearest[own]] = np.inf
+            found[:, block] = _last_two(squares, self.rank)
+        found += self._squared_lengths(points)[..., None]
+        # Less than a step means nothing, and near 0 a root would magnify the product's rounding.
+        return np.sqrt(found.clip(0) + 1).mean(axis=2).T
 
     @cached_property
-    def _factors(self) -> tuple[FloatArray, FloatArray]:
-        """Matrices that turn ``[x, 1]`` into ``|x - landmark|² - |x|²``: whole, and on the axes."""
-        whole = self.cells.astype(np.float64)
-        along = whole @ self.discount
-        return (
-            np.vstack([-2 * whole.T, _squared_norms(whole)]),
-            np.vstack([-2 * along.T, _squared_norms(along)]),
-        )
+    def _factors(self) -> FloatArray:
+        """For each distance, the matrix that turns ``[x, 1]`` into ``|x - landmark|² - |x|²``."""
+        plain = self.cells.astype(np.float64)
+        linear = np.stack([plain, plain - plain @ self.discount @ self.discount.T])
+        return np.ascontiguousarray(np.dstack([-2 * linear, self._squared_lengths(plain)]).mT)
 
-    def _distances(self, points: FloatArray) -> FloatArray:
-        along, ones = points @ self.discount, np.ones((len(points), 1))
-        plain = np.hstack([points, ones]) @ self._factors[0]
-        nearest = plain.argmin(axis=1)
-        own = np.flatnonzero((self.cells[nearest] == np.rint(points)).all(axis=1))
-        if len(self.cells) > self.rank:
-            plain[own, nearest[own]] = np.inf
-        whitened = np.hstack([along, ones]) @ self._factors[1]
-        np.subtract(plain, whitened, out=whitened)
-        norms = _squared_norms(points)
-        squares = [
-            _last_two(plain, self.rank) + norms,
-            _last_two(whitened, self.rank) + (norms - _squared_norms(along)),
-        ]
-        # Less than a step means nothing, and near 0 a root would magnify the products' rounding.
-        return np.sqrt(np.maximum(squares, 0) + 1).mean(axis=1).T
-
-
-def _squared_norms(points: FloatArray) -> FloatArray:
-    return np.einsum("ij,ij->i", points, points)
+    def _squared_lengths(self, points: FloatArray) -> FloatArray:
+        whole, along = (np.einsum("ij,ij->i", x, x) for x in (points, points @ self.discount))
+        return np.stack([whole, whole - along])
 
 
 def _last_two(squares: FloatArray, count: int) -> FloatArray:
-    """Return the last two of each row's `count` smallest entries, overwriting `squares`."""
+    """Return the last two of the `count` smallest along the last axis, overwriting `squares`."""
     if count == 2:  # Several times faster than a partition.
-        rows, nearest = np.arange(len(squares)), squares.argmin(axis=1)
-        first, squares[rows, nearest] = squares[rows, nearest], np.inf
-        return np.stack([first, squares.min(axis=1)])
-    squares.partition(count - 1, axis=1)
-    return np.stack([squares[:, : max(1, count - 1)].max(axis=1), squares[:, count - 1]])
+        nearest = squares.argmin(axis=-1, keepdims=True)
+        first = np.take_along_axis(squares, nearest, axis=-1)
+        np.put_along_axis(squares, nearest, np.inf, axis=-1)
+        return np.dstack([first, squares.min(axis=-1)])
+    squares.partition(count - 1, axis=-1)
+    return np.dstack([squares[..., : max(1, count - 1)].max(axis=-1), squares[..., count - 1]])
