@@ -24,6 +24,8 @@ CLASSES: dict[str, str] = {}
 MIGRATIONS: dict[tuple[int, str], list[Callable[[Any], None]]] = {}
 
 for _part in (classic, columns, ensemble, fcbct, features, ifrscad, model, retired, rulebook):
+    if _taken := CLASSES.keys() & _part.CLASSES.keys():
+        raise ImportError(f"{_part.__name__} reuses the names {sorted(_taken)}.")
     CLASSES |= _part.CLASSES
     for _version, _steps in getattr(_part, "MIGRATIONS", {}).items():
         for _name, _step in _steps.items():

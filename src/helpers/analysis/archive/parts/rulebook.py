@@ -6,7 +6,7 @@ CLASSES = {
     "range": "helpers.detectors.ifrscad.conditions:Range",
     "choice": "helpers.detectors.ifrscad.conditions:Choice",
     "rule grades": "helpers.detectors.rulebook.grades:Grades",
-    "grid": "helpers.detectors.rulebook.grid:Grid",
+    "rule grid": "helpers.detectors.rulebook.grid:Grid",
     "number grid": "helpers.detectors.rulebook.grid:NumberGrid",
     "category grid": "helpers.detectors.rulebook.grid:CategoryGrid",
 }
