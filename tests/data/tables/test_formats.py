@@ -223,7 +223,7 @@ def test_the_visible_sheet_with_most_filled_cells_is_read(tmp_path):
     for n in range(50):
         lookup.append([n, n])
     sheet = workbook.create_sheet("Flows")
-    for row in (list(FLOWS), *FLOWS.fillna("").to_numpy().tolist()):
+    for row in (list(FLOWS), *FLOWS.astype(object).fillna("").to_numpy().tolist()):
         sheet.append(row)
     sheet["XFD3"] = sheet["B40"] = " "
     workbook.save(tmp_path / "flows.xlsx")

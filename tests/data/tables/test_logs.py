@@ -84,7 +84,7 @@ def test_json_files_may_lack_each_others_keys(write):
         write('{"a": 1, "b": "x"}\n', name="1.json"),
         write('{"c": 0.5, "A": 2}\n', name="2.json"),
     ]
-    assert read_table(*paths).fillna(0).to_dict("list") == {
+    assert read_table(*paths).astype(object).fillna(0).to_dict("list") == {
         "a": [1, 2],
         "b": ["x", 0],
         "c": [0, 0.5],
@@ -138,7 +138,8 @@ def test_a_name_with_two_spaces_in_it_is_one_column(write):
 
 def test_access_log(write):
     data = ACCESS.encode() + b"no \xff request\n" + ACCESS.encode()[:90]
-    frame = read_table(write(data), categorical=["status", "bytes", "extra"]).fillna("")
+    frame = read_table(write(data), categorical=["status", "bytes", "extra"])
+    frame = frame.astype(object).fillna("")
     assert frame["address"].tolist() == ["192.0.2.1", "2001:db8::1", "192.0.2.2", ""]
     assert frame["path"].tolist() == ['/a b?q=\\"x\\"', "\\x16\\x03\\x01", "/", "no \\xff request"]
     assert frame.loc[0, ["user", "method", "status", "bytes", "user_agent"]].tolist() == [
@@ -149,7 +150,7 @@ def test_access_log(write):
 
 
 def test_syslog(write):
-    frame = read_table(write(SYSLOG)).fillna("")
+    frame = read_table(write(SYSLOG)).astype(object).fillna("")
     assert frame[["host", "program", "address", "user"]].to_numpy().tolist() == [
         ["gw", "sshd", "192.0.2.9", "bob"],
         ["gw", "CRON", "", "root"],
@@ -225,3 +226,22 @@ def test_a_row_is_given_while_the_pipe_stays_open():
     with os.fdopen(ends[0], "rb") as source, os.fdopen(ends[1], "wb", buffering=0) as sink:
         sink.write(JSON_LINES.encode()[:100])
         assert cells_of([next(stream_rows(source, "utf-8", pytest.fail))]) == CELLS[:1]
+
+
+def test_a_stream_follows_a_new_header():
+    batches = stream_rows(Trickle("a,b,c\n1,2,3\nc,a,b,d\n6,4,5,7\n"), "utf-8", pytest.fail)
+    assert [rows.numbers("a").values[0] for rows in batches] == [1, 4]
+
+
+def test_a_stream_outlives_records_with_too_many_keys():
+    records = [
+        {f"{n}-{k}": 1 for k in range(width)} for n, width in enumerate([3000, 3000, 6000, 1])
+    ]
+    source, skipped = io.BytesIO("\n".join(map(json.dumps, records)).encode()), []
+    assert sum(map(len, stream_rows(source, "utf-8", skipped.append))) == 3
+    assert len(skipped) == 1
+
+
+def test_a_cut_envelope_of_many_records_is_refused(write):
+    with pytest.raises(TableError, match="not valid JSON"):
+        open_table(write(json.dumps({"Records": EVENTS})[:-30]))

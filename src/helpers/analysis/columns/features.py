@@ -13,8 +13,6 @@ from helpers.analysis import DetectError
 from helpers.analysis.columns.roles import Column
 from helpers.arrays import FloatArray
 from helpers.data.tables import Rows, Table, name_key
-from helpers.data.tables.arrays import text_bytes
-from helpers.data.tables.categories import folded
 from helpers.data.tables.content import ambiguity
 from helpers.data.tables.table import quoted
 
@@ -107,20 +105,10 @@ class FeatureReader:
 
 
 def _categories(rows: Rows, column: Column) -> pa.DictionaryArray:
-    """Return the cells as positions in a list of their values, which may repeat."""
     cells, table = rows.cells(column.name), rows.table
     if table.position(column.name) is None and _was_split(table, column.name):
         cells = pc.binary_join_element_wise(*map(rows.cells, column.name.split(_JOINT)), _JOINT)
-    encoded = cells.dictionary_encode()
-    values, kind = table.text(encoded.dictionary), column.kind
-    if (
-        kind == "code"
-        and b"," in text_bytes(values)
-        and table.notation(column.name).comma == "list"
-    ):
-        kind = "word"  # 53,443 is two ports.
-    values = folded(values, kind)
-    return pa.DictionaryArray.from_arrays(encoded.indices, values, safe=False)
+    return table.categories(cells, column.name, column.kind)
 
 
 def _categorical(parts: Sequence[pa.DictionaryArray]) -> pd.Categorical:

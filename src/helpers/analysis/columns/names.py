@@ -26,7 +26,10 @@ _TIMES = {
     *("time", "date", "epoch", "clock", "stime", "ltime", "t", "at", "when", "seen"),
     *("start", "end", "first", "last", "created", "updated", "modified"),
 }
-_ONLY_QUALIFIERS = {"event", "frame", "log", "flow", "relative", "utc", "local", "unix", "on"}
+_ONLY_QUALIFIERS = {
+    *("event", "frame", "log", "flow", "relative", "utc", "local", "unix", "on"),
+    *("s", "sec", "seconds", "ms", "us", "ns"),
+}
 _PARTIES = re.compile(
     r"(src|dst|dest|source|s|d|c|client|server|remote|local)?(ip|addr|address|host|mac)(v|name|id)?"
     r"|src|dst|sa|da|(orig|resp)h|client|(user|account|computer|device|machine)(name|id)?|email"

@@ -19,7 +19,7 @@ from helpers.analysis.options import Options
 from helpers.arrays import IntArray
 from helpers.data.tables import Table, name_key
 from helpers.data.tables.arrays import spread
-from helpers.data.tables.categories import Kind, folded, kind_of
+from helpers.data.tables.categories import Kind, kind_of
 from helpers.data.tables.content import Content
 from helpers.data.tables.frames import all_names
 from helpers.data.tables.known import answer_columns, split_columns
@@ -162,7 +162,8 @@ class _Judge:
         column = self._by_content(content)
         if column.role != "set aside" and self._restatements is not None:
             kind = column.kind if column.role == "category" else "word"
-            if self._restatements.include(name, _categories(content, kind)):
+            cells = pa.concat_arrays([rows.categories(name, kind) for rows in content.batches])
+            if self._restatements.include(name, cells):
                 return Column(name, "set aside", "restates the label")
         return column
 
@@ -253,11 +254,6 @@ class _Judge:
 def _number(content: Content, why: str) -> Column:
     point, comma, unit = content.notation
     return Column(content.name, "number", why, point=point, comma=comma, unit=unit)
-
-
-def _categories(content: Content, kind: Kind) -> pa.Array:
-    encoded = content.text.dictionary_encode()
-    return folded(encoded.dictionary, kind).take(encoded.indices)
 
 
 def _mostly(examples: Sequence[str], test: Callable[[str], object]) -> bool:

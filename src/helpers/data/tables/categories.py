@@ -74,6 +74,23 @@ def folded(values: pa.Array, kind: Kind) -> pa.Array:
     return values
 
 
+def without_zeek_escapes(text: str) -> str:
+    r"""Return a cell of Zeek's text as its JSON has it.
+
+    >>> print(without_zeek_escapes(r"\\\\caf\xc3\xa9\\a\x2cb\xff"))
+    \\café\a,b\xff
+    """
+    data = re.sub(rb"\\(\\|x[0-9a-f]{2})", _unescaped, text.encode())
+    return data.decode(errors="backslashreplace")
+
+
+def _unescaped(escape: re.Match[bytes]) -> bytes:
+    if escape[1] == b"\\":
+        return b"\\"
+    byte = bytes.fromhex(escape[1][1:].decode())
+    return byte if byte >= b" " or byte in b"\t\r\n" else escape[0]
+
+
 def _items(text: str) -> str:
     """Write a JSON list as Zeek does."""
     if not _LIST.fullmatch(text):

@@ -135,21 +135,17 @@ class Content:
         """What these numbers teach about the same column in other files."""
         values, data = self.values, text_bytes(self.filled)
         whole = bool((values % 1 == 0).all())
-        table = next(r.table for r in self.batches if r.table.position(self.name) is not None)
 
-        def meaning(mark: bytes) -> Meaning:
-            if mark in data:
-                found = table.notation(self.name, Notation(unit=self.unit))
-                return (
-                    found.point
-                    if mark == b"."
-                    else found.comma
-                    if found.comma != "list"
-                    else "unknown"
-                )
+        def meaning(mark: bytes, field: str) -> Meaning:
+            for rows in self.batches if mark in data else ():
+                if mark in text_bytes(rows.cells(self.name)):
+                    found = getattr(rows.table.notation(self.name), field)
+                    return "unknown" if found == "list" else found
             # Whole numbers that reach the thousands do not turn into small fractions.
             large = whole and len(values) > 0 and np.abs(values).max() >= 1000
             return "thousands" if large else "unknown"
 
         shares = not (whole or self.unit or b"%" in data) and np.quantile(np.abs(values), 0.99) <= 1
-        return Notation(meaning(b"."), meaning(b","), SHARE if shares else self.unit)
+        return Notation(
+            meaning(b".", "point"), meaning(b",", "comma"), SHARE if shares else self.unit
+        )

@@ -27,7 +27,7 @@ from helpers.data.tables.table import (
     Table,
     TableError,
     columns_of,
-    quoted,
+    skipped_footer,
 )
 
 # Where several fit equally well, the first wins: commas also occur inside numbers.
@@ -220,7 +220,7 @@ class _CarefulReader:
         ):
             return False
         count = sum(bool(line.strip()) for line in lines)
-        self._table.note(f"Skipped {count} line(s) under the table, from {quoted(first)}.")
+        self._table.note(skipped_footer(count, first))
         return True
 
 

@@ -55,7 +55,9 @@ def open_excel(path: Path) -> Table:
     def read() -> Generator[Columns, None, None]:
         yield from columns_of(records())
 
-    typed = {n for row in rows[header.skip :] for n, v in enumerate(row) if type(v) is float}
+    # Whole numbers have no point to protect, and may stand among texts such as "1.250".
+    cells = (cell for row in rows[header.skip :] for cell in enumerate(row))
+    typed = {n for n, value in cells if type(value) is float and not value.is_integer()}
     names = frozenset(name for n, name in enumerate(header.names) if n in typed)
     return Table(path, "workbook", header.names, read, header.notes, typed=names)
 

@@ -102,7 +102,7 @@ def _typed(content: Content, as_text: bool) -> pd.Series:
     if numbers is not None and (numbers.is_numeric or not numbers.stray.any()):
         if numbers.ambiguous.any():
             row = int(numbers.ambiguous.argmax())
-            batch = np.searchsorted(np.cumsum([*map(len, content.batches)]), row, side="right")
+            batch = int((np.cumsum([*map(len, content.batches)]) <= row).sum())
             raise ambiguity(content.batches[batch].table, name, text[row])
         if numbers.stray.any():
             warnings.warn(

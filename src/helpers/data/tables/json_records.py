@@ -31,6 +31,7 @@ Record = dict[str, Any]
 _BATCH_CELLS = 20_000_000
 _IN_MEMORY = 200_000
 _BETWEEN_OBJECTS = re.compile(r"[\s,\[\]\x1e]*")
+_ENVELOPE = re.compile(r'\{\s*"Records"')
 _DECODER = json.JSONDecoder()
 _ENCODER = json.JSONEncoder(ensure_ascii=False, default=str)
 
@@ -209,7 +210,7 @@ def _from_documents(
                 continue
             if start == len(text):
                 return
-            if cut and (whole or "\n" not in text):
+            if cut and (whole or "\n" not in text) and not _ENVELOPE.match(text, start):
                 note(half_written(text[start:]))
                 return
             raise TableError(f"line {line:,} is not valid JSON: {error.msg.lower()}.") from None

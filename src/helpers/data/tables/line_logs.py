@@ -116,7 +116,8 @@ def open_line_log(file: TextFile, log: LineLog) -> Table:
     def read() -> Generator[Columns, None, None]:
         with file.open(lenient=True) as stream:
             for block in blocks_of(stream, BATCH_BYTES):
-                lines = [text for line in block.split("\n") if (text := line.strip("\0 \t\r"))]
+                parts = block.split("\n" if "\n" in block else "\r")
+                lines = [text for line in parts if (text := line.strip("\0 \t\r"))]
                 if lines and is_unfinished(block) and _is_cut(log, lines[-1]):
                     table.note(half_written(lines.pop()))
                 columns, misfits = log.columns(pa.array(lines, pa.string()))

@@ -5,7 +5,7 @@ import csv
 import select
 import time
 from collections.abc import Callable, Generator, Iterator, Sequence
-from itertools import groupby
+from itertools import chain, groupby
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -21,6 +21,7 @@ from helpers.data.tables.numbers import Mark
 from helpers.data.tables.streams import MAX_LINE_CHARACTERS
 from helpers.data.tables.table import (
     MAX_CELL_BYTES,
+    MAX_COLUMNS,
     Columns,
     Rows,
     Table,
@@ -64,10 +65,9 @@ def stream_rows(
     parser = _Parser(names, skipped)
     earlier: Rows | None = None
     for lines in _arriving(source, encoding):
-        for layout, group in groupby(parser.records(lines), key=lambda pair: pair[0]):
-            table, columns = layout.table([record for _, record in group])
-            if not columns:
-                continue
+        groups = groupby(parser.records(lines), key=lambda pair: pair[0])
+        parts = (_tables(layout, [pair[1] for pair in group], skipped) for layout, group in groups)
+        for table, columns in chain.from_iterable(parts):
             # The first rows show how the stream writes its numbers, as a file's first rows do.
             known = columns
             if earlier is not None and earlier.table.names == table.names:
@@ -80,6 +80,23 @@ def stream_rows(
             rows = Rows(table, [cells[start:] for cells in table.first_columns()]).without_fillers()
             if len(rows):
                 yield rows
+
+
+def _tables(
+    layout: "_Layout", records: list[Any], skipped: Callable[[str], None]
+) -> Iterator[tuple[Table, Columns]]:
+    """Yield the records as one table, or as several if their keys are too many together."""
+    try:
+        table, columns = layout.table(records)
+    except (TableError, RecursionError):
+        if len(records) == 1:
+            skipped("a record has too many keys, or nests them too deeply.")
+            return
+        for half in (records[: len(records) // 2], records[len(records) // 2 :]):
+            yield from _tables(layout, half, skipped)
+        return
+    if columns:
+        yield table, columns
 
 
 def _reading(columns: Columns) -> Callable[[], Generator[Columns, None, None]]:
@@ -156,6 +173,15 @@ class _OpenQuoteError(TableError):
 class _Delimited:
     def __init__(self, dialect: Dialect, names: tuple[str, ...]) -> None:
         self._dialect, self._names = dialect, names
+        self._starts = tuple(name + dialect.separator for name in names)
+
+    def renamed_by(self, line: str) -> "_Delimited | None":
+        """Return the new layout if this is the header of a next file, with its own columns."""
+        if not line.startswith(self._starts):
+            return None
+        cells = column_names(line.split(self._dialect.separator)[:MAX_COLUMNS])
+        known = 2 * len(set(cells) & set(self._names)) > max(len(cells), 2)
+        return _Delimited(self._dialect, cells) if known else None
 
     def records(self, line: str) -> list[Any]:
         separator = self._dialect.separator
@@ -223,6 +249,9 @@ class _Parser:
             return []
         if self._layout is None and self._takes_as_header(line):
             return []
+        if isinstance(self._layout, _Delimited) and (renamed := self._layout.renamed_by(line)):
+            self._layout = renamed
+            return []
         assert self._layout is not None
         try:
             return self._layout.records(self._checked(line))
@@ -266,10 +295,11 @@ class _Parser:
     def _takes_as_header(self, line: str) -> bool:
         """Set the layout by a first line, and tell whether that line only names the columns."""
         if line.lstrip().startswith("{"):
+            record_of_line(line)
             self._layout = _Json()
-        elif log := line_log_of([line]):
+            return False
+        if log := line_log_of([line]):
             self._layout = _Log(log)
-        if self._layout is not None:
             return False
         try:
             dialect = find_dialect([line])

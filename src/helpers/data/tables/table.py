@@ -1,6 +1,5 @@
 """A file's rows as text, in batches, whatever its format."""
 
-import re
 import time
 import unicodedata
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
@@ -14,16 +13,21 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from helpers.arrays import FloatArray, IntArray
-from helpers.data.tables.arrays import NOTHING, spread, trimmed
+from helpers.data.tables.arrays import NOTHING, mapped, spread, trimmed
 from helpers.data.tables.arrays import text_bytes as text_bytes
-from helpers.data.tables.categories import Kind, folded
+from helpers.data.tables.categories import Kind, folded, without_zeek_escapes
+from helpers.data.tables.fillers import (
+    MAX_REMARKS,
+    rows_equal_to,
+    start_of_remarks,
+    title_of_totals,
+)
 from helpers.data.tables.marks import Evidence, Marks
 from helpers.data.tables.numbers import (
     NO_NUMBER,
     Mark,
     Notation,
     Numbers,
-    parse_number,
     parse_numbers,
 )
 from helpers.data.tables.times import parse_times, shows_day_first
@@ -35,8 +39,6 @@ BATCH_BYTES = 8_000_000
 Columns = list[pa.Array]
 """One array of text per column, without nulls."""
 
-_TOTAL = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE)
-_FOOTER_ROWS = 5
 _SMALL_BYTES = 100_000
 NOT_LEARNT = Notation()
 """The notation of a column of which nothing is known beforehand."""
@@ -222,7 +224,7 @@ class Table:
                 rows = Rows(self, columns).without_fillers()
                 if len(rows) == 0:
                     continue
-                if held is not None and len(rows) <= _FOOTER_ROWS:
+                if held is not None and len(rows) <= MAX_REMARKS:
                     pairs = zip(held.columns, rows.columns, strict=True)
                     rows = Rows(self, [pa.concat_arrays(pair) for pair in pairs])
                 elif held is not None:
@@ -271,6 +273,17 @@ class Table:
             return cells
         return pc.if_else(pc.is_in(cells, pa.array(self.empty_marks)), NOTHING, cells)
 
+    def categories(self, cells: pa.Array, name: str, kind: Kind) -> pa.DictionaryArray:
+        """Return some cells of a column as positions in a list of categories, which may repeat."""
+        encoded = cells.dictionary_encode()
+        values = self.text(encoded.dictionary)
+        data = text_bytes(values)
+        if kind == "code" and b"," in data and self.notation(name).comma == "list":
+            kind = "word"  # 53,443 is two ports.
+        if self.format == "Zeek log" and b"\\" in data and kind != "as written":
+            values = mapped(values, without_zeek_escapes)
+        return pa.DictionaryArray.from_arrays(encoded.indices, folded(values, kind), safe=False)
+
     def times(self, cells: pa.Array, position: int) -> FloatArray:
         """Return some cells of a column as Unix seconds."""
         if position not in self._day_first:
@@ -306,8 +319,7 @@ class Rows:
 
     def categories(self, name: str, kind: Kind = "word") -> pa.Array:
         """Return a column as text that is the same in every format: 80 for 80.0, "" for a dash."""
-        encoded = self.cells(name).dictionary_encode()
-        return folded(self.table.text(encoded.dictionary), kind).take(encoded.indices)
+        return self.table.categories(self.cells(name), name, kind).dictionary_decode()
 
     def numbers(self, name: str, learnt: Notation = NOT_LEARNT) -> Numbers:
         """Return a column as numbers; see `Table.notation`."""
@@ -331,57 +343,28 @@ class Rows:
                 raise TableError(
                     f"a cell of {quoted(name)} is over the limit of {MAX_CELL_BYTES:,} bytes."
                 )
-        empty = self._equal_to([""] * len(self.columns))
-        headers = self._equal_to(self.table.names)
+        empty = rows_equal_to(self.columns, [""] * len(self.columns))
+        headers = rows_equal_to(self.columns, self.table.names)
         if len(headers):
             self.table.note("Rows that repeat the column names were skipped.")
         if len(empty) + len(headers) == 0:
             return self
         return self.take(np.delete(np.arange(len(self)), np.concatenate([empty, headers])))
 
-    def _equal_to(self, record: Sequence[str]) -> IntArray:
-        """Return the positions of the rows that equal `record`, padding aside."""
-        positions = np.arange(len(self))
-        for cells, value in zip(self.columns, record, strict=True):
-            cells = cells.take(positions) if len(positions) < len(self) else cells
-            same = pc.equal(pc.utf8_trim_whitespace(cells), pa.scalar(value, pa.string()))
-            positions = positions[same.to_numpy(zero_copy_only=False)]
-            if len(positions) == 0:
-                break
-        return positions
-
     def without_footer(self) -> "Rows":
-        """Drop what people put under a table: a row of totals, and remarks in its first column."""
-        if self.table.may_lack_columns:
+        """Drop what people put under a table: a row of totals, and remarks."""
+        table = self.table
+        if not (table.separator or table.format == "workbook"):
             return self  # Programs wrote every row.
-        end = len(self)
-        while end > max(2, len(self) - _FOOTER_ROWS) and self._is_remark(end - 1):
-            end -= 1
+        end = start_of_remarks(self.columns)
         if end < len(self):
-            remark = self.columns[0][end].as_py()
-            self.table.note(
-                f"Skipped {len(self) - end} line(s) under the table, from {quoted(remark)}."
-            )
-        last = [cells[end - 1].as_py() for cells in self.columns]
-        titles = [n for n, cell in enumerate(last) if _TOTAL.fullmatch(cell.strip())]
-        if (
-            end > 2
-            and len(titles) == 1
-            and sum(parse_number(cell) is None for cell in last) == 1
-            and self.columns[titles[0]].index(last[titles[0]]).as_py() == end - 1
-        ):
-            total = quoted(last[titles[0]])
-            self.table.note(f"The last row, {total}, was skipped as a row of totals.")
+            table.note(skipped_footer(len(self) - end, self.columns[0][end].as_py()))
+        if title := title_of_totals(self.columns, end - 1):
+            table.note(f"The last row, {quoted(title)}, was skipped as a row of totals.")
             end -= 1
-        return self if end == len(self) else Rows(self.table, [c[:end] for c in self.columns])
+        return self if end == len(self) else Rows(table, [cells[:end] for cells in self.columns])
 
-    def _is_remark(self, row: int) -> bool:
-        """Whether the row is words alone in the first of several columns, unlike the first row."""
-        first, *others = self.columns
-        text = first[row].as_py().strip()
-        return (
-            len(others) > 1
-            and text.count(" ") > first[0].as_py().strip().count(" ")
-            and not any(cells[row].as_py().strip() for cells in others)
-            and any(cells[0].as_py().strip() for cells in others)
-        )
+
+def skipped_footer(lines: int, first: str) -> str:
+    """Return the note on the remarks under a table."""
+    return f"Skipped {lines} line(s) under the table, from {quoted(first)}."
