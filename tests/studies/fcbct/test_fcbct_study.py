@@ -80,7 +80,7 @@ def test_a_known_rule_system_is_recovered_and_a_left_out_value_is_not_seen():
     np.testing.assert_allclose(fitted.infer(inputs), alerts, atol=1e-3)
     honest = alert_rules.left_out_alerts("gaussmf", inputs, alerts, [7])
     alerts[7] = 99
-    assert alert_rules.left_out_alerts("gaussmf", inputs, alerts, [7]) == honest
+    assert alert_rules.left_out_alerts("gaussmf", inputs, alerts, [7]).equals(honest)
 
 
 def test_a_matched_rival_has_fcbcts_clusters_and_budget():

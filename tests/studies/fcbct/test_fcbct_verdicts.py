@@ -20,6 +20,7 @@ from helpers.studies.fcbct.rivals import ssad
 
 NOTEBOOKS = Path(__file__).parents[3] / "notebooks"
 BRIEF = {"max_iter": 2, "n_nests": 4, "n_folds": 2}
+BRIEF["ranges"] = papers.study_settings("fcbct")["ranges"] | {"max_iter": [1, 2], "n_nests": [4, 6]}
 
 
 def as_official(data, rows=120):

@@ -52,13 +52,13 @@ def fit_alert_system(shape: str, inputs: FloatArray, alerts: FloatArray) -> Floa
 
 def left_out_alerts(
     shape: str, inputs: FloatArray, alerts: FloatArray, rows: list[int]
-) -> FloatArray:
+) -> pd.Series:
     """Predict each of `rows` with a system that is fitted afresh to all the other rows."""
     predictions = []
     for row in rows:
         parameters = fit_alert_system(shape, np.delete(inputs, row, axis=0), np.delete(alerts, row))
         predictions.append(alert_system(shape, parameters).infer(inputs[[row]])[0])
-    return np.array(predictions)
+    return pd.Series(predictions, rows)
 
 
 def alert_grid(parameters: dict[str, FloatArray], steps: int) -> pd.DataFrame:

@@ -20,3 +20,13 @@ settings:
   n_folds: 5
   anomalous_classes: []
   datasets: [Zoo, Diabetes, Iris, Vehicle, Wine, Glass]
+  ranges:
+    n_clusters: [2, 5, 10]
+    n_nests: [10, 25, 50]
+    discovery_rate: [0.1, 0.25, 0.5]
+    step_size: [0.01, 0.1, 1.0]
+    max_iter: [50, 100, 200]
+    membership: [trimf, trapmf, gaussmf, gbellmf, psigmf]
+    fuzzifier: [1.5, 2.0, 3.0]
+    fitness: [mse, silhouette, both]
+  thresholds: [0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8]
