@@ -18,7 +18,10 @@ NORMAL, ANOMALY, UNLABELLED = 0, 1, -1
 Labels = NDArray[np.int8]
 NORMAL_CLASS = "normal"
 
-_NO_LABEL = {"", "?", "-", "nan", "na", "n/a", "null"}
+# Public captures call the traffic that nobody has judged "Background".
+_NO_LABEL = re.compile(
+    r"|[?-]|nan|n/?a|null|unknown|unlabell?ed|(flow=)?((to|from)-)?background\b.*"
+)
 _NORMAL_WORDS = ("normal", "benign")
 _NEGATIONS = {"not", "non", "no"}
 # In a column with such a name, 1 may well mean normal.
@@ -45,7 +48,7 @@ class Labelling:
     @classmethod
     def of(cls, column: str, classes: Counter[str], normal: Sequence[str]) -> Self:
         """Take the user's normal classes, or the evident one; never guess."""
-        present = [name for name, _ in classes.most_common() if name not in _NO_LABEL]
+        present = [name for name, _ in classes.most_common() if not _NO_LABEL.fullmatch(name)]
         if not present:
             raise DetectError(f"The label column {quoted(column)} is empty.")
         listed = ", ".join(map(quoted, present[:8])) + (", …" if len(present) > 8 else "")
@@ -75,7 +78,7 @@ class Labelling:
         """Return what a class, spelled as by `class_key`, means."""
         if name in self.normal:
             return NORMAL
-        return UNLABELLED if name in _NO_LABEL else ANOMALY
+        return UNLABELLED if _NO_LABEL.fullmatch(name) else ANOMALY
 
     def labels(self, rows: Rows) -> Labels:
         """Return each row's label. A file without the column is unlabelled."""
