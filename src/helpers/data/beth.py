@@ -53,7 +53,7 @@ _FILES = "labelled_{training,validation,testing}_data.csv"
 _LABELS = ("sus", "evil")
 _NAMES = ("processName", "hostName", "eventName")
 _NUMBERS = tuple(column for column, _ in _FEATURES.values())
-# `args` and `stackAddresses` are most of a file's bytes, and no study uses them.
+# `args` and `stackAddresses` are most of a file's bytes, so they are not read unasked.
 EVENT_COLUMNS = tuple(name for name in BETH_COLUMNS if name not in ("args", "stackAddresses"))
 _SPELLINGS = {name.lower(): name for name in BETH_COLUMNS} | {"sus_label": "sus"}
 
@@ -68,8 +68,8 @@ class Beth:
         The benchmark's features, not yet standardised: those that all three splits have.
     events : dict of str to DataFrame
         For ``"train"``, ``"validation"`` and ``"test"``, row for row: the file's own columns
-        except ``args`` and ``stackAddresses``. ``sus`` and ``evil`` are always there, as nullable
-        integers that are missing where the file gives no label.
+        except ``stackAddresses`` and, unless asked for, ``args``. ``sus`` and ``evil`` are always
+        there, as nullable integers that are missing where the file gives no label.
     dropped_features : tuple of str
         The features left out because some split lacks their column, or has gaps in it.
     source : Source
@@ -89,8 +89,11 @@ class Beth:
         return self.source.status
 
 
-def read_beth(path: Path) -> pd.DataFrame:
+def read_beth(path: Path, *, arguments: bool = False) -> pd.DataFrame:
     """Return the events of one file: a split, a host's log, or DataCamp's copy of a split."""
+    wanted = [
+        name for name in BETH_COLUMNS if name in EVENT_COLUMNS or (arguments and name == "args")
+    ]
     with reading.blaming(path, "BETH process events"):
         cells = reading.first_row(path)
         if "dnsquery" in (cell.lower() for cell in cells):
@@ -104,8 +107,8 @@ def read_beth(path: Path) -> pd.DataFrame:
         if repeated := [name for name in EVENT_COLUMNS if names.count(name) > 1]:
             raise ValueError(f"it has more than one column named {repeated[0]}")
         types = {
-            name: reading.CATEGORY if name in _NAMES else pa.float64()
-            for name in EVENT_COLUMNS
+            name: reading.CATEGORY if name in (*_NAMES, "args") else pa.float64()
+            for name in wanted
             if name in names
         }
         events = reading.read_columns(path, names, types, header=True)
@@ -118,7 +121,7 @@ def read_beth(path: Path) -> pd.DataFrame:
                 events[name] = np.nan
             reading.require_binary(events[name])
         return events.astype(dict.fromkeys(_LABELS, "Int64"))[
-            [name for name in EVENT_COLUMNS if name in events]
+            [name for name in wanted if name in events]
         ]
 
 
@@ -160,7 +163,10 @@ def beth_dataset(events: Mapping[str, pd.DataFrame]) -> Beth:
     }
     statuses = [split_status(rows, split) for split, rows in events.items()]
     status = weakest(statuses)
-    digest, rows = reading.fingerprint(*events.values()), sum(map(len, events.values()))
+    digest = reading.fingerprint(
+        *(e.drop(columns="args", errors="ignore") for e in events.values())
+    )
+    rows = sum(map(len, events.values()))
     return Beth(
         features["train"],
         features["validation"],

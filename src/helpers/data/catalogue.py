@@ -107,6 +107,36 @@ def _adbench(name: str, facts: AdbenchSet) -> Part:
     return Part(f"ADBench {name}", (file,), facts.rows, {"anomalies": facts.anomalies}, ((link,),))
 
 
+def _rita(day: str, rows: int) -> Part:
+    commit = f"{_GITHUB}/activecm/rita/a3c51501a93af9ab0ebbed0f15f431bcf536ddf1"
+    names = [f"{day}/conn.{hour:02}:00:00-{(hour + 1) % 24:02}:00:00.log.gz" for hour in range(24)]
+    links = tuple(Link(f"{commit}/test_data/missing_host/{quote(name)}") for name in names)
+    files = tuple(f"rita/{name.replace(':', '-')}" for name in names)  # Windows allows no colon.
+    return Part(f"RITA {day}", files, rows, links=(links,))
+
+
+def _iot23(capture: str, rows: int, malicious: int) -> Part:
+    folder = "https://mcfp.felk.cvut.cz/publicDatasets/IoT-23-Dataset/IndividualScenarios"
+    link = Link(f"{folder}/CTU-IoT-Malware-Capture-{capture}/bro/conn.log.labeled")
+    files = (f"iot23/{capture}/conn.log.labeled",)
+    return Part(f"IoT-23 {capture}", files, rows, {"malicious": malicious}, ((link,),))
+
+
+def _stratosphere(number: str, rows: int, malicious: int) -> Part:
+    repository = f"{_GITHUB}/stratosphereips/security-datasets-for-testing"
+    commit = f"{repository}/1c90a3692012ad7ee9c271241965da4e2799f957"
+    link = Link(f"{commit}/{number}-zeek-mixed/data/conn.log.labeled")
+    files = (f"stratosphere/{number}/conn.log.labeled",)
+    return Part(f"Stratosphere {number}", files, rows, {"malicious": malicious}, ((link,),))
+
+
+def _domain_names() -> Part:
+    commit = f"{_GITHUB}/chrmor/DGA_domains_dataset/9dcc29e5cc644fdfd99d82a3abec993c15bbc7bc"
+    link = Link(f"{commit}/dga_domains_sample.csv")
+    files = ("dns/dga_domains_sample.csv.gz",)
+    return Part("Domain names", files, 10_000, {"malicious": 4_981}, ((link,),))
+
+
 # Data set (which is also its folder's name) -> part -> facts.
 CATALOGUE: dict[str, dict[str, Part]] = {
     "beth": {
@@ -176,6 +206,16 @@ CATALOGUE: dict[str, dict[str, Part]] = {
         "video_injection": _kitsune("Video Injection", 2_472_401),
     },
     "adbench": {name: _adbench(name, facts) for name, facts in ADBENCH.items()},
+    "logs": {
+        "rita_2024_04_19": _rita("2024-04-19", 31_367),
+        "rita_2024_04_20": _rita("2024-04-20", 39_073),
+        "iot23_34_1": _iot23("34-1", 23_145, 21_222),
+        "iot23_8_1": _iot23("8-1", 10_403, 8_222),
+        "iot23_20_1": _iot23("20-1", 3_209, 16),
+        "stratosphere_008": _stratosphere("008", 5_663, 4_201),
+        "stratosphere_010": _stratosphere("010", 5_347, 3_373),
+        "domain_names": _domain_names(),
+    },
 }
 
 # Where a person finds each data set.
@@ -185,6 +225,8 @@ HOMES = {
     "nsl-kdd": "https://github.com/defcom17/NSL_KDD",
     "kitsune": "https://www.kaggle.com/datasets/ymirsky/network-attack-dataset-kitsune",
     "adbench": "https://github.com/Minqi824/ADBench/tree/main/adbench/datasets/Classical",
+    "logs": "https://www.stratosphereips.org/datasets-iot23, and on GitHub activecm/rita, "
+    "stratosphereips/security-datasets-for-testing and chrmor/DGA_domains_dataset",
 }
 
 ADBENCH_SETS = tuple(CATALOGUE["adbench"])

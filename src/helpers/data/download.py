@@ -22,7 +22,7 @@ from helpers.data.settings import data_folder, is_offline
 from helpers.data.unpacking import extract
 
 # Small enough to fetch without being asked.
-AUTOMATIC = ("beth", "kdd99", "nsl-kdd", "adbench")
+AUTOMATIC = ("beth", "kdd99", "nsl-kdd", "adbench", "logs")
 DATA_NAMES = (*AUTOMATIC, "kdd99-full", "kitsune")
 
 _BYTES = {
@@ -30,6 +30,7 @@ _BYTES = {
     "kdd99": 3_600_000,
     "nsl-kdd": 24_000_000,
     "adbench": 20_000_000,
+    "logs": 10_000_000,
     "kdd99-full": 18_000_000,
     "kitsune": 18_000_000_000,
 }

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from helpers.data import adbench, beth, kdd, kitsune
+from helpers.data import adbench, beth, kdd, kitsune, logs
 from helpers.data.catalogue import CATALOGUE, download_command
 from helpers.data.dataset import Status
 from helpers.data.errors import DataFileError
@@ -26,6 +26,8 @@ def status_of(data_set: str, part: str, paths: Sequence[Path]) -> Status:
         return kitsune.read_kitsune(paths[0], paths[1], part, max_rows=1000, random_state=0).status
     if data_set == "adbench":
         return adbench.read_adbench(paths[0], part).status
+    if data_set == "logs":
+        return logs.read_log(paths, part).status
     if _has_pinned_checksum(data_set, part, paths[0]):
         return "official"
     return kdd.kdd_dataset(kdd.read_kdd(paths[0]), data_set, part).status

@@ -1,6 +1,7 @@
 """The loaders: the data folder's copy, else a download, else a stand-in."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from helpers.data import stand_ins
@@ -13,14 +14,20 @@ from helpers.data.errors import DataFileError, DataUnavailableError, DownloadErr
 from helpers.data.kdd import kdd_dataset, read_kdd
 from helpers.data.kitsune import kitsune_dataset, read_kitsune, sample_mask
 from helpers.data.locate import files_in, locate, plain_name
+from helpers.data.logs import DOMAIN_NAMES, read_log
 from helpers.data.settings import data_folder, real_data_required
 from helpers.data.uci import UCI_SETS, read_uci
 
 
-def load_beth() -> Beth:
+def load_beth(*, arguments: bool = False) -> Beth:
     """Load the training, validation and test splits of BETH.
 
     The splits are real together or simulated together: a folder with only some of them is an error.
+
+    Parameters
+    ----------
+    arguments : bool
+        Whether the events also get the text column ``args``, where a file has it.
 
     Returns
     -------
@@ -38,7 +45,12 @@ def load_beth() -> Beth:
     if not paths:
         _refuse_other_beth_files()
         return beth_dataset(stand_ins.simulate_beth())
-    beth = beth_dataset({split: read_beth(path) for split, path in zip(splits, paths, strict=True)})
+    beth = beth_dataset(
+        {
+            split: read_beth(path, arguments=arguments)
+            for split, path in zip(splits, paths, strict=True)
+        }
+    )
     _refuse_stand_in(beth.source, paths)
     return beth
 
@@ -120,6 +132,36 @@ def load_kitsune(capture: str, max_rows: int | None = 100_000, random_state: int
     data = read_kitsune(paths[0], paths[1], capture, max_rows, random_state)
     _refuse_stand_in(data.source, paths)
     return data
+
+
+def load_logs() -> dict[str, Dataset]:
+    """Load the connection logs that are at hand, by title; stand-ins if there are none.
+
+    The features are Zeek's columns. A label of 1 marks a row that its publisher calls malicious;
+    in RITA's logs, those of the documented beacon. If real data is required, absent logs are left
+    out.
+    """
+    found = _logs([part for part in CATALOGUE["logs"] if part != DOMAIN_NAMES])
+    if not found and not real_data_required():
+        found = [stand_ins.simulate_log(beacon=beacon) for beacon in (True, False)]
+    return {log.source.name: log for log in found}
+
+
+def load_domain_names() -> Dataset | None:
+    """Load popular and generated domain names, with the generator's family as the class.
+
+    Absent names give a stand-in or, if real data is required, None.
+    """
+    found = _logs([DOMAIN_NAMES])
+    if not found and not real_data_required():
+        return stand_ins.simulate_domain_names()
+    return next(iter(found), None)
+
+
+def _logs(parts: Sequence[str]) -> list[Dataset]:
+    with suppress(DownloadError):
+        download("logs", [part for part in parts if not locate("logs", part)])
+    return [read_log(paths, part) for part in parts if (paths := locate("logs", part))]
 
 
 def _load_kdd(data_set: str, part: str) -> Dataset:

@@ -44,6 +44,10 @@ def files_in(data_set: str) -> list[Path]:
 
 def locate(data_set: str, part: str) -> list[Path]:
     """Return those of a part's files that are in the data folder, in the catalogue's order."""
-    candidates = files_in(data_set)
-    found = (match(file, candidates) for file in CATALOGUE[data_set][part].files)
+    candidates, files = files_in(data_set), CATALOGUE[data_set][part].files
+    if data_set == "logs":  # Their files have the same names, and only folders tell them apart.
+        candidates = [
+            path for path in candidates if path.parent.match(str(PurePath(files[0]).parent))
+        ]
+    found = (match(file, candidates) for file in files)
     return [Path(path) for path in found if path is not None]

@@ -72,7 +72,9 @@ def _when_and_who(findings: Findings, row: TopRow) -> tuple[float, list[str]]:
 
 
 def _visible(text: str, width: int | None = None) -> str:
-    return text if text.isprintable() and len(text) <= (width or len(text)) else visible(text, width)
+    return (
+        text if text.isprintable() and len(text) <= (width or len(text)) else visible(text, width)
+    )
 
 
 def _unbroken(text: str, width: int | None = None) -> Markup:

@@ -9,12 +9,15 @@ from helpers.data.stand_ins.adbench import simulate_adbench, write_adbench_stand
 from helpers.data.stand_ins.beth import simulate_beth, write_beth_stand_in
 from helpers.data.stand_ins.kdd import simulate_kdd, write_kdd_stand_in
 from helpers.data.stand_ins.kitsune import simulate_kitsune, write_kitsune_stand_in
+from helpers.data.stand_ins.logs import simulate_domain_names, simulate_log
 
 __all__ = [
     "simulate_adbench",
     "simulate_beth",
+    "simulate_domain_names",
     "simulate_kdd",
     "simulate_kitsune",
+    "simulate_log",
     "write_adbench_stand_in",
     "write_beth_stand_in",
     "write_kdd_stand_in",

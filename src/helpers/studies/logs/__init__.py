@@ -1,0 +1,1 @@
+"""Real logs: rows against profiles, in the analyst's unit."""
