@@ -1,4 +1,4 @@
-"""BETH with more to go on: what each event's process did, and the text of its name and arguments."""
+"""BETH with more to go on: what each event's process did, and its name and arguments as text."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -40,7 +40,7 @@ def complete_columns(beth: Beth, names: Sequence[str]) -> list[str]:
 
 
 def profile_features(beth: Beth, profiles: Profiles, chosen: pd.Index) -> Features:
-    """Give each event its process's profile, in logarithms. Profiles see all of a split's events."""
+    """Give each event its process's profile, in logarithms. Profiles see the whole split."""
     profiles.fit(beth.events["train"])
 
     def spread(events: pd.DataFrame) -> pd.DataFrame:
@@ -53,7 +53,7 @@ def profile_features(beth: Beth, profiles: Profiles, chosen: pd.Index) -> Featur
 def text_features(
     beth: Beth, text: TextFeatures, columns: Sequence[str], chosen: pd.Index
 ) -> Features:
-    """Measure the events' text, in signed logarithms. Only the chosen events teach what is usual."""
+    """Measure the events' text, in signed logarithms. The chosen events teach what is usual."""
     train, test = (
         pd.DataFrame({name: _plain_text(events[name]) for name in columns})
         for events in (beth.events["train"].loc[chosen], beth.events["test"])
@@ -68,7 +68,7 @@ def _plain_text(column: pd.Series) -> pd.Series:
     texts = pd.Series(values).astype("str")
     if column.name == "args":
         texts = texts.str.replace(r"\{'name': '[^']*', 'type': '[^']*', 'value': ", "", regex=True)
-        texts = texts.str.replace(r"['{}\[\]]|\d{10,}", "", regex=True)
+        texts = texts.str.replace(r"['{}\[\]]|\d{10,}|0x[0-9A-Fa-f]{8,}", "", regex=True)
     return texts.astype("category").iloc[codes].set_axis(column.index)
 
 
@@ -103,7 +103,7 @@ def compare(
 
 
 def auc_by_features(aucs: pd.DataFrame, label: str, unit: str) -> pd.DataFrame:
-    """Return the mean over seeds, with a row for each model and a column for each set of features."""
+    """Return means over seeds, with a row for each model and a column for each feature set."""
     chosen = aucs[aucs["label"] == label]
     means = chosen.groupby(["model", "features"], sort=False)[unit].mean().unstack(sort=False)
     return means.rename_axis(columns=None)
