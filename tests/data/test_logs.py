@@ -28,7 +28,7 @@ def test_absent_logs_are_stand_ins_or_left_out(logs, monkeypatch):
 
 
 def test_a_capture_is_known_by_its_folder_and_loses_its_labels(logs):
-    rows = "1.5|10.0.0.1|10.0.0.2|53|SF|-|9|Benign|-\n2.5|10.0.0.1|10.0.0.3|23|S0|7|0|Malicious   C&C|-\n"
+    rows = "1.5|a|10.0.0.2|53|SF|-|9|Benign|-\n2.5|a|10.0.0.3|23|S0|7|0|Malicious   C&C|-\n"
     put(logs / "iot23/8-1/conn.log.labeled.csv", HEADER + rows)
     ((title, log),) = load_logs().items()
     assert (title, log.status, log.labels.tolist()) == ("IoT-23 8-1", "excerpt", [0, 1])

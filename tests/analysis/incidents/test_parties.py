@@ -7,7 +7,7 @@ FLOWS = {
     "Zeek": "ts,id.orig_h,id.orig_p,id.resp_h,id.resp_p,orig_bytes",
     "Suricata": "timestamp,src_ip,src_port,dest_ip,dest_port,flow.bytes_toserver",
     "Argus": "StartTime,SrcAddr,Sport,DstAddr,Dport,TotBytes",
-    "CICFlowMeter": "Timestamp,Source IP,Source Port,Destination IP,Destination Port,TotLen Fwd Pkts",
+    "CIC": "Timestamp,Source IP,Source Port,Destination IP,Destination Port,TotLen Fwd Pkts",
     "nfdump": "ts,sa,sp,da,dp,ibyt",
     "nProbe": "FLOW_START,IPV4_SRC_ADDR,L4_SRC_PORT,IPV4_DST_ADDR,L4_DST_PORT,IN_BYTES",
     "FortiGate": "eventtime,srcip,srcport,dstip,dstport,sentbyte",
