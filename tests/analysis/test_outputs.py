@@ -114,7 +114,8 @@ def test_text_stays_text(run, make_flows, options):
         cells = result.text(name).drop(columns="anomaly_score").stack()
         assert not cells.str.match(r"\s*[=+@-]").any()
     page = Page(result.report)
-    assert not page.tags & {"script", "img", "link", "a"}
+    assert result.report.count("<script") == 1  # The report's own.
+    assert not page.tags & {"img", "link", "a"}
     assert not page.attributes & {"src", "href", "onerror"}
     assert "<img src=x onerror=f()>" in page.words
     assert "{{7}}" in page.words
