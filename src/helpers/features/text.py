@@ -22,15 +22,18 @@ _TEXTS_AT_ONCE = 4096
 _TEXTS_LEARNT = 20_000
 _TRUSTED_SHARE = 0.9
 _FREE_SHARE = 0.75  # Of a usual character's cost. The rest makes sheer length count a little.
+_FENCE = 0.97
+_BITS_BEYOND = np.array([4, 4, 16])  # For each character, digit and mark beyond that quantile.
 
 
 class TextFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """Describe each column of text by its length, its mix of characters and its surprise.
 
     A text's surprise is the bits that its trigrams cost, beyond what usual text of its length
-    would. The costs are learnt without the costliest tenth of the training texts, so that a
-    tunnel cannot teach its own alphabet. A text that training saw once is measured as if it had
-    not been seen, so training rows and new rows are on one scale.
+    would, plus a few for each character, digit or mark beyond what 97% of training rows have.
+    The costs are learnt without the costliest tenth of the training texts, so that a tunnel
+    cannot teach its own alphabet. A text that training saw once is measured as if it had not
+    been seen, so training rows and new rows are on one scale.
 
     Parameters
     ----------
@@ -105,12 +108,15 @@ class TextModel:
         What a character may cost without adding surprise.
     floors : array
         For each measure, the value below which texts are not told apart.
+    fences : array
+        The length, digits and punctuation beyond which each more adds to the surprise.
     """
 
     counts: IntArray
     seen_once: NDArray[np.uint64]
     free_bits: float
     floors: FloatArray
+    fences: FloatArray
 
     @classmethod
     def fit(cls, column: pd.Series) -> Self:
@@ -123,8 +129,13 @@ class TextModel:
         bits = trigrams.bits(trigram_costs(trigrams.count(rows > 0)), once)
         trusted = (bits <= np.quantile(bits, _TRUSTED_SHARE)) | (rows > max(2, len(column) / 500))
         usual_bits = float(np.median(bits / trigrams.lengths.clip(1)))
+        shapes = _shapes(texts, trigrams).repeat(rows, axis=0)
         model = cls(
-            trigrams.count(trusted), hashes[trusted & once], _FREE_SHARE * usual_bits, np.empty(0)
+            trigrams.count(trusted),
+            hashes[trusted & once],
+            _FREE_SHARE * usual_bits,
+            floors=np.empty(0),
+            fences=np.quantile(shapes, _FENCE, axis=0, method="lower"),
         )
         values = model.measure(texts).repeat(rows, axis=0)
         low, middle = np.quantile(values, [0.1, 0.5], axis=0, method="lower")
@@ -137,15 +148,14 @@ class TextModel:
     def measure(self, texts: pa.Array) -> FloatArray:
         """Return a row of `MEASURES` for each text."""
         values = np.empty((len(texts), len(MEASURES)))
-        values[:, 0] = pc.utf8_length(texts)
         counted = pd.Index(_hashes(texts)).isin(self.seen_once)
         for start in range(0, len(texts), _TEXTS_AT_ONCE):
             part = slice(start, start + _TEXTS_AT_ONCE)
             trigrams = Trigrams(texts[part])
             surprise = trigrams.bits(self._costs, counted[part]) - self.free_bits * trigrams.lengths
-            values[part, 1:] = np.transpose(
-                [trigrams.digits(), trigrams.marks(), surprise.round(1)]
-            )
+            shapes = _shapes(texts[part], trigrams)
+            surprise += (shapes - self.fences).clip(0) @ _BITS_BEYOND
+            values[part] = np.column_stack([shapes, surprise.round(1)])
         return values
 
 
@@ -167,6 +177,10 @@ def reads_as_text(values: pd.Series) -> bool:
     lengths = texts.str.len()
     mixed = texts.str.contains(r"(?i)\d[a-z]+\d|[a-f\d]:[a-f\d:]+:|^[\d.:]+$").mean() > 0.5
     return not (mixed or lengths.max() <= 1.2 * lengths.median() + 2)
+
+
+def _shapes(texts: pa.Array, trigrams: Trigrams) -> FloatArray:
+    return np.column_stack([pc.utf8_length(texts), trigrams.digits(), trigrams.marks()])
 
 
 def _distinct(column: pd.Series) -> tuple[IntArray, pa.Array]:

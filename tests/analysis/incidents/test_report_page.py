@@ -1,5 +1,7 @@
 """The report, as Chromium shows it."""
 
+import shutil
+
 import pytest
 
 sync_api = pytest.importorskip("playwright.sync_api")
@@ -15,7 +17,7 @@ def page(run, make_log):
     result = run(log.replace({"10.0.0.66": HOSTILE, "203.0.113.9": LONG_ADDRESS}))
     with sync_api.sync_playwright() as playwright:
         try:
-            browser = playwright.chromium.launch()
+            browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         except sync_api.Error:
             pytest.skip("Chromium is not installed")
         page, events = browser.new_page(offline=True), []
