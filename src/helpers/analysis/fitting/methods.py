@@ -46,6 +46,7 @@ class Task:
     options: Options
     case: Case
     lone_attack: bool = False
+    only_text: bool = False
 
     @classmethod
     def of(cls, options: Options, labels: Labels) -> Self:
@@ -124,6 +125,8 @@ class Task:
         return "normal rows" if self.baseline and self.case == "labels" else "rows"
 
     def __str__(self) -> str:
+        if self.only_text:
+            return "the surprise of the text (the default where all columns are text)"
         default = f" (the default {_FOR_CASE[self.case]})"
         if self.lone_attack:
             default = " (since one anomalous row is too few to learn rules from)"

@@ -18,6 +18,7 @@ from helpers.analysis.fitting.folds import Folds, row_hashes
 from helpers.analysis.fitting.methods import Task, new_detector
 from helpers.analysis.fitting.model import Model, Threshold, with_text_measured
 from helpers.analysis.fitting.sampling import Sample
+from helpers.analysis.fitting.text import SumOfSurprises, measure_text
 from helpers.analysis.inputs import short_names
 from helpers.analysis.options import Options
 from helpers.analysis.progress import Progress
@@ -59,7 +60,9 @@ def train(
 
     with progress.stage(f"Training {task.method}"):
         texts = [column.name for column in columns if column.role == "text"]
-        text = TextFeatures().fit(examples.features[sorted(texts)]) if texts else None
+        alone = options.method is None and len(texts) == examples.features.shape[1]
+        task = replace(task, only_text=alone)
+        text = measure_text(examples.features[sorted(texts)], alone=alone) if texts else None
         examples = _measured(examples, text).shuffled()
         spare = examples.take(np.arange(0))
         if sample.spare:
@@ -85,6 +88,8 @@ def _measured(examples: Examples, text: TextFeatures | None) -> Examples:
 def _fit(task: Task, examples: Examples, rows: BoolArray) -> Any:
     examples = examples.take(rows)
     detector = new_detector(task.method, baseline=task.baseline)
+    if task.only_text:
+        detector = SumOfSurprises()
     targets = examples.classes if task.by_rules else examples.labels.astype(np.int64)
     groups = {"groups": examples.periods} if examples.periods.any() else {}
     if not task.decides:
