@@ -8,13 +8,13 @@ import pandas as pd
 
 from helpers.analysis.incidents.events import Hashes, Records
 from helpers.analysis.incidents.parties import Parties
-from helpers.arrays import FloatArray, IntArray
+from helpers.arrays import BoolArray, FloatArray, IntArray
 from helpers.features.profiles import Profiles
 
 NOTABLE = 3.0  # Bits: eight times rarer than the busiest tenth of the crowd.
 BEAT, STEPS, EVENTS = "beat", "rare steps", "events"
 
-_MIN_CROWD = 50
+_FEWEST, _MIN_CROWD = 6, 50
 _MODEST = {EVENTS: 10.0, "distinct": 3.0, "total": 100.0}  # A total is in median rows.
 _KNOWN = 10_000
 
@@ -61,7 +61,7 @@ class Usual:
         values = values if measure in (BEAT, STEPS) else values[values > 0]
         filled = np.concatenate([values, np.full(max(0, _MIN_CROWD - len(values)), modest)])
         reference = max(modest, float(np.quantile(filled, 0.9, method="lower")))
-        if len(values) < 6:
+        if len(values) < _FEWEST:
             return cls(np.nan, np.nan, reference, 1.0)
         middle, upper = np.quantile(values, [0.5, 0.75], method="lower")
         # From the median to the upper quartile is one bit. A Pareto tail goes on at that pace.
@@ -112,13 +112,20 @@ class Behaviour:
         )
         behaviour = cls(parties, actors.fit(_frame(records, records["actor"])), {}, span)
         levels = behaviour.levels(records)
-        for level in levels:
-            for measure in level.measures():
-                values = level.profiles[measure].to_numpy()
-                behaviour.usual[f"{level.name} {measure}"] = Usual.of(
-                    measure, values, _modest(measure, records)
-                )
+        actors_level, conversations = levels
+        behaviour._describe(actors_level, np.ones(len(actors_level.hashes), dtype=bool), records)
+        # One scanner's many probes must not make a single row the usual conversation.
+        scanners = (behaviour.evidence(actors_level).filter(like="distinct") >= NOTABLE).any(axis=1)
+        crowd = np.zeros(len(conversations.hashes), dtype=bool)
+        crowd[conversations.positions] = ~scanners.to_numpy()[actors_level.positions]
+        behaviour._describe(conversations, crowd | (crowd.sum() < _FEWEST), records)
         return behaviour, levels
+
+    def _describe(self, level: Level, crowd: BoolArray, records: Records) -> None:
+        for measure in level.measures():
+            values = level.profiles[measure].to_numpy()[crowd]
+            usual = Usual.of(measure, values, _modest(measure, records))
+            self.usual[f"{level.name} {measure}"] = usual
 
     def levels(self, records: Records) -> list[Level]:
         """Profile the actors and the conversations."""
@@ -146,6 +153,8 @@ class Behaviour:
                 bits = (values - usual.reference) * (np.log2(level.profiles[EVENTS]) / 4).clip(0, 1)
             else:
                 bits = np.log2((values / usual.reference).clip(1)) / usual.doublings
+            if measure == EVENTS:  # Among the notable, sheer size counts too.
+                bits += (bits >= NOTABLE) * np.log2(usual.reference / _MODEST[EVENTS]) / 2
             if measure.startswith("total"):  # Many rows make a large total by themselves.
                 bits *= bits > evidence[EVENTS]
             evidence[measure] = bits.clip(0)
