@@ -1,6 +1,7 @@
 import io
 import json
 import pkgutil
+import re
 import subprocess
 import sys
 import zipfile
@@ -15,6 +16,7 @@ from helpers.analysis.archive import load_model, save_model
 from helpers.analysis.archive.encoding import encode
 from helpers.analysis.archive.parts import CLASSES
 from helpers.analysis.archive.records import build, describe
+from helpers.analysis.results.reasons import normal_rows
 from helpers.detectors import DETECTORS, VARIANTS, make_detector
 
 STORED = Path(__file__).parent / "stored_models"
@@ -52,6 +54,36 @@ def test_a_detector_scores_alike_without_its_settings(name):
     rebuilt, new = build(record), frame.assign(size=frame["size"] ** 3)
     np.testing.assert_array_equal(rebuilt.anomaly_score(new), fitted.anomaly_score(new))
     np.testing.assert_array_equal(rebuilt.is_anomaly(new), fitted.is_anomaly(new))
+
+
+# These only keep arithmetic finite.
+NOT_PART_OF_A_SCORE = r"^_?(LIMIT|FAR|FARTHEST|FLOAT32_MAX)$"
+
+
+@pytest.mark.parametrize("path", MODELS, ids=lambda path: f"{path.parent.name}/{path.stem}")
+def test_no_constant_in_the_code_changes_a_stored_models_scores(path, monkeypatch):
+    def scores():
+        model = load_model(path)
+        rows = normal_rows(model.usual)
+        numbers = rows.select_dtypes(float)
+        moved = [rows.assign(**(numbers * factor)) for factor in (0.5, 2, 1e3)]
+        return model.detector.anomaly_score(pd.concat(moved))
+
+    expected = scores()
+    for name, module in list(sys.modules.items()):
+        if name.startswith(("helpers.detectors.", "helpers.fuzzy.")):
+            for key, value in list(vars(module).items()):
+                if isinstance(value, float) and not re.search(NOT_PART_OF_A_SCORE, key):
+                    monkeypatch.setattr(module, key, value * 0.7)
+    np.testing.assert_array_equal(scores(), expected)
+
+
+def test_an_old_rule_book_still_prints_its_rules_and_cannot_be_refitted():
+    rule_book = load_model(STORED / "version_1" / "ifrscad.zip").detector
+    lengths = len(json.loads(rule_book.to_json())), rule_book.to_sql().count("WHEN") + 1
+    assert lengths == (len(rule_book.to_text().splitlines()) - 1,) * 2
+    with pytest.raises(TypeError, match="can only score"):
+        rule_book.fit([[0.0]], [0])
 
 
 def test_a_new_process_scores_alike_without_torch(run, make_flows, tmp_path):
@@ -103,6 +135,15 @@ def refusal(members, tmp_path):
 def test_an_altered_index_is_refused(members, tmp_path, old, new, message):
     members["model.json"] = members["model.json"].decode().replace(old, new)
     assert message in refusal(members, tmp_path)
+
+
+def test_a_newer_format_is_named_as_such(members, tmp_path):
+    with zipfile.ZipFile(tmp_path / "model.zip", "w") as file:
+        file.writestr(
+            "model.json", members["model.json"].replace(b'"version": 1', b'"version": 99')
+        )
+    with pytest.raises(DetectError, match=r"newer anomalybook.*version 99.*Upgrade"):
+        load_model(tmp_path / "model.zip")
 
 
 def test_a_pickled_array_is_refused(members, tmp_path):

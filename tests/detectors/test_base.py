@@ -4,6 +4,8 @@ import pytest
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
+from helpers.detectors.base import CHUNK_BYTES, in_chunks
+from helpers.detectors.core import distinct
 from helpers.detectors.core.distinct import distinct_rows
 from helpers.detectors.core.encoding import MAX_CATEGORIES, Encoding
 from helpers.detectors.core.schema import UNSEEN, Schema
@@ -87,3 +89,24 @@ def test_copied_tree_predicts_as_scikit_learn():
 def test_a_tree_with_a_loop_is_refused():
     with pytest.raises(ValueError, match="do not form a tree"):
         Tree(*(np.zeros(1, dtype=np.int64),) * 3, np.zeros(1), np.zeros(1))
+
+
+def test_rows_whose_hashes_collide_are_still_told_apart(monkeypatch):
+    hashes = distinct._hashes
+    monkeypatch.setattr(
+        distinct, "_hashes", lambda rows, seed: hashes(rows, seed) * np.uint64(seed)
+    )
+    assert distinct_rows(np.array([[0.0], [1.0], [-0.0]])).inverse.tolist() == [0, 1, 0]
+
+
+def test_a_tree_answers_alike_for_few_rows_and_for_many():
+    rng = np.random.default_rng(0)
+    points = as_tree_input(rng.normal(size=(3000, 4)))
+    tree = Tree.of(DecisionTreeClassifier().fit(points[:200], rng.integers(3, size=200)))
+    np.testing.assert_array_equal(tree.predict(points)[:500], tree.predict(points[:500]))
+
+
+def test_chunks_of_wide_rows_hold_fewer_of_them():
+    sizes = in_chunks(lambda rows: np.array([rows.nbytes]), np.zeros((3000, 1000)))
+    assert sizes.sum() == 3000 * 8000
+    assert sizes.max() <= CHUNK_BYTES

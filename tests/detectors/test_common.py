@@ -38,5 +38,4 @@ def test_a_row_scores_the_same_alone_in_a_batch_and_in_another_column_order(name
     alone = [model.anomaly_score(other.iloc[[n], ::-1])[0] for n in range(len(other))]
     np.testing.assert_allclose(alone, scores, rtol=1e-9, atol=1e-9)
     assert model.is_anomaly(other).dtype == bool
-    if name != "iforest":  # Its cuts lie inside the training range, so it cannot see beyond it.
-        assert model.is_anomaly(other)[-2:].all()
+    assert model.is_anomaly(other)[-2:].all()

@@ -13,9 +13,12 @@ from helpers.detectors.core.guard import INFINITE, LIMIT, Fence, Guard, Roster, 
 from helpers.detectors.core.schema import Schema
 
 _GAP, _WIDEST_GAP = 3.0, 50.0  # How many times farther from the median a glaring number lies.
+_CROWDING = 1.5  # So two rows need a gap of 8, five rows one of 34, and fifty one of 1,000.
 _GAP_ONE_IN = 200  # The most rows that may be glaring by chance.
 _RARER = 20  # How many times rarer than all others a glaring state is,
 _RARE_ONE_IN = 500  # and how rare.
+_HANDFUL = 8
+_TWICE = 2  # A value that training holds more often is a rarity, which the method can judge.
 _ROUNDING = 1e-9
 
 
@@ -37,7 +40,7 @@ class Survey(NamedTuple):
 
 def a_few(rows: int) -> int:
     """Return how many of so many rows may be far out: 1%, or up to eight of a short table."""
-    return max(1, min(rows // 20, 8), rows // 100) if rows >= 10 else 0
+    return max(1, min(rows // 20, _HANDFUL), rows // 100) if rows >= 10 else 0
 
 
 def survey(schema: Schema, values: FloatArray) -> Survey:
@@ -61,10 +64,10 @@ def _seldom(rows: BoolArray) -> bool:
     return np.count_nonzero(rows) <= max(min(2, len(rows) // _RARER), len(rows) // 100)
 
 
-def _rare(tally: IntArray) -> BoolArray:
+def _rare(tally: IntArray, most: int = _TWICE) -> BoolArray:
     """Mark the states that never occur, and those that a wide gap parts from the common ones."""
     ascending = np.sort(tally[tally > 0])
-    few = np.cumsum(ascending) <= max(1, tally.sum() // _RARE_ONE_IN)
+    few = np.cumsum(ascending) <= np.clip(tally.sum() // _RARE_ONE_IN, 1, most)
     parted = few[:-1] & (ascending[1:] >= _RARER * ascending[:-1])
     return tally <= ascending[:-1][parted].max(initial=0)
 
@@ -74,7 +77,7 @@ def _glaring_states(numbers: list[FloatArray], rows: int) -> list[BoolArray]:
     columns, surprising = [], np.zeros(rows, dtype=bool)
     for column in numbers:
         states = number_states(column)
-        columns.append(_rare(np.bincount(states, minlength=INFINITE + 1)))
+        columns.append(_rare(np.bincount(states, minlength=INFINITE + 1), _HANDFUL))
         surprising |= columns[-1][states]
     return [glaring & _seldom(surprising) for glaring in columns]
 
@@ -103,7 +106,7 @@ class _Tail(NamedTuple):
     centre: float
     rows: IntArray
     distances: FloatArray
-    gaps: FloatArray  # For each, the greatest ratio of neighbouring distances up to it.
+    gaps: FloatArray  # For each, the greatest ratio of neighbouring distances up to it, discounted.
     nearly_constant: bool
 
 
@@ -120,6 +123,8 @@ def _tail(column: FloatArray, count: int) -> _Tail:
         off = off[np.argpartition(distances[off], -count)[-count:]]
     off = off[np.argsort(distances[off])]
     steps = np.diff(np.log(distances[off]), prepend=np.log(distances[off[:1]]))
+    # The more rows lie beyond a gap, the likelier they are a real mode, and the wider it must be.
+    steps -= _CROWDING * np.log(np.arange(len(off), 0, -1))
     gaps = np.exp(np.maximum.accumulate(steps).clip(max=np.log(LIMIT)))
     return _Tail(centre, rows[off], distances[off], gaps, nearly_constant)
 
