@@ -7,6 +7,7 @@ import sys
 import zipfile
 from pathlib import Path
 
+import duckdb
 import numpy as np
 import pandas as pd
 import pytest
@@ -80,8 +81,11 @@ def test_no_constant_in_the_code_changes_a_stored_models_scores(path, monkeypatc
 
 def test_an_old_rule_book_still_prints_its_rules_and_cannot_be_refitted():
     rule_book = load_model(STORED / "version_1" / "ifrscad.zip").detector
-    lengths = len(json.loads(rule_book.to_json())), rule_book.to_sql().count("WHEN") + 1
-    assert lengths == (len(rule_book.to_text().splitlines()) - 1,) * 2
+    rows = pd.read_csv(STORED / "version_1" / "rows.csv")
+    query = f"SELECT {rule_book.to_sql('anomaly')} FROM rows"
+    flags = duckdb.from_df(rows).query("rows", query).fetchall()
+    assert [*np.ravel(flags)] == [*pd.read_csv(STORED / "version_1" / "ifrscad.csv")["is_anomaly"]]
+    assert len(json.loads(rule_book.to_json())) == len(rule_book.to_text().splitlines()) - 1 == 10
     with pytest.raises(TypeError, match="can only score"):
         rule_book.fit([[0.0]], [0])
 

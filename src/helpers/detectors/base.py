@@ -86,6 +86,11 @@ class Detector(BaseEstimator, ABC):
         """
         return self.glare(X) > 0
 
+    def keep_glaring_above(self, score: float) -> None:
+        """Make glaring rows outrank `score` too, such as a threshold set on held-out rows."""
+        if self.guard_:
+            self.guard_ = self.guard_.above(float(score))
+
     def _glare(self, values: FloatArray) -> FloatArray:
         return self.guard_.glare(values) if self.guard_ else np.zeros(len(values))
 
@@ -169,18 +174,18 @@ class OutlierDetector(OutlierMixin, Detector):
         self._fit_distinct(distinct.where(np.bincount(distinct.inverse, ~far_out) > 0))
         scores = self._in_chunks(self._score_values, distinct.rows)[distinct.inverse]
         ordinary = scores[~far_out]
-        share = self.contamination if isinstance(self.contamination, Real) else None
+        span = float(np.ptp(ordinary))
+        self.guard_ = replace(guard, floor=float(ordinary.min()), span=span if span > 1e-6 else 1.0)
+        if not isinstance(share := self.contamination, Real):
+            self.threshold_ = self._fit_threshold(ordinary, np.ones(len(ordinary), dtype=np.int64))
+            self.keep_glaring_above(self.threshold_)
+            return
         width = most_coordinates(self.schema_)
         # With more rows than this, even a full covariance matrix is learnt well enough.
-        if share is not None and len(values) < min(100 * width + 5 * width**2, 50_000):
+        if len(values) < min(100 * width + 5 * width**2, 50_000):
             scores[~far_out] = self._held_out_scores(values[~far_out], ordinary, share)
-        self.threshold_ = self._fit_threshold(scores[~far_out], np.ones(len(ordinary), dtype=int))
-        floor = float(ordinary.min())
-        span = max(float(ordinary.max()), self.threshold_) - floor
-        # Where all rows score alike, their span is only the threshold's margin for rounding.
-        self.guard_ = replace(guard, floor=floor, span=span if np.ptp(ordinary) else max(span, 1))
-        if share is not None:
-            self.threshold_ = threshold_below_glare(self.guard_.lift(scores, glare), glare, share)
+            self.keep_glaring_above(scores[~far_out].max())
+        self.threshold_ = threshold_below_glare(self.guard_.lift(scores, glare), glare, share)
 
     def _held_out_scores(self, values: FloatArray, scores: FloatArray, share: float) -> FloatArray:
         """Raise each training row's score to the score of the same rank among held-out rows."""

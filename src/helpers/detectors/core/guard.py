@@ -4,7 +4,7 @@ A tree cannot see past its training range, and an encoding reads an empty number
 The guard sees both, and lifts such a row's score above those of the training rows.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -46,7 +46,7 @@ class Fence:
         states = number_states(column[odd])
         excess = np.abs(column[odd].clip(-LIMIT, LIMIT) - self.centre) - self.reach
         grades = np.log(np.fmax(excess, 0) + self.scale) - np.log(self.scale)
-        glare[odd] = (1 + grades) * (self.glaring[states] | (states == FILLED))
+        glare[odd] = (1 + grades) * (self.glaring[states] | (states == FILLED) & (excess > 0))
         return glare
 
 
@@ -81,6 +81,10 @@ class Guard:
         for check, column in zip(self.columns, values.T, strict=True):
             total += check.glare(column)
         return total
+
+    def above(self, score: float) -> "Guard":
+        """Return a guard that lifts glaring rows above this score too."""
+        return replace(self, span=max(self.span, score - self.floor))
 
     def lift(self, scores: FloatArray, glare: FloatArray) -> FloatArray:
         """Raise the glaring rows' scores above the ordinary ones, and leave the others."""
