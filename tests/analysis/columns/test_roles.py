@@ -302,3 +302,17 @@ def test_columns_of_version_1_are_read_as_then(opened):
     )
     np.testing.assert_array_equal(found["n"][9:], [156_128, np.nan, 1.601])
     assert found.iloc[0].drop("n").tolist() == ["T", "-   a", "-"]
+
+
+def test_hundreds_of_rare_keys_become_three_features(opened):
+    def lines(records):
+        return opened("".join(json.dumps(record) + "\n" for record in records))
+
+    today = lines([{"n": 1, "k3": 4, "k5": -9e9}, {"n": 2, "error": "denied"}, {"n": 3}])
+    columns = columns_of(lines({"n": n % 7, f"k{n % 250}": n % 9} for n in range(500)), [today])
+    assert features(today, columns).to_dict("list") == {
+        "n": [1, 2, 3],
+        "(rare columns filled)": [2, 1, 0],
+        "(largest rare number)": [9e9, 0, 0],
+        "(newly filled column)": ["", "error", ""],
+    }

@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from helpers.analysis import DetectError
+from helpers.analysis.columns.rare import FILLED, LARGEST, NEW, rare_features
 from helpers.analysis.columns.roles import Column
 from helpers.arrays import FloatArray
 from helpers.data.tables import Rows, Table, name_key
@@ -27,7 +28,11 @@ def used_columns(columns: Iterable[Column]) -> list[Column]:
 
 def check_columns(tables: Iterable[Table], columns: Iterable[Column]) -> None:
     """Refuse a file that lacks one of the features, unless that only means that it is empty."""
-    needed = [column.name for column in used_columns(columns) if column.kind != "empty"]
+    needed = [
+        column.name
+        for column in used_columns(columns)
+        if column.kind != "empty" and column.role != "rare"
+    ]
     for table in filter(lambda table: table.names, tables):
         missing = [
             name for name in needed if table.position(name) is None and not _was_split(table, name)
@@ -54,7 +59,9 @@ class FeatureReader:
     """
 
     def __init__(self, columns: Iterable[Column], *, strict: bool = True) -> None:
-        self._columns, self._strict = used_columns(columns), strict
+        used, self._strict = used_columns(columns), strict
+        self._columns = [column for column in used if column.role != "rare"]
+        self._rare = [column for column in used if column.role == "rare"]
         self._strays: Counter[str] = Counter()
         self._examples: dict[str, str] = {}
         self._lock = threading.Lock()
@@ -72,6 +79,10 @@ class FeatureReader:
                 features[column.name] = values + 0.0  # -0.0 becomes 0.0.
             else:
                 features[column.name] = _categorical([_categories(r, column) for r in batches])
+        if self._rare:
+            rare = pd.concat(rare_features(rows, self._rare) for rows in batches)
+            features |= {FILLED: rare[FILLED].to_numpy(), LARGEST: rare[LARGEST].to_numpy()}
+            features[NEW] = pd.Categorical(rare[NEW])
         return pd.DataFrame(features, copy=False)
 
     def _numbers(self, rows: Rows, column: Column) -> FloatArray:

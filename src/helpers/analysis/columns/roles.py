@@ -14,6 +14,7 @@ from helpers.analysis.columns import names
 from helpers.analysis.columns.answers import Restatements, holds_verdicts, named_like_a_label
 from helpers.analysis.columns.clocks import is_clock, is_serial
 from helpers.analysis.columns.labels import Labelling
+from helpers.analysis.fitting.methods import RULE_METHODS
 from helpers.analysis.fitting.sampling import Sample
 from helpers.analysis.options import Options
 from helpers.arrays import IntArray
@@ -29,7 +30,7 @@ from helpers.data.tables.times import looks_like_a_time
 from helpers.detectors.core.encoding import MAX_CATEGORIES
 from helpers.features.text import reads_as_text
 
-Role = Literal["number", "category", "text", "set aside"]
+Role = Literal["number", "category", "text", "rare", "set aside"]
 
 RESULT_COLUMNS = ("anomaly_score", "is_anomaly", "reason")
 MAX_COORDINATES = 5_000
@@ -39,6 +40,8 @@ MAX_VALUES = 10_000
 TIMESTAMP = "a timestamp"
 
 _ALERT_COLUMNS = ("source_file", "source_row", "alert_kind")
+_FEW_CELLS = 20
+_MAX_RARE_COLUMNS = 200
 _CONSTANT = "the same in every row"
 _ADDRESS = re.compile(
     r"(?i)(\d{1,3}\.){3}\d{1,3}|[0-9a-f]*([:-][0-9a-f]*){5,7}|[0-9a-f:]*::[0-9a-f:]*"
@@ -95,7 +98,10 @@ def assign_roles(
         raise DetectError(
             f"No column is left to learn from ({causes}). Keep one with --numeric or --categorical."
         )
-    used = (column for column in found if column.role != "set aside")
+    # Rules name single columns, and classes can hinge on a rare one.
+    if options.label is None and options.method not in RULE_METHODS:
+        found = _with_rare_ones_pooled(found, judge.filled, sample.size)
+    used = (column for column in found if column.role not in ("rare", "set aside"))
     coordinates = sum(judge.widths.get(column.name, 1) for column in used)
     if coordinates > MAX_COORDINATES:
         raise DetectError(
@@ -103,6 +109,22 @@ def assign_roles(
             f"{MAX_COORDINATES:,}. Leave some out with --ignore."
         )
     return found
+
+
+def _with_rare_ones_pooled(
+    columns: tuple[Column, ...], filled: dict[str, int], rows: int
+) -> tuple[Column, ...]:
+    """Where hundreds of columns have too few cells to learn from, a few features sum them up."""
+    rare = {
+        column.name
+        for column in columns
+        if column.role != "set aside"
+        and filled.get(column.name, rows) <= min(_FEW_CELLS, rows / 50)
+    }
+    if len(rare) <= _MAX_RARE_COLUMNS:
+        return columns
+    why = "seldom filled; read together with the other such columns"
+    return tuple(replace(c, role="rare", why=why) if c.name in rare else c for c in columns)
 
 
 def _fixed_roles(
@@ -136,8 +158,8 @@ class _Judge:
     ----------
     informative : set of str
         The columns from which a detector could learn something.
-    widths : dict
-        The number of coordinates that each category takes.
+    widths, filled : dict
+        The number of coordinates that each category takes, and of cells that each column fills.
     """
 
     def __init__(self, sample: Sample, options: Options, with_text: bool) -> None:
@@ -150,6 +172,7 @@ class _Judge:
             self._restatements = Restatements(sample, labelling)
         self.informative: set[str] = set()
         self.widths: dict[str, int] = {}
+        self.filled: dict[str, int] = {}
 
     def column(self, name: str, fixed: tuple[Role, str] | None) -> Column:
         content = Content(self._sample.batches, name, names.unit_of(name))
@@ -160,6 +183,8 @@ class _Judge:
                 return Column(name, role, why)
             return _number(content, why) if role == "number" else self._category(content, why)
         column = self._by_content(content)
+        if column.role != "set aside":
+            self.filled[name] = len(content.filled)
         if column.role != "set aside" and self._restatements is not None:
             kind = column.kind if column.role == "category" else "word"
             cells = pa.concat_arrays([rows.categories(name, kind) for rows in content.batches])
