@@ -120,7 +120,7 @@ def test_the_order_of_rows_and_columns_and_the_units_change_no_score(baseline):
 
 def test_a_long_table_leaves_only_a_few_rounded_rows_in_the_model():
     cells = EnsembleDetector().fit(flows(20_000, 0)).landmarks_.cells
-    assert (len(cells), cells.dtype) == (400, np.uint8)
+    assert (len(cells), cells.dtype) == (200, np.uint8)
 
 
 @both_situations

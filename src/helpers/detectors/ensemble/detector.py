@@ -17,10 +17,11 @@ from helpers.detectors.ensemble.landmarks import Landmarks
 MEMBERS = ("plain", "whitened")
 
 _ODD_SHARE = 0.1  # So much of an unlabelled table may be anomalous.
-_LANDMARKS, _BASELINE_LANDMARKS = 400, 4000
+_LANDMARKS, _BASELINE_LANDMARKS = 200, 4000
 _MOST_ROWS, _MOST_BASELINE_ROWS = 8000, 32_000
+_PROBES, _CALIBRATION_ROWS = 400, 2000
 _SHRINKAGE = 0.01
-_LEAST_SPREAD = 0.1
+_LEAST_SPREAD = 0.1  # Where a member's scores are all but equal, their spread is only rounding.
 
 
 class EnsembleDetector(OutlierDetector):
@@ -118,7 +119,7 @@ class EnsembleDetector(OutlierDetector):
 
         flooded, self.tails_ = 0.0, None
         if self.thin and not self.baseline:
-            weights = thinned_weights(points, _evenly(points, _LANDMARKS))
+            weights = thinned_weights(points, _evenly(points, _PROBES))
             flooded = 1 - weights.mean()
             self.tails_ = Tails.fit(points, weights) if flooded else None
 
@@ -130,7 +131,7 @@ class EnsembleDetector(OutlierDetector):
             usual = oddness <= np.quantile(oddness, 1 - _ODD_SHARE) * (1 + 1e-9)
             self.landmarks_ = self._landmarks(points[usual], flooded)
 
-        scores = self._member_scores(_evenly(points, 4 * _LANDMARKS))
+        scores = self._member_scores(_evenly(points, _CALIBRATION_ROWS))
         spreads = np.abs(scores - np.median(scores, axis=0)).mean(axis=0) + _LEAST_SPREAD
         self.weights_ = np.append((1 - flooded) * shares, flooded) / spreads
 

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from sklearn.metrics.pairwise import euclidean_distances
 
 from helpers.arrays import FloatArray, IntArray
 from helpers.detectors.base import in_chunks
@@ -24,11 +23,13 @@ def thinned_weights(points: FloatArray, probes: FloatArray) -> FloatArray:
 
     `probes` are a fair sample of the points, among which the copies are counted.
     """
-    squared_radius = _NEAR_COPY**2 * 2 * points.var(axis=0).sum()
+    squared_radius = _NEAR_COPY**2 * 2 * points.var(axis=0).sum() + 1e-6
+    factor, lengths = -2 * probes.T, (probes**2).sum(axis=1)
 
     def copies(chunk: FloatArray) -> IntArray:
-        squares = euclidean_distances(chunk, probes, squared=True)
-        return np.count_nonzero(squares <= squared_radius, axis=1)
+        squares = chunk @ factor
+        squares += lengths
+        return np.count_nonzero(squares.T <= squared_radius - (chunk**2).sum(axis=1), axis=0)
 
     # Three rows are no flood, however short the table.
     heaviest = max(_HEAVIEST * len(probes), 3)

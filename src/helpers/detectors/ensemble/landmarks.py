@@ -11,7 +11,7 @@ from helpers.arrays import FloatArray
 from helpers.detectors.ensemble.grid import Cells
 
 _MOST_AXES = 100
-_BLOCK = 64  # Rows at a time, so that their distances stay in the processor's cache.
+_BLOCK = 128  # Rows at a time, so that their distances stay in the processor's cache.
 
 
 @dataclass(frozen=True)
