@@ -1,25 +1,27 @@
-import math
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.base import BaseEstimator
-from sklearn.svm import OneClassSVM
+from sklearn.neighbors import LocalOutlierFactor, NearestNeighbors
+from sklearn.preprocessing import StandardScaler
 
 from helpers.data import Dataset, Source
-from helpers.detectors import DETECTORS
-from helpers.studies.head_to_head import protocol as head_to_head
-from helpers.studies.head_to_head.contests import Contest, load_contests, prefer_real
-from helpers.studies.head_to_head.protocol import (
-    BASELINE,
-    LABELLED,
-    NO_LABELS,
-    entrants,
-    play,
+from helpers.data.adbench_sets import ADBENCH
+from helpers.evaluation.splits import two_files
+from helpers.evaluation.trial import run_trials
+from helpers.studies.head_to_head.advice import best, quickest
+from helpers.studies.head_to_head.contests import NEW_TYPE, load_contests, normal_only
+from helpers.studies.head_to_head.peers import ECOD, KNN, LOF
+from helpers.studies.head_to_head.standings import (
+    METRICS,
+    TIMES,
+    critical_difference,
+    leads,
+    measure,
     standings,
 )
-from helpers.studies.head_to_head.ranks import critical_difference, tied_groups
+
+TRAIN, TEST = map(pd.DataFrame, np.random.default_rng(0).lognormal(size=(2, 60, 3)))
 
 
 def rows(values, classes):
@@ -39,60 +41,90 @@ class AboveTraining(BaseEstimator):
 
 def test_each_track_sees_only_what_it_should():
     train = rows([1, 2, 6], ["normal", "normal", "old"])
-    contest = Contest("x", train, rows([1, 2, 5, 9], ["normal", "normal", "old", "new"]), ("new",))
-    dirty, clean = (play(AboveTraining(), contest, track, 0) for track in (NO_LABELS, BASELINE))
-    assert (dirty["ROC AUC"], dirty["found at 1%"], dirty["new types at 1%"]) == (0.75, 0.5, 1)
-    assert clean["ROC AUC"] == 1
-    assert math.isnan(
-        play(AboveTraining(), Contest("x", train, train), BASELINE, 0)["new types at 1%"]
-    )
+    split = two_files(train, rows([1, 2, 5, 9], ["normal", "normal", "old", NEW_TYPE]))
+    splits = [split, normal_only(split), two_files(train, train)]
+    table = run_trials({"a": AboveTraining()}, splits, answers=["scores"]).table(measure)
+    assert table["ROC AUC"].tolist() == [0.75, 1, 0.5]
+    np.testing.assert_equal(table["new types at 1%"].to_numpy(), [1, 1, np.nan])
 
 
-def test_all_ten_methods_enter_with_or_without_pyod(monkeypatch):
-    monkeypatch.setattr(head_to_head, "find_spec", lambda _: None)
-    tracks = entrants([OneClassSVM(), "sklearn.naive_bayes:GaussianNB"])
-    assert {*tracks[NO_LABELS], *tracks[LABELLED]} >= set(DETECTORS)
-    assert not tracks[NO_LABELS].keys() & tracks[LABELLED].keys()
-    assert "OneClassSVM" in tracks[BASELINE]
-    assert "GaussianNB" in tracks[LABELLED]
-    assert "pyod-knn" not in tracks[NO_LABELS]
+@pytest.mark.parametrize(("k", "rank"), [(5, 5), (0.1, 6), (500, 60)])
+def test_knn_equals_scikit_learns(k, rank):
+    scale = StandardScaler().fit(TRAIN).transform
+    distances, _ = NearestNeighbors(n_neighbors=rank).fit(scale(TRAIN)).kneighbors(scale(TEST))
+    np.testing.assert_allclose(KNN(k).fit(TRAIN).anomaly_score(TEST), distances[:, -1])
+
+
+def test_lof_equals_scikit_learns():
+    scale = StandardScaler().fit(TRAIN).transform
+    theirs = LocalOutlierFactor(novelty=True).fit(scale(TRAIN)).score_samples(scale(TEST))
+    np.testing.assert_allclose(LOF().fit(TRAIN).anomaly_score(TEST), -theirs)
+
+
+def test_ecod_equals_pyods_on_one_row_at_a_time():
+    theirs = pytest.importorskip("pyod.models.ecod").ECOD().fit(TRAIN.to_numpy())
+    alone = [theirs.decision_function(row[None])[0] for row in TEST.to_numpy()[:8]]
+    np.testing.assert_allclose(ECOD().fit(TRAIN).anomaly_score(TEST)[:8], alone)
+
+
+def test_the_groups_hold_23_and_20_sets():
+    groups = pd.Series([facts.group for facts in ADBENCH.values()])
+    assert groups.value_counts().to_dict() == {"development": 23, "unseen": 20}
 
 
 def test_contests_have_both_classes_and_share_no_row():
-    (contests,) = load_contests(1, 300, 300)
-    assert len(contests) == 16
-    for contest in contests:
-        assert contest.train.labels.nunique() == contest.test.labels.nunique() == 2
-        assert len(contest.train.labels) <= 305
-        if contest.name not in {"BETH", "KDD'99", "NSL-KDD"}:
-            assert contest.train.features.index.intersection(contest.test.features.index).empty
-    assert [contest.name for contest in contests if contest.unseen_types] == ["KDD'99", "NSL-KDD"]
+    splits = load_contests(["BETH", "NSL-KDD", "Kitsune", "Pima", "Zoo"], [0], 300, 200)
+    assert [s.key["group"] for s in splits] == 3 * ["security"] + 3 * ["unseen"] + 3 * ["UCI"]
+    for split in splits:
+        (train, train_labels), (test, test_labels) = split.training_rows(), split.test_rows()
+        assert train_labels.nunique() == 2
+        assert test_labels.nunique() == 2
+        assert len(train) <= 310
+        assert train.index.intersection(test.index).empty
+        assert (NEW_TYPE in set(split.data.classes)) == (split.key["dataset"] == "NSL-KDD")
 
 
-def test_standings_by_hand():
-    index = pd.MultiIndex.from_product(
-        [[0, 1], ["p", "q"], ["a", "b"]], names=["seed", "dataset", "method"]
-    )
+def test_no_stand_in_joins_real_sets(real_data):
+    splits = load_contests(["wine", "smtp", "cardio"], [0], 50, 50)
+    assert {split.data.status for split in splits} == {"official"}
+
+
+def test_unknown_sets_are_refused():
+    with pytest.raises(ValueError, match="Unknown data sets"):
+        load_contests(["cardiac"], [0], 50, 50)
+
+
+def test_standings_and_leads_by_hand():
+    names = ["seed", "dataset", "method"]
+    index = pd.MultiIndex.from_product([[0, 1], ["p", "q"], ["a", "b"]], names=names)
     aucs = [0.9, 0.8, 0.6, 0.6, 0.7, 0.6, 0.6, 0.6]
-    table = standings(pd.DataFrame({"ROC AUC": aucs}, index).reset_index())
-    assert table["mean rank"].to_dict() == {"a": 1.25, "b": 1.75}
-    np.testing.assert_allclose(
-        table.loc["a", ["ROC AUC", "sd"]], [0.7, np.std([0.75, 0.65], ddof=1)]
-    )
+    unseen = pd.DataFrame(dict.fromkeys(METRICS + TIMES, aucs), index).reset_index()
+    other = unseen.assign(dataset="r", method=unseen["method"].map({"a": "b", "b": "a"}))
+    results = pd.concat([unseen.assign(group="unseen"), other.assign(group="development")])
+    table = standings(results)
+    assert table["mean rank"]["unseen"].to_dict() == {"a": 1.25, "b": 1.75}
+    assert table["mean rank"]["development"].to_dict() == {"b": 1, "a": 2}
+    expected = [0.7, np.std([0.75, 0.65], ddof=1)]
+    np.testing.assert_allclose(table.loc[("unseen", "a"), ["ROC AUC", "sd"]], expected)
+    lead = leads(results, "a", ["b"]).loc["unseen", "ROC AUC"]
+    assert (lead["lead"], lead["sets won"]) == (pytest.approx(0.05), "1 of 2")
+
+
+def test_advice_follows_all_tables_and_names_the_exceptions():
+    def table(**methods):
+        frame = pd.DataFrame(methods, ["ROC AUC", "fit s"]).T
+        return frame.assign(**{"PR AUC": frame["ROC AUC"], "score s": 0})
+
+    tables = {
+        "one": table(a=[0.9, 3], b=[0.8, 2], poor=[0.5, 1]),
+        "two": table(a=[0.7, 3], b=[0.78, 2], poor=[0.5, 1], slow=[0.99, 9]),
+    }
+    picks = best(tables)
+    assert (picks["first"], picks["second"]) == ("a (0.80)", "b (0.79)")
+    assert picks["but"] == "slow leads on two"
+    assert best(tables, among=["a", "slow"])["first"] == "slow (0.99)"
+    assert quickest(tables, within=0.02)["first"] == "b (2.00)"
 
 
 def test_critical_difference_equals_demsars_worked_example():
     assert critical_difference(4, 14) == pytest.approx(1.25, abs=0.005)
-
-
-def test_tied_groups_are_the_longest_runs():
-    ranks = pd.Series({"a": 1.0, "b": 1.5, "c": 2.2, "d": 2.4, "e": 5.0})
-    assert tied_groups(ranks, 1.0) == [["a", "b"], ["b", "c", "d"]]
-
-
-def test_stand_ins_are_left_out_once_any_downloaded_set_is_real():
-    [[wine, kitsune]] = load_contests(1, 50, 50, ["Wine", "Kitsune"])
-    assert kitsune.status == "simulated"
-    downloaded = replace(wine, name="cardio")
-    assert [each.name for each in prefer_real([[wine, kitsune]])[0]] == ["Wine", "Kitsune"]
-    assert [each.name for each in prefer_real([[downloaded, kitsune]])[0]] == ["cardio"]

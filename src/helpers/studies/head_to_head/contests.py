@@ -1,19 +1,16 @@
 """The head-to-head's data: each set as training rows and test rows, drawn the same way."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from typing import Any, Self
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from sklearn.model_selection import train_test_split
 
+from helpers.arrays import IntArray
 from helpers.data import (
-    ADBENCH_SETS,
     UCI_SETS,
-    Beth,
     Dataset,
-    Source,
+    fetch_missing,
     kitsune_captures,
     load_adbench,
     load_beth,
@@ -22,134 +19,125 @@ from helpers.data import (
     load_nsl_kdd,
     load_uci,
 )
-from helpers.data.dataset import Status, weakest
-from helpers.studies.ifrscad.protocol import earliest_split, pool
+from helpers.data.adbench_sets import ADBENCH, DEVELOPMENT, UNSEEN
+from helpers.data.locate import locate
+from helpers.evaluation.splits import Split, earliest_holdout, holdout, two_files
 
-DEVELOPMENT_SETS = ("cardio", "mammography", "shuttle")
-"""The ADBench sets on which the book's variants were developed; the others were held out."""
+SECURITY, UCI = "security", "UCI"
+GROUPS = (UNSEEN, DEVELOPMENT, SECURITY, UCI)
 
+NEW_TYPE = "new type"
+"""The class of a test row whose attack type the whole training file lacks."""
 
-@dataclass(frozen=True)
-class Contest:
-    """One data set's training and test rows."""
-
-    name: str
-    train: Dataset
-    test: Dataset
-    unseen_types: tuple[str, ...] = ()
-    """The attack types that the test file has and the whole training file lacks."""
-    pooled_from: tuple[Source, ...] = ()
-
-    @property
-    def sources(self) -> list[Source]:
-        """Where the rows came from."""
-        return list(self.pooled_from or dict.fromkeys([self.train.source, self.test.source]))
-
-    @property
-    def status(self) -> Status:
-        """That of its least real source."""
-        return weakest(source.status for source in self.sources)
-
-    def describe(self) -> dict[str, Any]:
-        """Return the sizes of both sides, their shares of anomalies, and the data's status."""
-        return {
-            "dataset": self.name,
-            "columns": self.train.features.shape[1],
-            "training rows": len(self.train.labels),
-            "training anomalies": self.train.labels.mean(),
-            "test rows": len(self.test.labels),
-            "test anomalies": self.test.labels.mean(),
-            "data": self.status,
-        }
-
-    def sampled(self, train_rows: int, test_rows: int, seed: int) -> Self:
-        """Keep at most so many rows on each side, with the anomalies in proportion."""
-        return replace(
-            self,
-            train=_sample(self.train, train_rows, seed),
-            test=_sample(self.test, test_rows, seed),
-        )
+_SHORT_SET, _SHORT_SET_SPLITS = 1000, 3  # One split of a short set tests a handful of anomalies.
+_FEWEST_ANOMALIES = 10
 
 
 def load_contests(
-    seeds: int, train_rows: int, test_rows: int, names: Sequence[str] = ()
-) -> list[list[Contest]]:
-    """Return the named data sets, or all, for each seed, which draws the splits and samples.
+    names: Sequence[str], seeds: Iterable[int], train_rows: int, test_rows: int
+) -> list[Split]:
+    """Return the splits of the named data sets, or of all security and ADBench sets.
 
-    BETH, KDD'99 and NSL-KDD keep their publishers' files apart. Kitsune trains on the earliest
-    70% of each class of each capture. The other sets are split 70/30 within each class.
+    Their keys are `group`, `dataset`, `seed` and `repeat`. Stand-ins would taint every mean, so
+    they are used only if no real set, other than the installed UCI ones, is at hand.
     """
-    uci = {name.capitalize(): name for name in UCI_SETS}
-    known = [*_ALREADY_SPLIT, *uci, *ADBENCH_SETS]
+    known = [*_SECURITY_SETS, *ADBENCH, *map(str.capitalize, UCI_SETS)]
     if unknown := set(names) - set(known):
         raise ValueError(f"Unknown data sets {sorted(unknown)}. Choose from {', '.join(known)}.")
-    drawn = []
-    for name in names or known:
-        if name in _ALREADY_SPLIT:
-            splits = [_ALREADY_SPLIT[name]()] * seeds
-        else:
-            data = load_uci(uci[name]) if name in uci else load_adbench(name)
-            splits = [random_contest(name, data, seed) for seed in range(seeds)]
-        drawn.append([each.sampled(train_rows, test_rows, n) for n, each in enumerate(splits)])
-    return [list(of_one_seed) for of_one_seed in zip(*drawn, strict=True)]
+    names, seeds = list(dict.fromkeys(names or [*_SECURITY_SETS, *ADBENCH])), list(seeds)
+    if set(names) & set(ADBENCH):
+        fetch_missing(["adbench"])
+    present = [name for name in names if name not in ADBENCH or locate("adbench", name)]
+    if set(present) & set(ADBENCH):
+        names = present
+    splits = [shortened(s, train_rows, test_rows) for name in names for s in _splits(name, seeds)]
+    real = [split for split in splits if split.data.status != "simulated"]
+    return real if any(split.key["group"] != UCI for split in real) else splits
 
 
-def prefer_real(contests: list[list[Contest]]) -> list[list[Contest]]:
-    """Leave out the stand-ins, which would taint every mean, unless only UCI sets would remain."""
-    real = [[each for each in drawn if each.status != "simulated"] for drawn in contests]
-    return real if any(each.name.lower() not in UCI_SETS for each in real[0]) else contests
+def shortened(split: Split, train_rows: int, test_rows: int) -> Split:
+    """Keep about so many rows on each side at most, with the anomalies in proportion."""
+    generator, labels = np.random.default_rng(split.seed), split.data.labels.to_numpy()
+
+    def sample(rows: IntArray, size: int) -> IntArray:
+        classes = [generator.permutation(rows[labels[rows] == label]) for label in (0, 1)]
+        # A very rare class keeps a few rows, so that there is something to learn and to find.
+        kept = [c[: max(_FEWEST_ANOMALIES, round(size * len(c) / len(rows)))] for c in classes]
+        return np.sort(np.concatenate(kept))
+
+    train, test = sample(split.train, train_rows), sample(split.test, test_rows)
+    data, rows = split.data.take(np.r_[train, test]), np.arange(len(train) + len(test))
+    return replace(split, data=data, train=rows[: len(train)], test=rows[len(train) :])
 
 
-def random_contest(name: str, data: Dataset, seed: int) -> Contest:
-    """Split each class 70/30."""
-    train, test = train_test_split(
-        np.arange(len(data.labels)), test_size=0.3, stratify=data.classes, random_state=seed
+def normal_only(split: Split) -> Split:
+    """Return the split with only its normal rows to train on."""
+    return replace(split, train=split.train[split.data.labels.to_numpy()[split.train] == 0])
+
+
+def describe(splits: Iterable[Split]) -> pd.DataFrame:
+    """Return, for each data set, the size of its first split and the shares of anomalies."""
+    rows = [
+        {
+            "dataset": split.key["dataset"],
+            "group": split.key["group"],
+            "columns": split.data.features.shape[1],
+            "training rows": len(split.train),
+            "training anomalies": split.data.labels.iloc[split.train].mean(),
+            "test rows": len(split.test),
+            "test anomalies": split.data.labels.iloc[split.test].mean(),
+            "data": split.data.status,
+        }
+        for split in splits
+    ]
+    return pd.DataFrame(rows).drop_duplicates("dataset", ignore_index=True)
+
+
+def _splits(name: str, seeds: Sequence[int]) -> Iterator[Split]:
+    if name in _SECURITY_SETS:
+        split = _SECURITY_SETS[name]()
+        for seed in seeds:
+            yield replace(split, seed=seed).named(group=SECURITY, dataset=name, seed=seed, repeat=0)
+        return
+    data = load_adbench(name) if name in ADBENCH else load_uci(name)
+    group = ADBENCH[name].group if name in ADBENCH else UCI
+    for seed in seeds:
+        for repeat in range(_SHORT_SET_SPLITS if len(data.labels) < _SHORT_SET else 1):
+            split = holdout(data, seed=seed * _SHORT_SET_SPLITS + repeat)
+            yield split.named(group=group, dataset=name, seed=seed, repeat=repeat)
+
+
+def _files(train: Dataset, test: Dataset) -> Split:
+    types = test.classes.astype(str)
+    types = types.where(types.isin(train.classes.unique()), NEW_TYPE)
+    return two_files(
+        replace(train, classes=train.classes.astype(str)), replace(test, classes=types)
     )
-    return Contest(name, data.take(train), data.take(test))
 
 
-def _file_contest(name: str, train: Dataset, test: Dataset) -> Contest:
-    unseen = set(test.classes.unique()) - set(train.classes.unique())
-    return Contest(name, train, test, tuple(sorted(unseen)))
-
-
-def _beth_contest(beth: Beth) -> Contest:
+def _beth() -> Split:
     """No training event is evil, so `sus` labels the training rows and `evil` the test rows."""
+    beth = load_beth()
 
     def labelled(features: pd.DataFrame, labels: pd.Series) -> Dataset:
         known = labels.notna().to_numpy()
         flags = labels[known].astype(int)
-        classes = flags.map({0: "normal", 1: "attack"}).astype("category")
-        return Dataset(features[known], flags, classes, beth.source)
+        return Dataset(features[known], flags, flags.map({0: "normal", 1: "attack"}), beth.source)
 
     train = labelled(beth.train, beth.events["train"]["sus"])
-    return Contest("BETH", train, labelled(beth.test, beth.events["test"]["evil"]))
+    return two_files(train, labelled(beth.test, beth.events["test"]["evil"]))
 
 
-def _kitsune_contest() -> Contest:
-    captures = {name: load_kitsune(name, max_rows=20_000) for name in kitsune_captures()}
-    split = earliest_split(pool(captures))
-    sources = tuple(capture.source for capture in captures.values())
-    return Contest(
-        "Kitsune", split.data.take(split.train), split.data.take(split.test), (), sources
-    )
+def _kitsune() -> Split:
+    captures = [load_kitsune(name, max_rows=20_000) for name in kitsune_captures()]
+    # Each capture's classes are cut on their own.
+    apart = [replace(c, classes=c.labels.astype(str) + c.source.name) for c in captures]
+    return earliest_holdout(Dataset.stack(apart))
 
 
-_ALREADY_SPLIT: dict[str, Callable[[], Contest]] = {
-    "BETH": lambda: _beth_contest(load_beth()),
-    "KDD'99": lambda: _file_contest("KDD'99", load_kdd99("10_percent"), load_kdd99("corrected")),
-    "NSL-KDD": lambda: _file_contest("NSL-KDD", load_nsl_kdd("train"), load_nsl_kdd("test")),
-    "Kitsune": _kitsune_contest,
+_SECURITY_SETS: dict[str, Callable[[], Split]] = {
+    "BETH": _beth,
+    "KDD'99": lambda: _files(load_kdd99("10_percent"), load_kdd99("corrected")),
+    "NSL-KDD": lambda: _files(load_nsl_kdd("train"), load_nsl_kdd("test")),
+    "Kitsune": _kitsune,
 }
-
-
-def _sample(data: Dataset, rows: int, seed: int) -> Dataset:
-    if len(data.labels) <= rows:
-        return data
-    generator, share = np.random.default_rng(seed), rows / len(data.labels)
-    kept = []
-    for label in (0, 1):
-        members = generator.permutation(np.flatnonzero(data.labels == label))
-        # A very rare class keeps a few rows, so that there is something to learn and to find.
-        kept.append(members[: max(5, round(share * len(members)))])
-    return data.take(np.sort(np.concatenate(kept)))

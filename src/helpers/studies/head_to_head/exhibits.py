@@ -1,115 +1,93 @@
-"""The head-to-head chapter's figures and its closing advice."""
+"""The head-to-head chapter's tables and figures for one track."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import matplotlib.pyplot as plt
+import numpy as np
 import pandas as pd
-import seaborn as sns
 from matplotlib.figure import Figure
 
+from helpers.evaluation.trial import Trials
 from helpers.report.chapter import Chapter
 from helpers.report.exhibits import caveat
 from helpers.report.theme import WIDTH, method_colour, method_label
-from helpers.studies.head_to_head.protocol import (
-    BASELINE,
-    LABELLED,
-    NO_LABELS,
+from helpers.studies.head_to_head.standings import (
     by_dataset,
+    by_group,
+    critical_difference,
+    measure,
     standings,
 )
-from helpers.studies.head_to_head.ranks import critical_difference, tied_groups
+
+_CELL_TEXT: dict[str, Any] = {"ha": "center", "va": "center", "size": 7.5, "in_layout": False}
+_SLANTED: dict[str, Any] = {"rotation": 40, "ha": "right", "rotation_mode": "anchor", "size": 8}
 
 
-def show_track(chapter: Chapter, results: pd.DataFrame, track: str, *, data: Any) -> None:
+def show_standings(
+    chapter: Chapter, name: str, table: pd.DataFrame, caption: str, data: Trials
+) -> None:
+    """Show standings with the methods' printed names, and without the columns that are empty."""
+    empty = list(table.columns[table.isna().all()])
+    shown = table.rename(index=method_label, level="method")
+    chapter.table(name, shown, caption, data=data, digits=3, missing="–", hidden=empty)
+
+
+def show_track(chapter: Chapter, track: str, trials: Trials) -> None:
     """Add one track's standings, its ROC AUCs by data set and its ranks to the chapter."""
-    rows, name = results[results["track"] == track], track.replace(" ", "_")
-    table = standings(rows)
-    caption = f"{track.capitalize()}: means over the data sets, best rank first."
-    shown = table.rename(index=method_label)
-    chapter.table(f"{name}_standings", shown, caption, data=data, digits=3, missing="–")
+    results, name, title = trials.table(measure), track.replace(" ", "_"), track.capitalize()
+    table, rows = standings(results), max(len(trial.split.train) for trial in trials)
+    caption = f"{title}, on up to {rows:,} training rows: means over each group's data sets."
+    show_standings(chapter, f"{name}_standings", table, caption, trials)
 
-    aucs = by_dataset(rows).T.loc[table.index]
-    caption = f"{track.capitalize()}: ROC AUC on each data set. Red is worse than chance."
-    chapter.figure(f"{name}_aucs", auc_heatmap(aucs), aucs, caption, data=data)
+    order = table["mean rank"].groupby("method").mean().sort_values().index
+    aucs = {group: by_dataset(part).T.loc[order] for group, part in by_group(results).items()}
+    caption = f"{title}: ROC AUC (%) on each data set. Red is worse than chance."
+    plotted = pd.concat(aucs.values(), axis=1)
+    chapter.figure(f"{name}_aucs", auc_heatmap(aucs), plotted, caption, data=trials)
 
-    ranks, difference = table["mean rank"], critical_difference(*aucs.shape)
-    figure = critical_difference_diagram(ranks, difference)
-    plotted = ranks.to_frame().assign(critical_difference=difference)
-    caption = f"{track.capitalize()}: the critical-difference diagram."
-    chapter.figure(f"{name}_ranks", figure, plotted, caption, data=data)
-
-    behind = [method_label(method) for method in ranks.index[ranks - ranks.min() >= difference]]
-    gap = f"Significantly behind it: {', '.join(behind)}" if behind else "No gap is significant"
-    chapter.say(
-        f"{caveat(data)}{shown.index[0]} ranks first, with a mean ROC AUC of "
-        f"{shown['ROC AUC'].iloc[0]:.3f}. {gap}. The hardest data set is "
-        f"{aucs.max().idxmin()}, where the best method reaches {aucs.max().min():.3f}."
+    differences = pd.Series(
+        {group: critical_difference(*part.shape) for group, part in aucs.items()}
     )
+    ranks = table["mean rank"].unstack("group").loc[order, list(aucs)]
+    plotted = table[["mean rank"]].join(differences.rename("critical_difference"), on="group")
+    caption = f"{title}: mean ranks. Nemenyi's test cannot tell those in a band from the best."
+    chapter.figure(f"{name}_ranks", rank_diagram(ranks, differences), plotted, caption, data=trials)
+
+    lines = []
+    for group, column in ranks.items():
+        behind = ", ".join(map(method_label, order[column - column.min() >= differences[group]]))
+        gap = f"Significantly behind: {behind}" if behind else "No gap is significant"
+        lines.append(f"- {group} sets: {method_label(column.idxmin())} ranks first. {gap}.")
+    chapter.say(f"{caveat(trials)}By mean rank:\n\n" + "\n".join(lines))
 
 
-def critical_difference_diagram(ranks: pd.Series, difference: float) -> Figure:
-    """Plot mean ranks, with a bar joining each run of methods that chance could reorder."""
-    ranks = ranks.sort_values()
-    groups = tied_groups(ranks, difference)
-    figure, axes = plt.subplots(figsize=(WIDTH, 1.1 + 0.23 * (len(ranks) + len(groups))))
-    for row, (method, rank) in enumerate(ranks.items()):
-        axes.plot([rank, rank], [row, len(ranks) + len(groups)], color="#CCCCCC", linewidth=0.7)
-        axes.plot(rank, row, "o", color=method_colour(method), markersize=8, markeredgecolor="k")
-        label = f"{method_label(method)} ({rank:.1f})"
-        axes.annotate(label, (rank, row), xytext=(8, 0), textcoords="offset points", va="center")
-    for row, group in enumerate(groups, start=len(ranks)):
-        axes.plot(ranks[[group[0], group[-1]]], [row, row], color="black", linewidth=3)
-    axes.set(xlim=(1, max(len(ranks), ranks.max() + 0.3 * len(ranks))), yticks=[])
-    axes.set(ylim=(len(ranks) + len(groups), -0.8), xticks=range(1, len(ranks) + 1))
-    axes.set_xlabel(f"Mean rank by ROC AUC; 1 is best. Critical difference: {difference:.1f}")
-    axes.grid(False)
-    sns.despine(ax=axes, left=True)
+def rank_diagram(ranks: pd.DataFrame, differences: pd.Series) -> Figure:
+    """Plot each method's (row's) mean rank in each group (column), and the critical difference."""
+    size, colours = (WIDTH, 1 + 0.24 * len(ranks)), list(map(method_colour, ranks.index))
+    figure, panels = plt.subplots(1, ranks.shape[1], figsize=size, sharey=True, squeeze=False)
+    for axes, (group, column) in zip(panels[0], ranks.items(), strict=True):
+        axes.axvspan(column.min(), column.min() + differences[group], color="#DDDDDD", alpha=0.6)
+        axes.scatter(column, list(map(method_label, column.index)), 50, colours, edgecolors="k")
+        axes.set(title=f"{group} sets", xlabel="Mean rank by ROC AUC; 1 is best")
+        axes.set(xlim=(0.7, len(ranks) + 0.3), ylim=(len(ranks) - 0.5, -0.5))
     return figure
 
 
-def auc_heatmap(aucs: pd.DataFrame) -> Figure:
-    """Plot ROC AUC for each method (rows) on each data set (columns), centred on chance."""
-    figure, axes = plt.subplots(figsize=(WIDTH, 1.2 + 0.27 * len(aucs)))
-    sns.heatmap(
-        100 * aucs.rename(index=method_label),
-        vmin=0,
-        vmax=100,
-        cmap="RdBu",
-        annot=True,
-        fmt=".0f",
-        annot_kws={"size": 8},
-        linewidths=0.5,
-        cbar_kws={"label": "ROC AUC (%)", "pad": 0.02},
-        ax=axes,
-    )
-    axes.set(xlabel="", ylabel="")
-    plt.setp(axes.get_xticklabels(), rotation=40, ha="right", rotation_mode="anchor")
+def auc_heatmap(aucs: Mapping[str, pd.DataFrame]) -> Figure:
+    """Plot, for each group, each method's (row's) ROC AUC on each data set (column)."""
+    methods, sets = max(table.shape for table in aucs.values())
+    size = WIDTH, len(aucs) * (1.05 + 0.19 * methods)
+    figure, panels = plt.subplots(len(aucs), figsize=size, squeeze=False)
+    for axes, (group, table) in zip(panels[:, 0], aucs.items(), strict=True):
+        values = 100 * table.to_numpy()
+        axes.pcolormesh(values, vmin=0, vmax=100, cmap="RdBu", edgecolors="w", linewidth=0.5)
+        for (row, column), value in np.ndenumerate(values):
+            colour = "w" if abs(value - 50) > 30 else "k"
+            axes.text(column + 0.5, row + 0.55, f"{value:.0f}", color=colour, **_CELL_TEXT)
+        axes.set_xticks(np.arange(table.shape[1]) + 0.5, table.columns, **_SLANTED)
+        axes.set_yticks(np.arange(methods) + 0.5, table.index.map(method_label), size=8)
+        axes.set(xlim=(0, max(sets, 8)), ylim=(methods, 0), frame_on=False)
+        axes.set_title(f"{group} sets", loc="left")
+        axes.grid(False)
     return figure
-
-
-def advice(results: pd.DataFrame) -> pd.DataFrame:
-    """Return the method that measured best in each situation, and the runner-up."""
-    # PyOD's Isolation Forest grows the same trees as ours, and would take second place to it.
-    tables = {
-        track: standings(rows).drop(index="pyod-iforest", errors="ignore")
-        for track, rows in results.groupby("track")
-    }
-    readable = tables[LABELLED].filter(["rulebook", "fcbct-plus", "fcbct", "ifrscad"], axis=0)
-    situations = [
-        ("You have no labels", tables[NO_LABELS], "mean rank"),
-        ("No labels, and few alerts can be read", tables[NO_LABELS], "found at 1%"),
-        ("No labels, and fitting must be quick", tables[NO_LABELS], "fit s"),
-        ("You have rows known to be normal", tables[BASELINE], "mean rank"),
-        ("A baseline, and few alerts can be read", tables[BASELINE], "found at 1%"),
-        ("You have labels", tables[LABELLED], "mean rank"),
-        ("Labels, and you expect new attacks", tables[LABELLED], "new types at 1%"),
-        ("Labels, and one tree or rule list must decide", readable, "mean rank"),
-    ]
-    rows = []
-    for situation, table, metric in situations:
-        best = table[metric].sort_values(ascending=metric in {"mean rank", "fit s"}).head(2)
-        if best.notna().all():  # Only some data sets have new attack types.
-            digits = 3 if metric == "fit s" else 2
-            picks = [f"{method_label(name)} ({value:.{digits}f})" for name, value in best.items()]
-            rows.append([situation, metric, *picks])
-    return pd.DataFrame(rows, columns=["situation", "judged by", "first", "second"])

@@ -1,0 +1,89 @@
+"""From trials to tables: each group of data sets on its own."""
+
+import math
+from collections.abc import Sequence
+
+import pandas as pd
+from scipy.stats import studentized_range
+
+from helpers.evaluation.intervals import mean_interval
+from helpers.evaluation.metrics import detection_at_false_alarms, pr_auc, roc_auc
+from helpers.evaluation.trial import Trial
+from helpers.studies.head_to_head.contests import GROUPS, NEW_TYPE
+
+QUALITY = ["ROC AUC", "PR AUC"]
+METRICS = [*QUALITY, "found at 1%", "new types at 1%"]
+TIMES = ["fit s", "score s"]
+
+
+def measure(trial: Trial) -> dict[str, float]:
+    """Return a trial's `METRICS` and `TIMES`."""
+    labels, scores = trial.labels.to_numpy(), trial.scores
+    new = (trial.split.data.classes.iloc[trial.split.test] == NEW_TYPE).to_numpy()
+    normal_or_new = (labels == 0) | new
+    values = [
+        roc_auc(labels, scores),
+        pr_auc(labels, scores),
+        detection_at_false_alarms(labels, scores, 0.01),
+        detection_at_false_alarms(labels[normal_or_new], scores[normal_or_new], 0.01),
+    ]
+    return dict(
+        zip(METRICS + TIMES, [*values, trial.fit_seconds, trial.score_seconds], strict=True)
+    )
+
+
+def by_group(results: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    """Part the rows of `measure` by their group of data sets."""
+    return {g: rows for g in GROUPS if len(rows := results[results["group"] == g])}
+
+
+def by_dataset(results: pd.DataFrame, metric: str = "ROC AUC") -> pd.DataFrame:
+    """Return the mean over splits, with a row per data set and a column per method."""
+    return results.pivot_table(metric, "dataset", "method", sort=False)
+
+
+def standings(results: pd.DataFrame) -> pd.DataFrame:
+    """Return a row for each group and method, best mean rank by ROC AUC first.
+
+    Each data set counts once. `sd` is over the seeds' mean ROC AUCs, and times are medians.
+    """
+    tables = {}
+    for group, rows in by_group(results).items():
+        sets = rows.groupby(["method", "dataset"])[METRICS + TIMES].mean().groupby("method")
+        table = sets[METRICS].mean().join(sets[TIMES].median())
+        seeds = rows.groupby(["method", "seed", "dataset"])["ROC AUC"].mean()
+        table.insert(1, "sd", seeds.groupby(["method", "seed"]).mean().groupby("method").std())
+        table.insert(0, "mean rank", by_dataset(rows).rank(axis=1, ascending=False).mean())
+        tables[group] = table.sort_values("mean rank")
+    return pd.concat(tables, names=["group"])
+
+
+def leads(results: pd.DataFrame, method: str, peers: Sequence[str]) -> pd.DataFrame:
+    """Set a method beside the peer with the best mean, in each group and for each of `QUALITY`.
+
+    The interval of the mean lead is Student's, over the data sets.
+    """
+    found = {}
+    for group, rows in by_group(results).items():
+        for metric in QUALITY:
+            table = by_dataset(rows, metric)
+            peer = table[list(peers)].mean().idxmax()
+            gaps = table[method] - table[peer]
+            lead = mean_interval(gaps)
+            found[group, metric] = {
+                "ours": table[method].mean(),
+                "best peer": peer,
+                "its mean": table[peer].mean(),
+                "lead": lead.measured,
+                "low": lead.low,
+                "high": lead.high,
+                "median lead": gaps.median(),
+                "sets won": f"{(gaps > 0).sum()} of {len(gaps)}",
+            }
+    return pd.DataFrame.from_dict(found, orient="index").rename_axis(["group", "metric"])
+
+
+def critical_difference(methods: int, datasets: int, level: float = 0.05) -> float:
+    """Return the least gap in mean rank that Nemenyi's test finds significant (Demšar, 2006)."""
+    quantile = studentized_range.ppf(1 - level, methods, math.inf) / math.sqrt(2)
+    return float(quantile * math.sqrt(methods * (methods + 1) / (6 * datasets)))
