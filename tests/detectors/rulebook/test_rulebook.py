@@ -253,8 +253,9 @@ def host(seed, size, ports):
 def test_where_one_rule_suffices_the_list_travels_to_another_host():
     model = RuleBook().fit(*host(0, 7, [80, 443]))
     assert model.rules().query("applies == 'if'")["conditions"].tolist() == ["inbound = T"]
-    frame, labels = host(1, 4, [22, 53, 8080])
+    frame, labels = host(1, 9, [22, 53, 8080])
     assert model.is_anomaly(frame).tolist() == (labels == 1).tolist()
+    assert model.is_anomaly(frame.assign(bytes=1e9)).all()
 
 
 def test_where_kinds_of_attack_differ_the_list_stays_open_to_a_new_kind():
@@ -321,14 +322,13 @@ def test_grades_rank_better_than_the_bare_rules():
     assert precision[0] > precision[1] + 0.15
 
 
-def test_alpha_is_the_strictest_quiet_one_unless_a_looser_one_will_do():
+def test_alpha_is_the_strictest_quiet_one_unless_it_gains_nothing():
     def best(*detections, budget=0.025, attacks=10_000):
         trials = tuple(Trial(n / 5, n / 100, found) for n, found in enumerate(detections))
         return best_alpha(trials, budget, attacks)
 
     assert best(0.3, 0.5, 0.8, 1.0) == 0.4
     assert best(0.3, 0.8, 0.8, 1.0) == 0.4
-    assert best(0.3, 0.96, 0.99, 1.0) == 0.2
     assert best(1.0, 1.0, 1.0, 1.0) == 0
     assert best(0.8, 0.5, 0.8, 1.0) == 0
     assert best(0.6, 0.7, 0.8, attacks=16) == 0

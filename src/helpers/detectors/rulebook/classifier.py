@@ -156,12 +156,13 @@ class RuleBook(RuleListing):
 
         points = points.thinned(normal, _POINTS, generator)
         attacks = attack_boxes(plan, points)
+        known = [box for box, _ in attacks]
         if self.alpha_:
             decoys = plan.decoys(points, generator)
-            normals = normal_boxes(plan, points, decoys, self.alpha_, room - len(attacks))
+            normals = normal_boxes(plan, points, decoys, self.alpha_, known)
         else:
             decoys = points.codes[:0]
-            normals = second_opinions(plan, points, [box for box, _ in attacks], generator)
+            normals = second_opinions(plan, points, known, generator)
         lines = [("if", grid.conditions(box), code) for box, code in attacks]
         lines += [("unless", check, None)] * bool(check)
         lines += [("if", grid.conditions(box), normal) for box in normals]
@@ -171,7 +172,7 @@ class RuleBook(RuleListing):
         decoys = decoys[: 0 if attacks else None]  # Real attacks say more about the ranking.
         self.grades_ = Grades.fit(
             grid,
-            ([box for box, _ in attacks] + normals) * self.graded,
+            (known + normals) * self.graded,
             np.vstack([points.codes, decoys]),
             np.append(points.classes != normal, np.ones(len(decoys), dtype=bool)),
             np.append(points.counts, decoy_weights(plan, points, decoys, self.alpha_)),
@@ -182,7 +183,7 @@ class RuleBook(RuleListing):
         self.alpha_ = 0.0 if self.alpha == "auto" else float(self.alpha)
         usual = points.classes == plan.normal
         if self.alpha == "auto" and points.counts[usual].sum() >= _FEWEST_TO_HOLD_OUT:
-            self.trials_ = try_alphas(plan, points, generator)
+            self.trials_ = try_alphas(plan, points, self.max_false_alarms, generator)
             self.alpha_ = best_alpha(
                 self.trials_, self.max_false_alarms, points.counts[~usual].sum()
             )

@@ -10,6 +10,7 @@ from helpers.detectors.rulebook.points import Points, make_decoys
 from helpers.detectors.rulebook.search import contents, grow, in_any, refit
 
 _OTHER_ATTACK = 0.2  # In a rule for one class, an attack of another counts as this many errors.
+_MISSED_ATTACK, _MOST_RARITY = 3.0, 20.0  # In a normal rule, an attack counts as so many errors.
 _STRICTEST = 0.75  # The decoys' weight at α = 1, as a share of the normal rows' weight.
 _FEWEST_COVERED, _LEAST_COVER = 3, 0.001  # By a normal rule: in rows, and as a share.
 _SPLITS_TRIED = 4
@@ -45,8 +46,9 @@ def attack_boxes(plan: Plan, points: Points) -> list[tuple[BoolArray, int]]:
         weights = np.where(wanted, left, -_OTHER_ATTACK * left - points.counts * usual)
         box = grow(plan.grid, points.codes, weights, plan.max_conditions)
         inside = contents(box, points.codes)
-        # A rule for one row of a larger class would most likely describe noise.
-        if weights[inside].sum() >= min(1.5, points.counts[wanted].sum() / 2):
+        # A rule that needs a condition for each row that it gains most likely describes noise.
+        length = np.count_nonzero(~box.all(axis=1))
+        if weights[inside].sum() >= min(length + 0.5, points.counts[wanted].sum() / 2):
             found.append((box, code))
             left[inside] = 0
         else:
@@ -61,17 +63,21 @@ def decoy_weights(plan: Plan, points: Points, decoys: Codes, alpha: float) -> Fl
 
 
 def normal_boxes(
-    plan: Plan, points: Points, decoys: Codes, alpha: float, room: int
+    plan: Plan, points: Points, decoys: Codes, alpha: float, attacks: list[BoolArray]
 ) -> list[BoolArray]:
     """Return boxes that together hold the normal rows, and few attacks and decoys.
 
     Attacks count even where an attack rule catches them: their unknown kin will slip past it.
     """
     usual, codes = points.classes == plan.normal, np.vstack([points.codes, decoys])
+    # Each class shows another way to attack, so the rarer it is, the more its rows count.
+    sizes = np.bincount(points.classes, points.counts * ~usual)
+    rarity = np.sqrt(sizes.max() / sizes.clip(1)).clip(1, _MOST_RARITY)[points.classes]
     weights = np.append(
-        np.where(usual, 1, -1) * points.counts, -decoy_weights(plan, points, decoys, alpha)
+        np.where(usual, ~in_any(attacks, points.codes), -_MISSED_ATTACK * rarity) * points.counts,
+        -decoy_weights(plan, points, decoys, alpha),
     )
-    total = points.counts[usual].sum()
+    room, total = plan.room - len(attacks), points.counts[usual].sum()
     least = min(max(_FEWEST_COVERED, _LEAST_COVER * total), total / 2)
     found: list[BoolArray] = []
     holders = np.zeros(len(codes), dtype=np.int64)

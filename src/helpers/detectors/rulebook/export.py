@@ -58,6 +58,8 @@ class Rule:
 def rules_text(rules: Sequence[Rule]) -> str:
     """Return one line per rule."""
     lines = ["The first rule that applies decides. An empty cell fails a limit unless it is named."]
+    if len(rules) > 1 and not (rules[-2].anomaly or rules[-1].anomaly):
+        lines[0] += " The normal rules change no verdict here: they serve to rank the rows."
     for rule in rules:
         premise = "" if rule.applies == "otherwise" else f"{rule.premise} THEN "
         lines.append(

@@ -13,6 +13,7 @@ from helpers.detectors.rulebook.grid import LARGEST, round_number
 
 _MOST_FLEETING = 0.01
 _TOLERANCE = 1e-6
+_WIDEST_RATIO = 50.0
 
 
 def usual_ranges(
@@ -21,12 +22,14 @@ def usual_ranges(
     """Return conditions that hold for any row that is not far from all the training rows.
 
     A column's categories are not checked if the `periods` show that normal rows bring new ones.
+    Rules for known attacks are meant for other hosts too, so beside them amounts get more room.
     """
     checks, conditions = survey(schema, values).guard.columns, list[Range | Choice]()
+    travels = not normal.all()
     for at in sorted(range(len(checks)), key=schema.names.__getitem__):
         name, check, column = schema.names[at], checks[at], values[:, at]
         if isinstance(check, Fence):
-            if (limits := _limits(name, check, column)) != Range(name, None, None, True):
+            if (limits := _limits(name, check, column, travels)) != Range(name, None, None, True):
                 conditions.append(limits)
         elif check.glaring[-1] and (
             periods is None or _fleeting(column, periods)[normal].mean() <= _MOST_FLEETING
@@ -57,7 +60,7 @@ def _fleeting(column: FloatArray, periods: IntArray) -> BoolArray:
     return present.sum(axis=1)[codes] == 1
 
 
-def _limits(name: str, fence: Fence, column: FloatArray) -> Range:
+def _limits(name: str, fence: Fence, column: FloatArray, travels: bool) -> Range:
     centre, reach, or_empty = fence.centre, fence.reach, not fence.glaring[EMPTY]
     within = column[(column >= centre - reach) & (column <= centre + reach)]
     if fence.glaring[FILLED] and fence.glaring[INFINITE]:
@@ -69,7 +72,17 @@ def _limits(name: str, fence: Fence, column: FloatArray) -> Range:
         reach = max(reach, _TOLERANCE * abs(centre))
         low = round_number(centre - reach, centre - 0.8 * reach)
         high = round_number(centre + 0.8 * reach, centre + reach)
-        low = max(low, 0.0) if (within >= 0).all() else low
+        if (within >= 0).all():
+            low, high = max(low, 0.0), max(high, _ceiling(within) if travels else high)
     if not fence.glaring[INFINITE]:  # One range cannot let in infinity and keep out large numbers.
         low, high = None if -np.inf in column else low, None if np.inf in column else high
     return Range(name, low, high, or_empty)
+
+
+def _ceiling(amounts: FloatArray) -> float:
+    """Return a limit as many times above the largest amount as that is above the median one."""
+    if not amounts.any():
+        return 0.0
+    largest = float(amounts.max())
+    ceiling = largest * min(largest / float(np.median(amounts[amounts > 0])), _WIDEST_RATIO)
+    return round_number(0.8 * ceiling, ceiling)

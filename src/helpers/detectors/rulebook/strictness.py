@@ -11,7 +11,7 @@ from helpers.detectors.rulebook.covering import Plan, attack_boxes, normal_boxes
 from helpers.detectors.rulebook.points import Points
 from helpers.detectors.rulebook.search import in_any
 
-ALPHAS = (0.0, 0.2, 0.4, 0.6, 0.8, 1.0)
+ALPHAS = (0.0, 0.2, 0.4, 0.55, 0.7, 0.8, 0.9)
 """The values tried, loosest first."""
 
 _SMALLEST_HALF = 0.1
@@ -43,47 +43,50 @@ def periods(groups: Any, normal: BoolArray, count: int) -> IntArray | None:
     return np.minimum(middles * count, count - 1).astype(np.int64)[places]
 
 
-def try_alphas(plan: Plan, points: Points, generator: np.random.Generator) -> tuple[Trial, ...]:
-    """Rate each of `ALPHAS` on normal rows and on kinds of attack that its rules never saw."""
+def try_alphas(
+    plan: Plan, points: Points, max_false_alarms: float, generator: np.random.Generator
+) -> tuple[Trial, ...]:
+    """Rate `ALPHAS` on normal rows and on kinds of attack that the rules never saw.
+
+    It stops at the first α that is too loud, or that finds nearly all: no stricter one can win.
+    """
     usual = points.classes == plan.normal
     kinds = _kinds(points.where(~usual))
     sizes = np.bincount(kinds, points.counts[~usual])
+    weights = points.counts[~usual] * np.minimum(1, _FULL_KIND / sizes[kinds])
     halves = points.halves.copy()
     halves[~usual] = (np.argsort(np.argsort(-sizes, kind="stable")) % 2)[kinds]
-    known = np.zeros(len(usual), dtype=bool)
-    novel = np.zeros((len(ALPHAS), len(usual)), dtype=bool)
-    for half in 0, 1:
-        seen, held = points.where(halves == half), halves != half
+    known, folds = np.zeros(len(usual), dtype=bool), []
+    for held in halves == 0, halves == 1:
+        seen = points.where(~held)
         attacks = [box for box, _ in attack_boxes(plan, seen)]
-        decoys = plan.decoys(seen, generator)
         known[held] = in_any(attacks, points.codes[held])
-        for flags, alpha in zip(novel[1:], ALPHAS[1:], strict=True):
-            boxes = normal_boxes(plan, seen, decoys, alpha, plan.room - len(attacks))
-            flags[held] = ~known[held] & ~in_any(boxes, points.codes[held])
-    weights = points.counts[~usual] * np.minimum(1, _FULL_KIND / sizes[kinds])
-    return tuple(
-        Trial(
-            alpha,
-            float(np.average(flags[usual], weights=points.counts[usual])),
-            None if usual.all() else float(np.average((flags | known)[~usual], weights=weights)),
-        )
-        for alpha, flags in zip(ALPHAS, novel, strict=True)
-    )
+        folds.append((held, seen, plan.decoys(seen, generator), attacks))
+    trials: list[Trial] = []
+    for alpha in ALPHAS:
+        novel = np.zeros(len(usual), dtype=bool)
+        for held, seen, decoys, attacks in folds if alpha else ():
+            boxes = normal_boxes(plan, seen, decoys, alpha, attacks)
+            novel[held] = ~known[held] & ~in_any(boxes, points.codes[held])
+        false_alarms = float(np.average(novel[usual], weights=points.counts[usual]))
+        found = None if usual.all() else float(np.average((novel | known)[~usual], weights=weights))
+        trials.append(Trial(alpha, false_alarms, found))
+        if false_alarms > max_false_alarms or (found or 0) >= _NEARLY_ALL:
+            break
+    return tuple(trials)
 
 
 def best_alpha(trials: tuple[Trial, ...], max_false_alarms: float, attacks: float) -> float:
-    """Return the strictest α that is quiet enough, unless a looser one will evidently do.
+    """Return the strictest quiet α of those tried, or 0 if it gains nothing beyond noise.
 
-    Tightness that is not needed raises false alarms once the traffic changes. So α is 0 if the
-    strictest gains nothing beyond noise, which is two standard errors of a share of so many
-    `attacks`; and else it is the loosest that finds nearly all, if one does.
+    Tightness that is not needed raises false alarms once the traffic changes. Noise is two
+    standard errors of a share of so many `attacks`.
     """
-    quiet = [trial for trial in trials if trial.false_alarms <= max_false_alarms]
-    if attacks:
-        gains = [(trial.detection or 0) - trial.false_alarms for trial in quiet]
-        if gains[-1] - gains[0] <= max(_LEAST_NOISE, attacks**-0.5):
-            return quiet[0].alpha
-    return next((t for t in quiet if (t.detection or 0) >= _NEARLY_ALL), quiet[-1]).alpha
+    best = [trial for trial in trials if trial.false_alarms <= max_false_alarms][-1]
+    if best.detection is None:
+        return best.alpha
+    gain = best.detection - best.false_alarms - (trials[0].detection or 0)
+    return best.alpha if gain > max(_LEAST_NOISE, attacks**-0.5) else 0.0
 
 
 def _kinds(attacks: Points) -> IntArray:
