@@ -7,7 +7,6 @@ dataclasses of those), so that a model can be saved without pickle or library in
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import replace
 from numbers import Real
 from typing import Any, ClassVar, Self
 
@@ -29,6 +28,7 @@ from helpers.detectors.core.threshold import threshold_below_glare, threshold_fo
 
 CHUNK_BYTES = 2**23
 _LEAST_WIDTH = 64  # Most scorers work on more numbers than a narrow row holds.
+_ROWS_FOR_SPAN = 20_000
 _FOLDS = 5
 _HELD_OUT_ALERTS = 20  # Folds are fitted until their rows hold about this many alerts.
 
@@ -137,7 +137,7 @@ class OutlierDetector(OutlierMixin, Detector):
         Rows that score above it are anomalies. It lies between two distinct training scores.
         A method fits a short, wide table better than it will fit new rows, so there a guarded
         detector takes the scores from held-out folds. ``contamination=None`` fits no folds, and
-        puts the threshold above all ordinary training rows.
+        puts the threshold above the ordinary training rows (at most 20,000 of them, under a guard).
     """
 
     _saved: ClassVar[tuple[str, ...]] = ("encoding_", "threshold_")
@@ -172,14 +172,15 @@ class OutlierDetector(OutlierMixin, Detector):
         guard, far_out, glare = survey(self.schema_, values)
         self.n_far_out_ = int(far_out.sum())
         self._fit_distinct(distinct.where(np.bincount(distinct.inverse, ~far_out) > 0))
+        if not isinstance(share := self.contamination, Real):
+            spaced = np.flatnonzero(~far_out)[:: 1 + len(values) // _ROWS_FOR_SPAN]
+            scores = self._in_chunks(self._score_values, values[spaced])
+            self.threshold_ = self._fit_threshold(scores, np.ones(len(scores), dtype=np.int64))
+            self.guard_ = guard.spanning(scores).above(self.threshold_)
+            return
         scores = self._in_chunks(self._score_values, distinct.rows)[distinct.inverse]
         ordinary = scores[~far_out]
-        span = float(np.ptp(ordinary))
-        self.guard_ = replace(guard, floor=float(ordinary.min()), span=span if span > 1e-6 else 1.0)
-        if not isinstance(share := self.contamination, Real):
-            self.threshold_ = self._fit_threshold(ordinary, np.ones(len(ordinary), dtype=np.int64))
-            self.keep_glaring_above(self.threshold_)
-            return
+        self.guard_ = guard.spanning(ordinary)
         width = most_coordinates(self.schema_)
         # With more rows than this, even a full covariance matrix is learnt well enough.
         if len(values) < min(100 * width + 5 * width**2, 50_000):

@@ -82,6 +82,11 @@ class Guard:
             total += check.glare(column)
         return total
 
+    def spanning(self, scores: FloatArray) -> "Guard":
+        """Return a guard for a method that gives its ordinary rows these scores."""
+        span = float(np.ptp(scores))
+        return replace(self, floor=float(scores.min()), span=span if span > 1e-6 else 1.0)
+
     def above(self, score: float) -> "Guard":
         """Return a guard that lifts glaring rows above this score too."""
         return replace(self, span=max(self.span, score - self.floor))

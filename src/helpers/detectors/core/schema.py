@@ -1,6 +1,7 @@
 """Read raw mixed columns into one float matrix, the same way at fit and at scoring time."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -51,8 +52,13 @@ class Schema:
                 values[:, position] = _as_numbers(column, self.names[position])
             else:
                 codes, texts = _as_text(column)
-                values[:, position] = pd.Index(categories).get_indexer(texts)[codes]
+                known = self._positions[position]
+                values[:, position] = np.array([known.get(text, UNSEEN) for text in texts])[codes]
         return values
+
+    @cached_property
+    def _positions(self) -> list[dict[str, int]]:
+        return [{name: at for at, name in enumerate(names or ())} for names in self.categories]
 
 
 def as_frame(estimator: BaseEstimator, X: Any, *, reset: bool) -> pd.DataFrame:
@@ -96,7 +102,10 @@ def _as_text(column: pd.Series) -> tuple[Any, list[str]]:
         codes, distinct = pd.factorize(column, use_na_sentinel=False)
     except TypeError:  # Lists and dicts cannot be hashed.
         codes, distinct = pd.factorize(column.map(str))
-    return codes, [_category_name(value) for value in distinct]
+    if isinstance(distinct, pd.CategoricalIndex) and types.is_string_dtype(distinct.categories):
+        distinct = distinct.to_numpy(dtype=object)
+    cells = distinct.tolist() if types.is_string_dtype(distinct) else distinct
+    return codes, [cell if type(cell) is str else _category_name(cell) for cell in cells]
 
 
 def _category_name(value: Any) -> str:
