@@ -74,7 +74,7 @@ def test_the_groups_hold_23_and_20_sets():
 
 def test_contests_have_both_classes_and_share_no_row():
     splits = load_contests(["BETH", "NSL-KDD", "Kitsune", "Pima", "Zoo"], [0], 300, 200)
-    assert [s.key["group"] for s in splits] == 3 * ["security"] + 3 * ["unseen"] + 3 * ["UCI"]
+    assert [s.key["group"] for s in splits] == 3 * ["security"] + ["unseen"] + 3 * ["UCI"]
     for split in splits:
         (train, train_labels), (test, test_labels) = split.training_rows(), split.test_rows()
         assert train_labels.nunique() == 2

@@ -29,7 +29,8 @@ def thinned_weights(points: FloatArray, probes: FloatArray) -> FloatArray:
     def copies(chunk: FloatArray) -> IntArray:
         squares = chunk @ factor
         squares += lengths
-        return np.count_nonzero(squares.T <= squared_radius - (chunk**2).sum(axis=1), axis=0)
+        limits = squared_radius - (chunk**2).sum(axis=1, keepdims=True)
+        return np.count_nonzero(squares <= limits, axis=1)
 
     # Three rows are no flood, however short the table.
     heaviest = max(_HEAVIEST * len(probes), 3)
