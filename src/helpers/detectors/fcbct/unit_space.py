@@ -10,7 +10,7 @@ from helpers.detectors.core.encoding import Encoding
 from helpers.detectors.core.schema import Schema
 
 MAX_CORRELATION = 0.98
-_BLOCK_ROWS = 1024
+_BLOCK_ROWS = 4096
 
 
 @dataclass(frozen=True)
@@ -37,11 +37,18 @@ class UnitSpace:
     ) -> tuple[Self, FloatArray]:
         """Learn from `values`, each repeated `counts` times, and return their coordinates too."""
         encoding = Encoding.fit(schema, values, "minmax", counts)
-        points = encoding.transform(values)
+        # One table serves for both steps, block by block, since copying a large one is slow.
+        table = np.empty((len(values), len(encoding.origins) + 1))
+        points = table[:, :-1]
+        for rows in _blocks(len(values)):
+            points[rows] = encoding.transform(values[rows])
         lower, upper = points.min(axis=0), points.max(axis=0)
         kept = _independent(points, upper > lower, max_correlation, counts)
         space = cls(encoding, kept, lower[~kept], upper[~kept])
-        return space, space._reduce(points)
+        reduced = table[:, : kept.sum() + 1]
+        for rows in _blocks(len(values)):
+            reduced[rows] = space._reduce(points[rows])
+        return space, reduced
 
     def transform(self, values: FloatArray) -> FloatArray:
         """Return the coordinates of each row."""
@@ -50,10 +57,11 @@ class UnitSpace:
     def _reduce(self, points: FloatArray) -> FloatArray:
         dropped = points.compress(~self.kept, axis=1)
         outside = np.linalg.norm(dropped - dropped.clip(self.lower, self.upper), axis=1)
-        # Taking one column too many saves a second copy of a large table.
-        reduced = points.take(np.append(np.flatnonzero(self.kept), 0), axis=1, mode="clip")
-        reduced[:, -1] = outside
-        return reduced
+        return np.column_stack([points.compress(self.kept, axis=1), outside])
+
+
+def _blocks(n_rows: int) -> list[slice]:
+    return [slice(start, start + _BLOCK_ROWS) for start in range(0, n_rows, _BLOCK_ROWS)]
 
 
 def _independent(
@@ -62,8 +70,7 @@ def _independent(
     """Keep each varying coordinate unless it is too like an earlier one that was kept."""
     weights = np.ones(len(points)) if counts is None else counts
     mean, products = weights @ points / weights.sum(), np.zeros((points.shape[1],) * 2)
-    for start in range(0, len(points), _BLOCK_ROWS):
-        rows = slice(start, start + _BLOCK_ROWS)
+    for rows in _blocks(len(points)):
         centred = (points[rows] - mean) * np.sqrt(weights[rows, None])
         products += centred.T @ centred
     norms = np.sqrt(products.diagonal())

@@ -72,7 +72,10 @@ class Network(AnomalyClassifier):
     def _points(self, values: FloatArray) -> Any:
         import torch
 
-        return torch.tensor(self.encoding_.transform(self._logarithms(values)), dtype=torch.float32)
+        def encode(rows: FloatArray) -> Any:
+            return self.encoding_.transform(self._logarithms(rows)).astype(np.float32, order="C")
+
+        return torch.from_numpy(self._in_chunks(encode, values))
 
     def _outputs(self, values: FloatArray) -> FloatArray:
         parts = self._points(values).split(_SCORED_ROWS)
