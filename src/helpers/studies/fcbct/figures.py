@@ -18,7 +18,7 @@ SHAPE_COLOURS = dict(zip(SHAPES, PALETTE, strict=False))
 
 
 def _means(trials: Trials, metric: str) -> pd.DataFrame:
-    means = each_set(by_fold(trials.table(rates), metric)).reset_index()
+    means = each_set(by_fold(trials.table(rates), metric)).clip(0, 100).reset_index()
     means.insert(2, "metric", metric)
     statuses = means["dataset"].map(set_statuses(trials))
     return means.rename(columns={"measured": "mean"}).assign(data=statuses)
@@ -35,7 +35,7 @@ def method_panels(trials: Trials, metric: str) -> Plot:
     for axis, (name, part) in zip(axes.flat, frame.groupby("dataset", sort=False), strict=True):
         places, mean = part["method"].map(methods.index), part["mean"]
         axis.hlines(places, 0, 1, "#E8E8E8", lw=0.8, transform=axis.get_yaxis_transform(), zorder=0)
-        axis.hlines(places, part["low"].clip(0), part["high"].clip(0, 100), SLATE, lw=1, zorder=2)
+        axis.hlines(places, part["low"], part["high"], SLATE, lw=1, zorder=2)
         axis.scatter(mean, places, 36, list(part["method"].map(method_colour)), zorder=3)
         (marker,) = axis.plot(part["reported"], places, **PAPER_MARKER)
         axis.set_title(name, weight="bold" if name == "Mean" else "normal")
