@@ -1,10 +1,12 @@
 """The ``detect`` command. Heavy imports wait inside it, to keep --help quick."""
 
+import gc
 import signal
 import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import import_module
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -124,6 +126,7 @@ def detect(
     ] = Options.sql_dialect,
 ) -> None:
     """Find who and what is odd in your files, with reasons and a report."""
+    _import_libraries()
     with _ending_cleanly():
         options = Options(
             files=files,
@@ -148,6 +151,15 @@ def detect(
             decimal=DECIMAL_MARKS.get(decimal, decimal),
         )
         (_stream if options.streams else _run)(options)
+
+
+def _import_libraries() -> None:
+    """Keep the collector from searching the libraries for garbage, which slows a small run."""
+    if "sklearn" not in sys.modules:
+        gc.disable()
+        import_module("helpers.analysis.run")
+        gc.freeze()
+        gc.enable()
 
 
 def _run(options: Options) -> None:

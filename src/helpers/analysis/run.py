@@ -74,7 +74,7 @@ def _detect(options: Options, folder: OutputFolder, progress: Progress) -> Findi
         (model, folds, notes), total = _train(options, tables, baseline, progress)
     watch = start_watch(options, tables, model.columns, model.behaviour, baseline, folder.scratch)
     folder.claim(*[INCIDENTS] * (watch is not None))
-    if hasattr(model.rule_book, "verdicts"):
+    if model.rule_book is not None:
         _write_rules(model, options, folder)
     with progress.stage("Scoring", total) as advance:
         scorer = Scorer(tables, model, folds, options.group_by, watch)

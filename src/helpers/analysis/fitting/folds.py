@@ -14,15 +14,24 @@ from helpers.arrays import BoolArray, IntArray
 FOLDS = 5
 NO_FOLD = -1
 COMMON_COPIES = 20
+_ODD_NUMBER = np.uint64(0x9E37_79B9_7F4A_7C15)  # Multiplying by it stirs the bits and loses none.
 
 Hashes = NDArray[np.uint64]
 
 
 def row_hashes(features: pd.DataFrame) -> Hashes:
     """Return a number that equal rows share, also when one was saved with fewer digits."""
-    with np.errstate(over="ignore"):
-        rounded = features.astype(dict.fromkeys(features.select_dtypes(float), np.float32))
-    return pd.util.hash_pandas_object(rounded, index=False).to_numpy()
+    hashes = np.zeros(len(features), dtype=np.uint64)
+    for _, column in features.items():
+        if column.dtype.kind == "f":
+            with np.errstate(over="ignore"):
+                short = column.to_numpy(np.float32)
+            cells = np.where(np.isnan(short), np.float32("nan"), short).view(np.uint32)
+        else:
+            cells = pd.util.hash_array(column.array)
+        hashes = (hashes ^ cells) * _ODD_NUMBER
+        hashes ^= hashes >> np.uint64(29)
+    return hashes
 
 
 def is_common(hashes: Hashes, labels: Labels) -> BoolArray:

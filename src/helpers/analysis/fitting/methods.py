@@ -105,7 +105,7 @@ class Task:
     @property
     def tests_on_periods(self) -> bool:
         """Whether the detector chooses its settings on another period or group of the rows."""
-        return self.supervised and hasattr(new_detector(self.method), "verdicts")
+        return self.supervised and self.method == "rulebook"
 
     @property
     def rate(self) -> float | None:

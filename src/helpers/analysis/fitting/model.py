@@ -163,7 +163,9 @@ def with_text_measured(features: pd.DataFrame, text: TextFeatures | None) -> pd.
     if text is None:
         return features
     others = features.drop(columns=text.feature_names_in_)
-    return others.join(text.transform(features[text.feature_names_in_]), rsuffix=" (measured)")
+    measures = text.transform(features[text.feature_names_in_])
+    taken = {name: f"{name} (measured)" for name in measures if name in others}
+    return pd.concat([others, measures.rename(columns=taken)], axis=1)
 
 
 def percent(share: float) -> str:
