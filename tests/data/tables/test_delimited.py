@@ -46,6 +46,8 @@ UNTIDY = {
     "a summary as wide as the table": CLEAN + "Summary\nflows,bytes,bps\n3,16197,5\n",
     "a summary in one line": CLEAN + "Summary: total flows: 3, total bytes: 16197\n",
     "padded remarks": CLEAN + "Total,16197,\n,,\nExported by the sensor,,\n",
+    "spaces and a count of rows": CLEAN.replace(",", " ") + "3 rows selected, in all\n",
+    "a count of packets": CLEAN + "3 packets captured\n",
     "half a last line": CLEAN + "db,15",
     "half a last quotation": CLEAN + 'db,15,"0',
     "psql": " host | bytes | rate\n------+-------+-----\n"
@@ -119,6 +121,7 @@ def test_tab_separated_text_may_hold_bare_quotation_marks(write):
         (CLEAN + "db\ndb,1,2\n", "line 5 has 1 field"),
         (CLEAN + "db,1,2,3\n", "line 5 has 4 field"),
         ('n,note\n1,a\n2,"open\n3,b\n4,c\n', "line 3: a quotation mark is not closed"),
+        ("first seen   to port   bytes\n2024-05-01   80   12\n", "lined up with spaces"),
         ("rate\n1,5\n2,5\n", "'rate' has 1 field"),
         ("a;b\n1,234;1\n2,500;2\n", "'1,234' could mark decimals or thousands"),
         ("a," * 5001 + "a\n", "5,002 columns; the limit is 5,000"),
@@ -126,7 +129,7 @@ def test_tab_separated_text_may_hold_bare_quotation_marks(write):
         ("a,b\n" + "1,x\n" * 300 + "1," + "x" * 1_000_001, "over the limit"),
         ("x" * 17_000_000, "a line is over the limit"),
     ],
-    ids=range(12),
+    ids=range(13),
 )
 def test_faults_are_named(write, text, message):
     with pytest.raises(TableError, match=message):

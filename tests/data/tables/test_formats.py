@@ -56,6 +56,13 @@ def test_zip_of_one_file(tmp_path):
         read_table(path)
 
 
+@pytest.mark.parametrize("orient", ["columns", "split", "records", "table"])
+def test_json_as_pandas_writes_it(tmp_path, orient):
+    flows = pd.concat([FLOWS] * 20, ignore_index=True)
+    flows.to_json(tmp_path / "flows.json", orient=orient)
+    assert_frame_equal(read_table(tmp_path / "flows.json")[list(flows)], flows)
+
+
 def test_parquet(tmp_path):
     FLOWS.to_parquet(tmp_path / "flows.parquet")
     assert_frame_equal(read_table(tmp_path / "flows.parquet"), FLOWS)

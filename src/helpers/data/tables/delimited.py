@@ -34,7 +34,7 @@ from helpers.data.tables.table import (
 _SEPARATORS = {"\t": "tab", ";": "semicolon", "|": "bar", ",": "comma", " ": "space"}
 _FOOTER_LINES = 20
 _SUMMARY = re.compile(r"\W*(summary|statistics|totals?)\b", re.IGNORECASE)
-_REMARK = re.compile(r"\s*([^\W\d][\w ]*: |[#(*=]|--)")
+_REMARK = re.compile(r"\s*([^\W\d][\w ]*: |[#(*=]|[-+]-|\d+ (row|record|line|packet|flow)s?\b)")
 
 
 @dataclass(frozen=True)
@@ -76,6 +76,11 @@ def open_delimited(file: TextFile, head: list[str]) -> Table:
     skipped_lines = records[header.skip - 1][1] if header.skip else 0
 
     width = len(header.names)
+    if width == 1 and len(re.findall(r"\S  +\S", header.names[0])) > 1:
+        raise TableError(
+            "its columns are lined up with spaces, which also occur inside names or cells. "
+            "Export it as CSV or JSON."
+        )
 
     def read() -> Generator[Columns, None, None]:
         with file.open() as stream:
@@ -118,10 +123,16 @@ def find_dialect(head: list[str]) -> Dialect:
     if any(fits.values()):
         return max(fits, key=fits.__getitem__)
     spaces = Dialect(" ", padded=True)
-    # A last line may be half-written.
-    whole = head[:-1] if len(head) > 2 and is_unfinished(head[-1]) else head
-    widths = {len(row) for row in spaces.reader(whole) if filled(row)}
-    return spaces if len(widths) == 1 and widths != {1} else Dialect(",")
+    lines = [line for line in head if line.strip()]
+    widths = [len(row) for row in spaces.reader(lines)]
+    end = next((n for n, width in enumerate(widths) if width != widths[0]), len(widths))
+    # Words part at spaces too, so only a footer or a half-written line may differ.
+    regular = end == len(widths) or (end > 2 and _ends_the_table(lines[end]))
+    return spaces if widths and widths[0] > 1 and regular else Dialect(",")
+
+
+def _ends_the_table(line: str) -> bool:
+    return is_unfinished(line) or bool(_SUMMARY.match(line) or _REMARK.match(line))
 
 
 def _has_bare_quotes(head: list[str]) -> bool:

@@ -234,6 +234,8 @@ def records_in(value: Record, *, alone: bool = False) -> list[Record]:
     That is CloudTrail's ``Records``, or in an object that is `alone` in its file, a list of
     objects that makes up nearly all of it, as in the answers of web services.
     """
+    if alone and (records := _rows_of_data_frame(value)):
+        return records
     lists: list[Any] = [value.get("Records")]
     if alone:
         inner = (item for part in value.values() if type(part) is dict for item in part.values())
@@ -243,6 +245,18 @@ def records_in(value: Record, *, alone: bool = False) -> list[Record]:
         if objects and (items is lists[0] or len(str(items)) > 0.75 * len(str(value))):
             return items
     return [value]
+
+
+def _rows_of_data_frame(value: Record) -> list[Record]:
+    """Return the rows of what pandas writes: by default, or with ``orient="split"``."""
+    if {"columns", "data"} <= value.keys() <= {"columns", "index", "data"}:
+        return [dict(zip(map(str, value["columns"]), row, strict=True)) for row in value["data"]]
+    first = next(iter(value.values()), None)
+    if type(first) is not dict or not all(map(str.isdecimal, first)):
+        return []
+    if any(type(column) is not dict or column.keys() != first.keys() for column in value.values()):
+        return []
+    return [{name: column[row] for name, column in value.items()} for row in first]
 
 
 def _batched(sized: Iterable[tuple[Record, int]], keys: Keys) -> Iterator[list[Record]]:
