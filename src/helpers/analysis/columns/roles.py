@@ -80,7 +80,7 @@ class Column:
 
 
 def assign_roles(
-    sample: Sample, options: Options, to_score: Sequence[Table] = (), *, with_text: bool = False
+    sample: Sample, options: Options, to_score: Sequence[Table] = (), *, with_text: bool = True
 ) -> tuple[Column, ...]:
     """Return a role for each training column. The user's options come first.
 
