@@ -1,69 +1,66 @@
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.metrics import roc_curve
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.tree import DecisionTreeClassifier
 
-from helpers.data import Dataset, Source, load_kdd99
-from helpers.detectors.ifrscad.classifier import IFRSCAD
-from helpers.detectors.rulebook.classifier import RuleBook
+from helpers.data import Dataset, Source
+from helpers.detectors import RuleBook
+from helpers.evaluation.trial import run_trials
 from helpers.studies.ifrscad import rulebook_study as study
-from helpers.studies.ifrscad.protocol import distinct_split, file_split
+from helpers.studies.ifrscad.rulebook_exhibits import dots
 
 
-def connections(size, seed, kinds=("flood", "scan")):
-    generator = np.random.default_rng(seed)
-    classes = pd.Series(generator.choice(["normal"] * 4 + list(kinds), size), dtype="category")
+def connections():
+    classes = pd.Series(np.repeat(["normal", "flood", "scan", "rare"], [900, 400, 80, 9]))
+    noise = np.random.default_rng(0).normal(size=(2, len(classes)))
     features = pd.DataFrame(
-        {
-            kind: generator.normal(0, 1, size) + 5 * (classes == kind)
-            for kind in ("flood", "scan", "new")
-        }
-    ).assign(service=pd.Categorical(generator.choice(["web", "mail"], size)))
-    labels = (classes != "normal").astype(int)
-    return Dataset(features, labels, classes, Source("test", "simulated", str(seed)))
-
-
-def test_the_ablation_shows_what_finds_an_unseen_attack(tmp_path, monkeypatch):
-    monkeypatch.setenv("ANOMALYBOOK_CACHE", str(tmp_path))
-    monkeypatch.setenv("ANOMALYBOOK_JOBS", "1")
-    table = study.rulebook_ablation(connections(600, 0), connections(400, 1, ["new"]))
-    table = table.set_index("variant")
-    assert len(table) == 8
-    assert table.loc[study.RULE_BOOK, "detection"] > 0.8
-    assert table.loc[study.BOOSTED, "detection"] < 0.2
-    assert (table["detection at 10%"] >= table["detection at 5%"]).all()
-    same_rules = table.loc[[study.RULE_BOOK, "Rule book without the graded score"], "accuracy"]
-    assert same_rules.nunique() == 1
-
-
-def test_an_outcome_repeats_the_models_own_rates():
-    train, test = connections(500, 0), connections(300, 1)
-    outcome = study.assess(RuleBook(0.85), file_split(train, test))
-    assert outcome.book.classes_.tolist() == ["flood", "normal", "scan"]
-    flags, scores = (
-        outcome.book.is_anomaly(test.features),
-        outcome.book.anomaly_score(test.features),
+        {"flood": noise[0] + 9 * (classes == "flood"), "scan": noise[1] + 9 * (classes == "scan")}
     )
-    assert outcome.summary()["accuracy"] == (flags == test.labels).mean()
-    false_alarms, detections, _ = roc_curve(test.labels, scores)
-    assert outcome.detection_at(0.1) >= detections[false_alarms <= 0.1].max()
+    labels, source = (classes != "normal").astype(int), Source("made up", "simulated", "0")
+    return Dataset(features, labels, classes.astype("category"), source)
 
 
-@pytest.mark.filterwarnings("ignore:For backward compatibility")
-def test_the_quick_ripper_score_is_wittgensteins():
-    pytest.importorskip("wittgenstein")
-    train, rows = connections(300, 0), connections(25, 1).features
-    model = study.Ripper().fit(train.features, train.labels.to_numpy())
-    expected = model.model_.predict_proba(rows.astype({"service": object}))[:, 1]
-    np.testing.assert_allclose(model.anomaly_score(rows), expected)
+def test_a_type_that_is_left_out_is_tested_and_never_trained_on():
+    splits = study.without_each_type(connections(), 500, 100, seed=0)
+    assert [split.key["type"] for split in splits] == ["flood", "scan"]
+    trained, tested = (
+        splits[0].data.classes.iloc[rows].astype(str).value_counts().to_dict()
+        for rows in (splits[0].train, splits[0].test)
+    )
+    assert trained == {"normal": 350, "scan": 80, "rare": 9}
+    assert tested == {"normal": 150, "flood": 100}
 
 
-def test_targets_on_the_kdd99_holdout(real_data):
-    split = distinct_split(load_kdd99())
-    paper = study.assess(IFRSCAD(), split).summary()
-    assert paper["false alarms"] <= 1 - 0.9699
-    assert paper["detection"] >= 0.9629
-    book = study.assess(RuleBook(0.85), split).summary()
-    assert book["rules"] <= 100
-    assert book["conditions"] <= 8
-    assert book["balanced accuracy"] >= 0.985
+def test_a_shortened_set_keeps_some_anomalies_and_shares_no_row():
+    (split,) = study.adbench_splits(["cardio"], 20, seed=0)
+    (train, train_labels), (test, _) = split.training_rows(), split.test_rows()
+    assert train_labels.sum() == 5
+    assert len(train) <= 25
+    assert train.index.intersection(test.index).empty
+
+
+def test_sizes_count_rules_and_leaves():
+    models = {
+        "book": RuleBook(0, max_rules=2),
+        "tree": DecisionTreeClassifier(max_leaf_nodes=2),
+        "forest": RandomForestClassifier(3, max_leaf_nodes=2),
+    }
+    splits = study.without_each_type(connections(), 500, 100, seed=0)[:1]
+    table = run_trials(models, splits, inspect=study.size_of).table(study.measures)
+    assert table["rules"].tolist() == [2, 2, 6]
+
+
+def test_rates_by_hand():
+    rates = study.rates([0, 0, 0, 1, 1], [False, False, True, True, False], [0, 1, 3, 4, 2])
+    assert rates["accuracy"] == pytest.approx(3 / 5)
+    assert rates["false alarms"] == pytest.approx(1 / 3)
+    assert rates["detection"] == rates["found at 10%"] == 0.5
+    assert rates["average precision"] == pytest.approx((1 + 2 / 3) / 2)
+
+
+def test_each_method_has_a_dot_on_each_line():
+    table = pd.DataFrame({"Rule book": [0.9, 0.2], "RIPPER": [0.5, 0.1]}, index=["a", "b"])
+    _, book, ripper = dots(table, "Detection").axes[0].collections
+    assert book.get_offsets().tolist() == [[0.9, 0], [0.2, 1]]
+    assert ripper.get_label() == "RIPPER"

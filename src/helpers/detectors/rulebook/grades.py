@@ -11,9 +11,9 @@ from sklearn.linear_model import LogisticRegression
 from helpers.arrays import BoolArray, FloatArray
 from helpers.detectors.rulebook.grid import Codes, Grid
 
-_SOFTNESS = 0.05
-_CRISP = 0.05
-_C = 2.0
+_SOFTNESS = 0.05  # Over this share of the rows, the odds of meeting a limit change by a factor e.
+_CRISP = 0.05  # The degree of a category, or an empty cell, that a condition does not allow.
+_C = 2.0  # The regression's, as scikit-learn names it.
 
 
 @dataclass(frozen=True)
