@@ -4,7 +4,6 @@ import hashlib
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from html import escape
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +11,6 @@ import pandas as pd
 from IPython.display import publish_display_data
 
 from helpers.analysis.options import DECIMAL_MARKS, Options
-from helpers.analysis.results.findings import Findings
-from helpers.analysis.results.outputs import REPORT
 from helpers.analysis.results.summary import visible
 from helpers.evaluation.runner import STANDALONE_FOLDER
 from helpers.report.tables import to_html
@@ -51,11 +48,3 @@ def show_table(frame: pd.DataFrame) -> None:
     safe = frame.map(lambda cell: visible(cell) if isinstance(cell, str) else cell)
     html = to_html(safe.rename(columns=visible), 3, "")
     publish_display_data({"text/html": html, "text/plain": safe.to_string(index=False)})
-
-
-def show_report(findings: Findings) -> None:
-    """Show the report in a frame, which JupyterLab drops from a notebook that it did not run."""
-    page = escape((findings.options.out / REPORT).read_text(encoding="utf-8"))
-    style = "width: 100%; height: 40rem; border: 1px solid #8884"
-    frame = f'<iframe title="The report" sandbox="allow-scripts" style="{style}" srcdoc="{page}">'
-    publish_display_data({"text/html": f"{frame}</iframe>"})

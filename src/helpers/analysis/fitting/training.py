@@ -115,6 +115,9 @@ def _threshold(
         scores, glare = held_out_scores(
             detector, folds, normal, examples.features, others, task.rate
         )
+        if not task.decides and (glare == 0).any():
+            # Held-out rows may score above all training rows, and so above a glaring one.
+            detector.keep_glaring_above(scores[glare == 0].max())
     threshold = Threshold(task.own_threshold, None, scores, task.baseline, glare)
     return threshold.at_rate(task.rate) if task.rate else threshold
 
