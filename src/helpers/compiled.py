@@ -19,7 +19,8 @@ def compiled(function: Any = None, /, **options: Any) -> Any:
 class _Compiled:
     def __init__(self, function: Callable[..., Any], options: dict[str, Any]) -> None:
         update_wrapper(self, function)
-        self._function, self._options = function, {"nogil": True} | options
+        self._function = function
+        self._options: dict[str, Any] = {"nogil": True} | options
 
     @cached_property
     def _dispatcher(self) -> Any:

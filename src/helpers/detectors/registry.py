@@ -69,7 +69,7 @@ def make_detector(detector: Any, /, **parameters: Any) -> Any:
         detector = _find_class(detector)
     if not hasattr(detector, "fit"):
         raise TypeError(f"{detector!r} is not an estimator: it has no fit method.")
-    ours = {
+    ours: dict[str, Any] = {
         name: parameters.pop(name)
         for name in ("normal_label", "contamination")
         if name in parameters and not _takes(detector, name)

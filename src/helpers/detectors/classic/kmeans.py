@@ -41,7 +41,7 @@ def cluster_means(points: FloatArray, counts: IntArray, labels: IntArray) -> Flo
     return members @ points / members.sum(axis=1, keepdims=True)
 
 
-def populous(sizes: FloatArray) -> BoolArray:
+def populous(sizes: FloatArray | IntArray) -> BoolArray:
     """Mark the clusters that count as normal: a few odd rows can win a cluster of their own."""
     rows = int(sizes.sum())
     return sizes > min(max(a_few(rows), rows / 50), sizes.mean() / 4)

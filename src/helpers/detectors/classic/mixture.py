@@ -70,6 +70,9 @@ class MixtureDetector(OutlierDetector):
         "max_iter": [Interval(Integral, 1, None, closed="left")],
         "random_state": ["random_state"],
     }
+    weights_: FloatArray
+    means_: FloatArray
+    precisions_cholesky_: FloatArray
 
     def __init__(
         self,

@@ -61,7 +61,7 @@ def survey(schema: Schema, values: FloatArray) -> Survey:
 
 
 def _seldom(rows: BoolArray) -> bool:
-    return np.count_nonzero(rows) <= max(min(2, len(rows) // _RARER), len(rows) // 100)
+    return int(np.count_nonzero(rows)) <= max(min(2, len(rows) // _RARER), len(rows) // 100)
 
 
 def _rare(tally: IntArray, most: int = _TWICE) -> BoolArray:

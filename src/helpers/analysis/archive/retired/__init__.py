@@ -6,9 +6,14 @@ Their numbers are fixed for good: a saved model must give the scores that it alw
 from typing import Any, NoReturn
 
 
-def refuse_to_fit(detector: Any, *_: Any) -> NoReturn:
-    """Stand in for each step of fitting."""
-    raise TypeError(
-        f"{type(detector).__name__} comes from an earlier release's model file, and can only "
-        "score. To learn from new rows, start from helpers.detectors.make_detector."
-    )
+class Retired:
+    """A detector that refuses to learn."""
+
+    def fit(self, *_: Any, **__: Any) -> NoReturn:
+        """Say where to start instead."""
+        raise TypeError(
+            f"{type(self).__name__} comes from an earlier release's model file, and can only "
+            "score. To learn from new rows, start from helpers.detectors.make_detector."
+        )
+
+    _fit_points = _fit_values = fit

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from helpers.analysis.archive.retired import refuse_to_fit
+from helpers.analysis.archive.retired import Retired
 from helpers.arrays import FloatArray
 from helpers.detectors.base import OutlierDetector
 from helpers.detectors.classic.iforest import isolation_scores
@@ -11,7 +11,7 @@ from helpers.detectors.core.trees import Tree
 _Arrays = dict[str, FloatArray]
 
 
-class FirstEnsemble(OutlierDetector):
+class FirstEnsemble(Retired, OutlierDetector):
     """An isolation forest, the sum and the largest of the columns' tails, and two distances."""
 
     _saved = ("trees_", "tails_", "prototypes_", "calibrations_", "n_far_out_")
@@ -19,8 +19,6 @@ class FirstEnsemble(OutlierDetector):
     tails_: tuple[_Arrays, ...]
     prototypes_: tuple[_Arrays, ...]
     calibrations_: tuple[_Arrays, ...]
-
-    fit = _fit_points = refuse_to_fit
 
     def _score_points(self, points: FloatArray) -> FloatArray:
         ends = np.cumsum([column.width for column in self.encoding_.columns])

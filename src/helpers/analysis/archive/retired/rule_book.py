@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy.special import logsumexp
 
-from helpers.analysis.archive.retired import refuse_to_fit
+from helpers.analysis.archive.retired import Retired
 from helpers.arrays import BoolArray, FloatArray, IntArray
 from helpers.detectors.ifrscad.conditions import Choice, Range, conditions_for
 from helpers.detectors.ifrscad.levels import Codes, NumberScale, Scale, encode, total_excess
@@ -15,7 +15,7 @@ from helpers.detectors.rulebook.listing import RuleListing
 _RANGE_CHECK = -2  # In place of a class: this box applies to the rows outside it.
 
 
-class FirstRuleBook(RuleListing):
+class FirstRuleBook(Retired, RuleListing):
     """Rules for known anomalies, a range check, normal rules, and "otherwise" an anomaly.
 
     A box has a flag for each code of each column. A line is a box, or the closing "otherwise".
@@ -32,8 +32,6 @@ class FirstRuleBook(RuleListing):
     risks_: FloatArray
     line_classes_: IntArray
     line_flags_: BoolArray
-
-    fit = _fit_values = refuse_to_fit
 
     def _starts(self) -> IntArray:
         return np.cumsum([0, *(scale.size for scale in self.scales_[:-1])])
