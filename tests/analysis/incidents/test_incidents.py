@@ -168,3 +168,20 @@ def test_a_party_stays_text(run, make_log):
     name = '=cmd|"a,\nb"'
     log = make_log("scan").replace({"src_ip": {SCAN[0]: name}})
     assert listed(run(log)).index[0] == ("'" + name, *SCAN[1:])
+
+
+def test_a_quiet_day_has_no_incidents(run, make_log):
+    log = make_log()
+    model = run(log, "--no-report").model
+    calm = run(log, "--model", model).scores.nsmallest(20, "anomaly_score").index
+    for rows in (log.loc[calm], log[:0], log.loc[calm].assign(src_ip="", dst_ip="", dst_port="")):
+        result = run(rows, "--model", model)
+        assert listed(result).empty
+        assert "0 incidents" in result.report
+
+
+def test_a_scanner_does_not_make_ordinary_conversations_look_busy(run, make_log):
+    log = make_log("scan", rows=1200)
+    log.loc[log["src_ip"] != SCAN[0], ["dst_ip", "dst_port"]] = "198.51.100.1", 443
+    log["src_ip"] = log["src_ip"].where(log["src_ip"] == SCAN[0], log["src_ip"].str[:8])
+    assert not listed(run(log))["reason"][1:].str.contains(" rows in ").any()

@@ -17,6 +17,7 @@ BEAT, STEPS, EVENTS = "beat", "rare steps", "events"
 _FEWEST, _MIN_CROWD = 6, 50
 _MODEST = {EVENTS: 10.0, "distinct": 3.0, "total": 100.0}  # A total is in median rows.
 _KNOWN = 10_000
+_LEAST_GAP = 0.5  # Seconds. Any loop in a program is regular at a faster pace.
 
 
 class Level(NamedTuple):
@@ -26,6 +27,11 @@ class Level(NamedTuple):
     hashes: Hashes
     positions: IntArray
     profiles: pd.DataFrame
+
+    def only(self, kept: BoolArray) -> "Level":
+        """Return some of the profiles. The positions of the others' events then mean nothing."""
+        profiles = self.profiles[kept].reset_index(drop=True)
+        return Level(self.name, self.hashes[kept], kept.cumsum()[self.positions] - 1, profiles)
 
     def measures(self) -> list[str]:
         """Return the names of the measures that count as evidence."""
@@ -138,27 +144,31 @@ class Behaviour:
             if self.parties.time:  # Steadiness counts for more, the longer it lasts.
                 hours = profiles["beats"] * profiles["gap"] / 3600
                 length = np.log2(1 + profiles["beats"] * (1 + hours))
-                profiles[BEAT] = profiles["regularity"] * length
+                profiles[BEAT] = profiles["regularity"] * length * (profiles["gap"] >= _LEAST_GAP)
             levels.append(Level(name, hashes, positions, profiles))
         return levels
 
     def evidence(self, level: Level) -> pd.DataFrame:
         """Return the bits by which each profile exceeds the usual, in each measure."""
-        evidence = {}
+        evidence: dict[str, FloatArray] = {}
+        events = level.profiles[EVENTS].to_numpy()
         for measure in level.measures():
-            usual, values = self.usual[f"{level.name} {measure}"], level.profiles[measure]
+            usual, values = (
+                self.usual[f"{level.name} {measure}"],
+                level.profiles[measure].to_numpy(),
+            )
             if measure == BEAT:
                 bits = values - usual.reference
             elif measure == STEPS:  # A mean over a few steps says little.
-                bits = (values - usual.reference) * (np.log2(level.profiles[EVENTS]) / 4).clip(0, 1)
+                bits = (values - usual.reference) * (np.log2(events) / 4).clip(0, 1)
             else:
                 bits = np.log2((values / usual.reference).clip(1)) / usual.doublings
             if measure == EVENTS:  # Among the notable, sheer size counts too.
                 bits += (bits >= NOTABLE) * np.log2(usual.reference / _MODEST[EVENTS]) / 2
             if measure.startswith("total"):  # Many rows make a large total by themselves.
                 bits *= bits > evidence[EVENTS]
-            evidence[measure] = bits.clip(0)
-        return pd.DataFrame(evidence).round(6)
+            evidence[measure] = bits.clip(0).round(6)
+        return pd.DataFrame(evidence, copy=False)
 
     def familiar(self, level: Level, evidence: pd.DataFrame) -> pd.DataFrame:
         """Return where a profile does hardly more than its own key did in the baseline."""

@@ -34,7 +34,7 @@ class Incident:
     Attributes
     ----------
     key : dict
-        Its value in each column of the key; "" where an actor's rows have several.
+        Its value in each column of the key; "" in those that are `varied` among an actor's rows.
     first, last : float
         Seconds; not finite without a time.
     timeline : list of int
@@ -44,6 +44,7 @@ class Incident:
     """
 
     key: dict[str, str]
+    varied: frozenset[str]
     first: float
     last: float
     rows: int
@@ -89,7 +90,10 @@ class Incidents:
         if not self.listed:
             return [f"No incidents by {', '.join(self.parties.key)}."]
         shown = self.listed[:count]
-        who = ["  ".join(value[:45] or "*" for value in i.key.values()) for i in shown]
+        who = [
+            "  ".join("*" if k in i.varied else v[:60] or "-" for k, v in i.key.items())
+            for i in shown
+        ]
         heading = f"{len(self):,} incident{'s' * (len(self) > 1)} by {', '.join(self.parties.key)}:"
         return [heading] + [
             f"{place:3}  {name:{max(map(len, who))}}  {incident.clauses[0][:200]}"
@@ -161,6 +165,7 @@ def describe(
         incidents.append(
             Incident(
                 {name: without_guard(cells[name][n]) * (name in shared) for name in parties.key},
+                frozenset(parties.key).difference(shared),
                 -tally.highest["first"][n],
                 tally.highest["last"][n],
                 rows,

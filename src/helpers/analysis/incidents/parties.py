@@ -14,7 +14,8 @@ from helpers.analysis.columns.roles import Column
 from helpers.data.tables import Rows, name_key
 from helpers.data.tables.table import quoted
 
-_MIN_SPREAD, _MAX_SPREAD, _MAX_AMOUNTS, _MAX_ACTIONS = 3, 5, 2, 2
+_MIN_SPREAD, _MAX_SPREAD, _MAX_AMOUNTS = 3, 5, 2
+_MANY = 10
 _ROWS_SEEN = 5_000
 
 # Each pattern is searched for in a name's words, as in "id orig h" or "source ip address".
@@ -34,10 +35,8 @@ _DEVICE = r"\b(?:host|computer|machine|device|sensor|node|client|ip)(?: ?(?:name
 _RESOURCE = (
     r"\b(?:path|uri|url|stem|request|query|rrname|qname|domain|file ?name|resource|endpoint)$"
 )
-_ACTION = (
-    r"\b(?:event ?(?:name|type|id|code)|action|operation|activity|method|syscall)$"
-    r"|\b(?:status|state|result|outcome|error)(?: ?code)?$"
-)
+_ACTION = r"\b(?:event ?(?:name|type|id|code)|action|operation|activity|method|syscall)$"
+_OUTCOME = r"\b(?:status|state|result|outcome|error)(?: ?code)?$"
 _BYTES = r"byt|octet|\b(?:tot|total) ?(?:len|length)\b"
 _AMOUNT = r"\b(?:amount|amt|size|len|length|cost|quantity|total)\b"
 _NO_SUM = r"\b(?:min|max|mean|avg|std|var|rate|ratio|per|s|missed|header|init|win|bulk|subflow)\b"
@@ -213,6 +212,7 @@ def _guess_key(log: _Log, timed: bool) -> Parties | None:
     )
     unnamed = [name for name in addresses if name not in sources + targets]
     users = [name for name in log.named(_USER) if log.column(name).why != "the label"]
+    users.sort(key=lambda name: (log.filled(name) < 0.5, _fits(" id$", name)))  # Names read better.
     port = _first(log.named(_PORT), lambda name: not _fits(_SOURCE_PORT, name))
     source = _first(sources, addresses.__contains__) or _first(unnamed, log.varies)
     # "source" may also be the file or the product that a row came from.
@@ -233,22 +233,28 @@ def _guess_key(log: _Log, timed: bool) -> Parties | None:
 
 def _with_measures(log: _Log, parties: Parties) -> Parties:
     def usable(*roles: str) -> Callable[[str], bool]:
-        return lambda name: name not in parties.key and log.column(name).role in roles
+        return lambda name: (
+            name not in parties.key
+            and log.column(name).role in roles
+            and not _fits(_SOURCE_PORT, name)
+        )
 
-    def listed(name: str) -> bool:
-        return usable("category", "text")(name) and not _fits(_SOURCE_PORT, name)
+    def one_of_each(*patterns: str) -> list[str]:
+        wanted = (p for p in patterns if not any(_fits(p, name) for name in parties.key))
+        named = (filter(usable("category", "text"), log.named(pattern)) for pattern in wanted)
+        return [name for names in named if (name := _first(names, log.varies))]
 
-    actions = list(filter(usable("category"), log.named(_ACTION)))[:_MAX_ACTIONS]
-    named = filter(listed, log.named("|".join([_PORT, _TARGET, _USER, _RESOURCE])))
-    varied = (name for name in filter(listed, log.names) if len(log.values(name).unique()) >= 10)
-    spread = list(dict.fromkeys([*parties.key[len(parties.actor) :], *named, *actions[:1]]))
+    actions = one_of_each(_ACTION, _OUTCOME)
+    spread = [*parties.key[len(parties.actor) :], *one_of_each(_PORT, _TARGET, _USER, _RESOURCE)]
+    spread += actions[:1]
     if len(spread) < _MIN_SPREAD:  # The names say little, so take what has many values.
-        spread = list(dict.fromkeys([*spread, *varied]))
+        categories = filter(usable("category"), log.names)
+        spread += [name for name in categories if len(log.values(name).unique()) >= _MANY]
     sums = [*filter(counts_bytes, log.names)] or log.named(_AMOUNT)
     amounts = [name for name in filter(usable("number"), sums) if not _fits(_NO_SUM, name)]
     return replace(
         parties,
-        spread=tuple(spread[:_MAX_SPREAD]),
+        spread=tuple(dict.fromkeys(spread))[:_MAX_SPREAD],
         amounts=tuple(amounts[:_MAX_AMOUNTS]),
         actions=tuple(actions) if parties.time else (),
     )

@@ -23,13 +23,17 @@ def find_candidates(
     actors, conversations = levels
     owners = np.empty(len(conversations.hashes), dtype=np.int64)
     owners[conversations.positions] = actors.positions
-    of_actors, of_conversations = (_judged(behaviour, level) for level in levels)
+    alone = np.bincount(owners) == 1  # By actor: whether it has one conversation.
+    flagged = np.flatnonzero(records["flagged"])
+    # Most conversations are plain, and are set aside at once.
+    kept = _best(behaviour.evidence(conversations)) >= NOTABLE
+    kept[conversations.positions[flagged]] = True
+    conversations, owners = conversations.only(kept), owners[kept]
+    of_actors, of_conversations = _judged(behaviour, actors), _judged(behaviour, conversations)
     _credit_main_conversations(of_actors, of_conversations, owners)
 
-    flagged = np.flatnonzero(records["flagged"])
     scores = records["score"][flagged]
     of_conversations["bits", ODD_ROWS] = _odd_rows(conversations, flagged, scores, flagged_scores)
-    alone = np.bincount(owners) == 1
     listed = _own_lines(of_actors["bits"], of_conversations["bits"], conversations, owners, alone)
     rest = ~listed[conversations.positions[flagged]]
     of_actors["bits", ODD_ROWS] = _odd_rows(actors, flagged[rest], scores[rest], flagged_scores)
