@@ -16,7 +16,7 @@ _STEP_VALUES = 256  # With one code for the start of a profile, and one for all 
 _START, _OTHER = 0, 1
 
 
-class Profiles(TransformerMixin, BaseEstimator):  # type: ignore[misc]
+class Profiles(TransformerMixin, BaseEstimator):
     """Sum up the events that share a key, so that a detector can score behaviour.
 
     Unlike most transformers, it returns fewer rows than it gets; `positions` leads back from

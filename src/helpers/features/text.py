@@ -26,7 +26,7 @@ _FENCE = 0.97
 _BITS_BEYOND = np.array([4, 4, 16])  # For each character, digit and mark beyond that quantile.
 
 
-class TextFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
+class TextFeatures(TransformerMixin, BaseEstimator):
     """Describe each column of text by its length, its mix of characters and its surprise.
 
     A text's surprise is the bits that its trigrams cost, beyond what usual text of its length

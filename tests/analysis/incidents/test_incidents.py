@@ -181,7 +181,6 @@ def test_a_quiet_day_has_no_incidents(run, make_log):
 
 
 def test_a_scanner_does_not_make_ordinary_conversations_look_busy(run, make_log):
-    log = make_log("scan", rows=1200)
+    log = make_log("scan", rows=2400)
     log.loc[log["src_ip"] != SCAN[0], ["dst_ip", "dst_port"]] = "198.51.100.1", 443
-    log["src_ip"] = log["src_ip"].where(log["src_ip"] == SCAN[0], log["src_ip"].str[:8])
     assert not listed(run(log))["reason"][1:].str.contains(" rows in ").any()

@@ -81,7 +81,7 @@ def find_parties(
 ) -> Parties | None:
     """Return the parties that `time` and `by` name, or that names and contents show, if any."""
     log = _Log(batches, columns)
-    times = (log.spelt("--time", time),) if time else ()
+    times: tuple[str, ...] = (log.spelt("--time", time),) if time else ()
     if times and not log.has_times(times[0]):
         raise DetectError(f"--time: {quoted(times[0])} holds no dates, times or seconds.")
     times = _whole_time(log, times or log.clocks()[:1])
@@ -202,8 +202,8 @@ def _whole_time(log: _Log, chosen: tuple[str, ...]) -> tuple[str, ...]:
 
 def _guess_key(log: _Log, timed: bool) -> Parties | None:
     if process := log.named(r"^process id$") * bool(log.named(r"^args num$")):  # BETH's columns.
-        actor = (*log.named(r"^host name$"), *process)
-        return Parties(actor, (*actor, *log.named(r"^process name$"))) if timed else None
+        ids = (*log.named(r"^host name$"), *process)
+        return Parties(ids, (*ids, *log.named(r"^process name$"))) if timed else None
     addresses = list(filter(log.holds_addresses, log.names))
     addresses.sort(key=lambda name: log.filled(name) < 0.5)
     sources, targets = (
