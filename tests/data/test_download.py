@@ -328,12 +328,16 @@ def test_beth_comes_from_one_kaggle_archive_behind_a_redirect(server, publish, f
     assert server.requested.count("/store") == 1
 
 
-@pytest.mark.parametrize("source", ["Kaggle", "UCI"])
+@pytest.mark.parametrize("source", ["UCI's files", "Kaggle", "UCI's archive"])
 def test_one_kitsune_capture(server, publish, folder, capsys, source):
     publish("kitsune", "os_scan", rows=2)
-    (features, labels), (uci, _) = CATALOGUE["kitsune"]["os_scan"].links
+    singles, (features, labels), (uci, _) = CATALOGUE["kitsune"]["os_scan"].links
     assert features.url.endswith("kitsune/OS%20Scan%2FOS_Scan_dataset.csv")
-    if source == "Kaggle":
+    assert singles[0].url.endswith("00516/os_scan/OS_Scan_dataset.csv.gz")
+    if source == "UCI's files":
+        for link, content in zip(singles, (PACKETS, PACKET_LABELS), strict=True):
+            server.routes[route_of(link)] = gzip.compress(content)
+    elif source == "Kaggle":
         server.routes[route_of(features)] = zipped({"OS_Scan_dataset.csv": PACKETS})
         server.routes[route_of(labels)] = PACKET_LABELS
     else:
@@ -347,6 +351,7 @@ def test_one_kitsune_capture(server, publish, folder, capsys, source):
     get_data("kitsune", capture="OS Scan")
     assert "18 GB" in capsys.readouterr().err.splitlines()[0]
     assert len(files_under(folder)) == 2
+    assert (route_of(uci) in server.requested) == (source == "UCI's archive")
     data = load_kitsune("os_scan")
     assert (data.status, data.labels.tolist()) == ("official", [0, 1])
 

@@ -89,11 +89,13 @@ def _kitsune(name: str, packets: int) -> Part:
         files, kaggle_folder = ("Mirai_dataset.csv", "mirai_labels.csv"), "Mirai Botnet"
     kaggle = f"{_KAGGLE}/ymirsky/network-attack-dataset-kitsune"
     uci = Link(f"{_UCI}/static/public/516/kitsune+network+attack+dataset.zip")
+    paths = tuple(f"{stem.lower()}/{file}.gz" for file in files)
     return Part(
         f"Kitsune {name}",
-        tuple(f"{stem.lower()}/{file}.gz" for file in files),
+        paths,
         packets,
         links=(
+            tuple(Link(f"{_UCI}/ml/machine-learning-databases/00516/{path}") for path in paths),
             tuple(Link(f"{kaggle}/{quote(f'{kaggle_folder}/{file}', safe='')}") for file in files),
             (uci, uci),
         ),
