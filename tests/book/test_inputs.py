@@ -27,3 +27,12 @@ def test_real_data_needs_one_kitsune_capture_before_anything_runs(chapter, tmp_p
     inputs.fetch_data([chapter], require_real=True)
     assert "kdd99" in fetched
     assert kitsune_captures() == ("mirai",)
+
+
+def test_part_of_a_collection_counts_as_real_data(tmp_path, monkeypatch):
+    monkeypatch.setattr(inputs, "fetch_missing", lambda _: {"adbench": "Could not download"})
+    with pytest.raises(BuildError, match="Could not download"):
+        inputs.fetch_data(["ifrscad_rulebook"], require_real=True)
+    (tmp_path / "adbench").mkdir()
+    (tmp_path / "adbench" / "6_cardio.npz").touch()
+    inputs.fetch_data(["ifrscad_rulebook"], require_real=True)

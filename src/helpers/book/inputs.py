@@ -16,8 +16,10 @@ _NEEDED_BY_PREFIX = {
     "ifrscad_rulebook": ("nsl-kdd", "adbench"),
     "ifrscad_comparison": ("kdd99", "kitsune"),
     "ifrscad_": ("kdd99",),
+    "real_logs": ("logs",),
     "head_to_head": ("beth", "kdd99", "nsl-kdd", "adbench", "kitsune"),
 }
+_COLLECTIONS = {"adbench", "logs"}  # Chapters run on the parts at hand, and say which those are.
 
 
 def fetch_data(chapters: Iterable[str], *, require_real: bool) -> None:
@@ -36,11 +38,11 @@ def fetch_data(chapters: Iterable[str], *, require_real: bool) -> None:
             f"Get its smallest capture with: {download_command('kitsune', 'mirai')}"
         )
     missing = fetch_missing(sorted(needed))
-    # A contest runs on the sets at hand, and takes stand-ins only if there are none.
-    if any(locate("adbench", name) for name in CATALOGUE["adbench"]):
-        partly = missing.pop("adbench", "")
-        if partly and not is_offline():
-            print(f"{partly}\nGoing on with the sets at hand.", file=sys.stderr)
+    for name in missing.keys() & _COLLECTIONS:
+        if any(locate(name, part) for part in CATALOGUE[name]):
+            absent = missing.pop(name)
+            if not is_offline():
+                print(f"{absent}\nGoing on with those at hand.", file=sys.stderr)
     failures = "\n".join(missing.values())
     if failures and require_real:
         raise BuildError(f"--require-real forbids stand-ins, and data is missing.\n{failures}")
