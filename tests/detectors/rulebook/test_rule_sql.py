@@ -109,3 +109,8 @@ def test_unknown_dialects_and_results_are_refused():
         model.to_sql(dialect="oracle")
     with pytest.raises(ValueError, match="result must be one of class"):
         model.to_sql("score")
+
+
+def test_mysql_compares_categories_as_bytes():
+    model = RuleBook().fit(pd.DataFrame({"user": ["Admin", "admin"] * 5}), [1, 0] * 5)
+    assert "AS CHAR)), '') AS BINARY) IN ('Admin')" in model.to_sql(dialect="mysql")

@@ -143,14 +143,15 @@ class _Writer:
     def _choice(self, condition: Choice) -> str:
         categories = set(self._categories[condition.column] or ())
         padded = any(name != name.strip() for name in categories)
-        operand = f"COALESCE({_TEXT if padded else f'TRIM({_TEXT})'}, '')"
+        text = _TEXT if padded else f"TRIM({_TEXT})"
+        operand = self._sql(f"COALESCE({text}, '')", condition.column)
         if self._dialect == "mysql":  # It would ignore case, accents and trailing spaces.
-            operand = f"CAST({operand} AS BLOB)"
-        texts = [text for name in condition.values for text in spellings(name, categories)]
+            operand = f"CAST({operand} AS BINARY)"
+        texts = [form for name in condition.values for form in spellings(name, categories)]
         if not texts:
             return self.literal(condition.negated)
         listed = ", ".join(map(self.literal, dict.fromkeys(texts)))
-        return f"{self._sql(operand, condition.column)} {'NOT ' * condition.negated}IN ({listed})"
+        return f"{operand} {'NOT ' * condition.negated}IN ({listed})"
 
     def _number(self, name: str) -> str:
         number = _NUMBERS[self._dialect]
