@@ -125,14 +125,16 @@ def _beth() -> Split:
         return Dataset(features[known], flags, flags.map({0: "normal", 1: "attack"}), beth.source)
 
     train = labelled(beth.train, beth.events["train"]["sus"])
-    return two_files(train, labelled(beth.test, beth.events["test"]["evil"]))
+    split = two_files(train, labelled(beth.test, beth.events["test"]["evil"]))
+    return replace(split, data=replace(split.data, source=beth.source))
 
 
 def _kitsune() -> Split:
     captures = [load_kitsune(name, max_rows=20_000) for name in kitsune_captures()]
     # Each capture's classes are cut on their own.
     apart = [replace(c, classes=c.labels.astype(str) + c.source.name) for c in captures]
-    return earliest_holdout(Dataset.stack(apart))
+    pooled = Dataset.stack(apart)
+    return earliest_holdout(replace(pooled, source=replace(pooled.source, name="Kitsune")))
 
 
 _SECURITY_SETS: dict[str, Callable[[], Split]] = {
