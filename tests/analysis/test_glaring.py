@@ -78,3 +78,10 @@ def test_units_change_nothing_of_substance(run, make_flows):
     first, second = run(flows), run(flows.assign(bytes=flows["bytes"] / 1024))
     assert first.flags.equals(second.flags)
     assert first.scores["anomaly_score"].corr(second.scores["anomaly_score"], "spearman") > 0.9
+
+
+@pytest.mark.parametrize("method", ["ensemble", "iforest"])
+def test_a_column_that_stays_empty_changes_no_score(run, make_flows, method):
+    flows = make_flows(attacks=2)
+    first, second = (run(rows, "--method", method) for rows in (flows, flows.assign(spare="")))
+    assert first.scores["anomaly_score"].equals(second.scores["anomaly_score"])

@@ -34,10 +34,10 @@ def with_files_listed(options: Options) -> Options:
 
 def _listed(paths: Iterable[Path]) -> list[Path]:
     files = []
-    for path in map(Path.expanduser, map(Path, paths)):
+    for path in (Path(given).expanduser() for given in paths):
         # A pattern arrives whole when it was quoted, or came from a notebook.
         matches = [] if path.exists() else sorted(glob.glob(str(path), recursive=True))  # noqa: PTH207
-        for match in map(Path, matches or [path]):
+        for match in [*map(Path, matches)] or [path]:
             files += _files_in(match) if match.is_dir() else [match]
     return files
 

@@ -154,7 +154,7 @@ def _train(
         sources = baseline or tables
         sample = draw_sample(sources, options.max_train_rows, options.label, advance, spare)
     if sample.total == 0:
-        raise DetectError(f"{sources[0].path} has no rows to learn from.")
+        raise DetectError(f"{sources[0].path}: it is empty, with no rows to learn from.")
     check_size(sample.size)
     columns = assign_roles(sample, options, tables, with_text=True)
     labelling = None

@@ -17,7 +17,7 @@ from helpers.data.tables.table import column_names
 
 
 def detect_stream(
-    options: Options, source: BinaryIO, alerts: BinaryIO, tell: Callable[[str], object]
+    options: Options, source: BinaryIO, alerts: BinaryIO, tell: Callable[[str], None]
 ) -> None:
     """Score `source` with the saved model until it ends. `tell` gets all but the alerts."""
     for name in ("label", "normal", "group_by", "time", "by", "allow"):

@@ -50,10 +50,22 @@ def held_out_scores(
     for fold in range(FOLDS):
         if 2 * sum(len(rows) for _, rows in judged) < rows_for_rate(rate):
             judged += _by_fold(detector, folds, trained[normal & (folds.assigned == fold)])
-    return (
-        np.concatenate([scorer.anomaly_score(rows) for scorer, rows in judged]),
-        np.concatenate([scorer.glare(rows) for scorer, rows in judged]),
-    )
+    scores, glare = zip(*(_on_scale_of(detector, *pair) for pair in judged), strict=True)
+    return np.concatenate(scores), np.concatenate(glare)
+
+
+def _on_scale_of(detector: Any, scorer: Any, rows: pd.DataFrame) -> tuple[FloatArray, FloatArray]:
+    """Return the scorer's scores and glare, with no score below the detector's of the same rank.
+
+    A fold's fit may settle on another scale, as a mixture does, and to be new makes no row milder.
+    """
+    scores, glare = scorer.anomaly_score(rows), scorer.glare(rows)
+    ordinary = np.flatnonzero(glare == 0)
+    if scorer is not detector and len(ordinary):
+        own = detector.anomaly_score(rows.iloc[ordinary])[~detector.is_glaring(rows.iloc[ordinary])]
+        ranked = ordinary[np.argsort(scores[ordinary])][len(ordinary) - len(own) :]
+        scores[ranked] = np.maximum(scores[ranked], np.sort(own))
+    return scores, glare
 
 
 def out_of_fold_scores(detector: Any, folds: Folds, rows: pd.DataFrame) -> FloatArray:

@@ -71,7 +71,9 @@ class Examples:
 
     def shuffled(self) -> Self:
         """Return the rows in a random order that does not depend on their order in the file."""
-        by_content = np.lexsort((self.periods, self.labels, row_hashes(self.features)))
+        kinds = self.features.select_dtypes("category")
+        varied = self.features.drop(columns=kinds.columns[kinds.nunique() == 1])
+        by_content = np.lexsort((self.periods, self.labels, row_hashes(varied)))
         return self.take(np.random.default_rng(0).permutation(by_content))
 
     def check(self, task: Task) -> None:

@@ -1,6 +1,7 @@
 """Everything that scoring a new file needs."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -52,6 +53,12 @@ class Threshold:
         if self.false_alarms and (ordinary > value).sum() > 2 * rate * len(self.scores):
             value = threshold_for_share(ordinary.max(keepdims=True), rate)
         return replace(self, value=value, rate=rate)
+
+    def lifted(self, scores: FloatArray) -> FloatArray:
+        """Raise scores above the threshold, and above those of the ordinary rows it was set on."""
+        ordinary = self.scores[self.glare == 0] if len(self.glare) else self.scores
+        known = np.append(ordinary, self.value)
+        return np.maximum(scores, known.max()) + (np.ptp(known) or 1.0)
 
     def __str__(self) -> str:
         if self.rate is None:
@@ -107,13 +114,19 @@ class Model:
         """Whether it learnt kinds of attack as rules, and so can tell them from mere novelty."""
         return hasattr(self.detector, "verdicts") and len(self.detector.classes_) > 1
 
+    @cached_property
+    def blank(self) -> list[str]:
+        """The columns that training found empty, and that the detector was not shown."""
+        shown = {usual.name for usual in self.usual}
+        return [c.name for c in self.columns if is_blank(c) and c.name not in shown]
+
     def at_rate(self, rate: float | None) -> Self:
         """Return the model with another alert rate, if one is given."""
         return self if rate is None else replace(self, threshold=self.threshold.at_rate(rate))
 
     def inputs(self, features: pd.DataFrame) -> pd.DataFrame:
         """Return the features as the detector, and the methods below, take them."""
-        return with_text_measured(features, self.text)
+        return with_text_measured(features.drop(columns=self.blank), self.text)
 
     def has_learnt(self, features: pd.DataFrame) -> BoolArray:
         """Mark the rows whose class it was told in training."""
@@ -156,6 +169,11 @@ class Model:
             reasons[by_rule] = self.detector.explain(features[by_rule])
         reasons[~by_rule] = explain(detector, self.threshold.value, self.usual, features[~by_rule])
         return reasons
+
+
+def is_blank(column: Column) -> bool:
+    """Whether the column is in use, though no training row filled it."""
+    return column.role == "category" and column.kind == "empty"
 
 
 def with_text_measured(features: pd.DataFrame, text: TextFeatures | None) -> pd.DataFrame:

@@ -16,7 +16,7 @@ from helpers.analysis.fitting.calibration import file_scores, held_out_scores, o
 from helpers.analysis.fitting.examples import Examples, columns_for, labels_of, periods_of
 from helpers.analysis.fitting.folds import Folds, row_hashes
 from helpers.analysis.fitting.methods import Task, new_detector
-from helpers.analysis.fitting.model import Model, Threshold, with_text_measured
+from helpers.analysis.fitting.model import Model, Threshold, is_blank, with_text_measured
 from helpers.analysis.fitting.sampling import Sample
 from helpers.analysis.fitting.text import SumOfSurprises, measure_text
 from helpers.analysis.inputs import short_names
@@ -51,12 +51,15 @@ def train(
     task = Task.of(options, labels_of(sample.batches, labelling))
     columns = columns_for(task, columns)
     check_columns([*to_score, *sample.tables], columns)
-    reader = FeatureReader(columns)
+    # A file may lack a column that is always empty, and must get the same model. The rules
+    # keep it, so that their SQL tests it too.
+    columns_learnt = [c for c in columns if task.by_rules or not is_blank(c)]
+    reader = FeatureReader(columns_learnt)
     periods = periods_of(sample, columns, options.time) if task.tests_on_periods else None
     examples = Examples.read(sample.batches, reader, labelling, task, periods)
     examples.check(task)
     notes = reader.notes("training ") if task.baseline else []
-    notes += _spelling_notes(examples.features, columns)
+    notes += _spelling_notes(examples.features, columns_learnt)
 
     with progress.stage(f"Training {task.method}"):
         texts = [column.name for column in columns if column.role == "text"]

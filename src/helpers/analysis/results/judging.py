@@ -8,7 +8,7 @@ import pandas as pd
 
 from helpers.analysis.fitting.folds import NO_FOLD, Folds
 from helpers.analysis.fitting.model import Model, percent
-from helpers.analysis.results.reasons import UsualCategories, UsualNumbers
+from helpers.analysis.results.reasons import UsualCategories, UsualNumbers, category_text
 from helpers.arrays import BoolArray, FloatArray
 from helpers.data.tables.table import quoted
 
@@ -45,6 +45,12 @@ def judge(model: Model, features: pd.DataFrame, folds: Folds | None = None) -> J
         flagged = rows[scores[rows] > model.threshold.value]
         if len(flagged) and model.tells_kinds:
             kinds[flagged] = model.kinds(inputs.iloc[flagged], stand_in)
+    for name in model.blank:
+        filled = np.flatnonzero(features[name] != "")
+        scores[filled] = model.threshold.lifted(scores[filled])
+        for row, value in zip(filled, features[name].array[filled], strict=True):
+            cause = f"{name} is {category_text(value)} (always empty in training)"
+            reasons[row] = "; ".join(filter(None, [cause, reasons[row]]))
     flags = scores > model.threshold.value
     alerts = pd.DataFrame(
         {"anomaly_score": scores[flags], "reason": reasons[flags], "alert_kind": kinds[flags]},
@@ -61,7 +67,7 @@ class UnseenValues:
             usual.name: pd.Index(list(usual.shares))
             for usual in model.usual
             if isinstance(usual, UsualCategories)
-        }
+        } | {name: pd.Index([""]) for name in model.blank}
         self._empty = {
             usual.name: 0
             for usual in model.usual

@@ -95,10 +95,10 @@ class UsualCategories:
     def describe(self, value: str, normal: str) -> str:
         """Put a cell beside what is usual."""
         share = self.shares.get(value, 0)
-        context = f"a similar normal row has {_category(normal)}"
+        context = f"a similar normal row has {category_text(normal)}"
         if share < _RARE:
             context = f"in {100 * share:.2g}% of training rows" if share else "not seen in training"
-        return f"{self.name} is {_category(value)} ({context})"
+        return f"{self.name} is {category_text(value)} ({context})"
 
 
 Usual = UsualNumbers | UsualCategories
@@ -220,5 +220,6 @@ def _number(value: float) -> str:
     return "empty" if np.isnan(value) else number_text(value)
 
 
-def _category(value: str) -> str:
+def category_text(value: str) -> str:
+    """Return a category as a reason quotes it."""
     return quoted(value[:60] + "…" * (len(value) > 60)) if value else "empty"
