@@ -52,7 +52,7 @@ def rule_book() -> tuple[float, float, int]:
 
 def granules(copies: int, predict: bool = False) -> tuple[float, int]:
     """Return the published method's seconds to fit, or to predict, and its number of granules."""
-    kdd, model = load_kdd99(), IFRSCAD(guard=False)
+    kdd, model = load_kdd99(), IFRSCAD(guard=False, n_jobs=-1)
     model.fit(kdd.features[::1000], kdd.labels[::1000]).predict(kdd.features[::999])
     features, labels = grown(kdd.features, copies), np.tile(kdd.labels, copies)
     seconds = timed(model.fit, features, labels)[1]
@@ -79,7 +79,7 @@ def run() -> list[Result]:
     (vote, _), vote_mb = isolated(granules, 1, True)
     growth = {copies: isolated(granules, copies) for copies in COPIES}
     (fit, count), fit_mb = growth[1]
-    peer, cost = "peer: 100-tree random forest", isolated(cost_of_the_cap)[0]
+    peer, cost = "peer: 100-tree random forest on every core", isolated(cost_of_the_cap)[0]
     return [
         Result("ifrscad_fit", fit, forest_fit, fit_mb, f"{rows}, {count:,} granules; {peer}"),
         Result("ifrscad_predict", book_predict, forest_predict, book_mb, f"the rule book; {peer}"),

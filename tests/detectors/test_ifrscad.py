@@ -204,6 +204,15 @@ def test_a_row_scores_the_same_alone():
     np.testing.assert_allclose(alone, model.anomaly_score(new), atol=1e-12)
 
 
+def test_threads_change_nothing():
+    frame, labels = traffic()
+    one, three = (IFRSCAD(normal_label="fine", n_jobs=n).fit(frame, labels) for n in (None, 3))
+    new = traffic(seed=1)[0]
+    assert three.rules().equals(one.rules())
+    assert three.anomaly_score(new).tolist() == one.anomaly_score(new).tolist()
+    assert three.explain(new.head(2)) == one.explain(new.head(2))
+
+
 def test_identical_rows_and_empty_columns():
     frame = pd.DataFrame({"a": [1.0] * 50, "b": np.nan, "c": "x", "d": np.inf})
     model = IFRSCAD().fit(frame, np.zeros(50))

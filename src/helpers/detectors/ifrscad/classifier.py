@@ -1,6 +1,7 @@
 """IFRSCAD: classification by intuitionistic fuzzy-rough rules, one for each granule."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from numbers import Integral, Real
 from typing import Any, ClassVar
 
@@ -26,7 +27,7 @@ from helpers.detectors.ifrscad.levels import (
     fit_scales,
     total_excess,
 )
-from helpers.detectors.ifrscad.relation import Relation
+from helpers.detectors.ifrscad.relation import Relation, in_threads
 from helpers.detectors.ifrscad.votes import NO_RULE, Detail, nearest_rule, vote
 from helpers.detectors.ifrscad.words import KINDS, Wording, rule_degrees
 from helpers.fuzzy.bitsets import unpack
@@ -71,6 +72,8 @@ class IFRSCAD(AnomalyClassifier):
     guard : bool, default=True
         Whether to flag glaring rows that the method alone would pass. ``False`` gives the method
         as published.
+    n_jobs : int or None, default=None
+        Threads for fitting and voting: one by default, and -1 for every core.
     random_state : int or None, default=0
         Seeds that sample, if there is one.
 
@@ -102,6 +105,7 @@ class IFRSCAD(AnomalyClassifier):
     No rule covers this row. Nearest normal rule, ...: logins is 8, but the rule needs 0 ≤ ...
     """
 
+    n_jobs: int | None = None  # A loaded model has only what is saved.
     _saved = ("relation_", "centres_", "approximations_")
     _parameter_constraints: ClassVar[dict[str, Any]] = {
         **AnomalyClassifier._parameter_constraints,
@@ -112,6 +116,7 @@ class IFRSCAD(AnomalyClassifier):
         "scaling": [StrOptions({"auto", "linear", "quantile"})],
         "levels": [Interval(Integral, 2, 1025, closed="both"), None],
         "max_granules": [Interval(Integral, 1, None, closed="left"), None],
+        "n_jobs": [Integral, None],
         "random_state": [Interval(Integral, 0, None, closed="left"), None],
     }
 
@@ -127,6 +132,7 @@ class IFRSCAD(AnomalyClassifier):
         max_granules: int | None = 150_000,
         normal_label: Any = 0,
         guard: bool = True,
+        n_jobs: int | None = None,
         random_state: int | None = 0,
     ) -> None:
         self.alpha = alpha
@@ -138,6 +144,7 @@ class IFRSCAD(AnomalyClassifier):
         self.max_granules = max_granules
         self.normal_label = normal_label
         self.guard = guard
+        self.n_jobs = n_jobs
         self.random_state = random_state
 
     @property
@@ -158,7 +165,7 @@ class IFRSCAD(AnomalyClassifier):
         points, classes = points[kept], classes[kept]
         self.relation_, self.centres_ = relation, rows[pd.unique(points)]
         self.approximations_ = approximate_classes(
-            relation, self.centres_, rows[points], classes, counts
+            relation, self.centres_, rows[points], classes, counts, self.n_jobs
         )
 
     def _per_row(self, function: Callable[[FloatArray], NDArray[Any]], X: Any) -> NDArray[Any]:
@@ -166,7 +173,8 @@ class IFRSCAD(AnomalyClassifier):
         return function(self._read(X))
 
     def _vote(self, codes: Codes, detail: Detail) -> tuple[FloatArray, IntArray]:
-        return vote(self.relation_, self.centres_, self.approximations_, codes, detail)
+        voting = partial(vote, self.relation_, self.centres_, self.approximations_, detail=detail)
+        return in_threads(voting, codes, self.n_jobs)
 
     def _nearest(self, classes: BoolArray, codes: Codes) -> tuple[IntArray, FloatArray]:
         """Find the nearest granule led by one of `classes`, or failing that one meeting them."""

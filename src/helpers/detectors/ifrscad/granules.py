@@ -1,12 +1,13 @@
 """IFRSCAD's fast fit: rough approximations over distinct rounded rows, by bit sets."""
 
+from functools import partial
+
 import numpy as np
 
 from helpers.arrays import BoolArray, FloatArray, IntArray
 from helpers.compiled import compiled
-from helpers.detectors.core.distinct import distinct_rows
 from helpers.detectors.ifrscad.levels import Codes
-from helpers.detectors.ifrscad.relation import Relation
+from helpers.detectors.ifrscad.relation import Relation, in_threads
 from helpers.fuzzy.bitsets import WORD, Bits, count_ones, lowest_one, without_lowest_one
 from helpers.fuzzy.rough import Approximations
 
@@ -19,24 +20,6 @@ def class_points(
     classes, points = np.divmod(pairs, len(rows))
     order = np.lexsort([*rows[points].T, classes])
     return points[order], classes[order], counts[order]
-
-
-def distinct_points(codes: Codes, classes: IntArray) -> tuple[Codes, IntArray, IntArray]:
-    """Return the distinct pairs of rounded row and class, sorted: codes, classes and counts."""
-    labelled = np.empty((len(codes), codes.shape[1] + 1), dtype=np.int16, order="F")
-    labelled[:, :-1], labelled[:, -1] = codes, classes
-    rows, counts, _ = distinct_rows(labelled)
-    order = np.lexsort(rows.T)
-    points = rows[order].astype(np.int16)
-    return np.ascontiguousarray(points[:, :-1]), points[:, -1].astype(np.int64), counts[order]
-
-
-def sample_evenly(classes: IntArray, size: int, generator: np.random.Generator) -> IntArray:
-    """Return at most `size` sorted positions, taking classes in turn so that rare ones stay."""
-    turn = np.empty(len(classes), dtype=np.int64)
-    for code in np.unique(classes):
-        turn[classes == code] = generator.permutation(np.count_nonzero(classes == code))
-    return np.sort(np.argsort(turn, kind="stable")[:size])
 
 
 def priority_sample(
@@ -60,7 +43,12 @@ def priority_sample(
 
 
 def approximate_classes(
-    relation: Relation, centres: Codes, points: Codes, classes: IntArray, counts: IntArray
+    relation: Relation,
+    centres: Codes,
+    points: Codes,
+    classes: IntArray,
+    counts: IntArray,
+    n_jobs: int | None,
 ) -> Approximations:
     """Approximate the classes of `points`, each standing for `counts` rows, around `centres`."""
     order = np.lexsort([counts, classes])
@@ -68,26 +56,32 @@ def approximate_classes(
     starts = np.arange(0, len(order), WORD)
     ends = np.minimum(starts + WORD, len(order)) - 1
     uniform = (classes[starts] == classes[ends]) & (counts[starts] == counts[ends])
-    totals = np.empty((len(centres), classes[-1] + 1), dtype=np.int64)
-    for chosen, granules in relation.granules(centres, points[order]):
-        totals[chosen] = _count(granules, classes, counts, uniform)
 
+    def count_classes(some: Codes) -> tuple[IntArray]:
+        totals = np.empty((len(some), classes[-1] + 1), dtype=np.int64)
+        for chosen, granules in relation.granules(some, points[order]):
+            totals[chosen] = _count(granules, classes, counts, uniform)
+        return (totals,)
+
+    (totals,) = in_threads(count_classes, centres, n_jobs)
     membership = totals / totals.sum(axis=1, keepdims=True)
     least, greatest = np.zeros_like(membership), np.zeros_like(membership)
     for code, shares in enumerate(membership.T):
         meeting = np.flatnonzero(shares)
-        ends = extremes(relation, centres[meeting], centres, shares)
-        least[meeting, code], greatest[meeting, code] = ends.T
+        ends = partial(extremes, relation, centres, shares)
+        least[meeting, code], greatest[meeting, code] = in_threads(ends, centres[meeting], n_jobs)
     return Approximations(totals, least, greatest)
 
 
-def extremes(relation: Relation, centres: Codes, rows: Codes, values: FloatArray) -> FloatArray:
+def extremes(
+    relation: Relation, rows: Codes, values: FloatArray, centres: Codes
+) -> tuple[FloatArray, FloatArray]:
     """Return the least and the greatest of the rows' `values` in each centre's granule."""
     # With the rows in order of value, a granule's ends are its infimum and supremum.
     ascending, ends = np.argsort(values, kind="stable"), np.empty((len(centres), 2))
     for chosen, granules in relation.granules(centres, rows[ascending]):
         ends[chosen] = values[ascending[_ends(granules)]]
-    return ends
+    return ends[:, 0], ends[:, 1]
 
 
 @compiled

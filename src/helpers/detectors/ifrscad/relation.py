@@ -1,10 +1,13 @@
 """The α-relation between rounded rows, as small tables per column and as bit sets over rows."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+from joblib import effective_n_jobs
 
 from helpers.arrays import BoolArray, FloatArray, IntArray
 from helpers.compiled import compiled
@@ -13,7 +16,6 @@ from helpers.fuzzy.bitsets import WORD, Bits, pack
 from helpers.fuzzy.intuitionistic import TERMS, correlation, term_degrees
 from helpers.fuzzy.rough import Reading, reaches
 
-CATEGORY_GAP = 0.25
 _MAX_TABLE_CELLS = 10**8
 _BLOCK_WORDS = 2**17  # A megabyte of granules at a time stays in the processor's cache.
 
@@ -37,7 +39,7 @@ class Relation:
     hesitancy: float
     reading: Reading
     terms: tuple[str, ...] = TERMS
-    category_gap: float = CATEGORY_GAP
+    category_gap: float = 0.25
     least_gap: float = 1e-3
     least_weight: float = 1e-6
 
@@ -134,6 +136,16 @@ class Relation:
                     far = scale.far[codes]
                     related[far] &= codes[far, None] == rows[:, column]
             yield chosen, pack(related)
+
+
+def in_threads(
+    function: Callable[[Codes], tuple[Any, ...]], rows: Codes, n_jobs: int | None
+) -> tuple[Any, ...]:
+    """Share `rows` among threads, and join each of the arrays that a row-wise function returns."""
+    parts = np.array_split(rows, min(effective_n_jobs(n_jobs or 1), len(rows)))
+    with ThreadPoolExecutor(len(parts)) as pool:
+        results = pool.map(function, parts) if len(parts) > 1 else [function(rows)]
+        return tuple(map(np.concatenate, zip(*results, strict=True)))
 
 
 def steadiest_first(codes: Codes) -> IntArray:

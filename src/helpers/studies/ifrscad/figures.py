@@ -135,7 +135,7 @@ def capture_grid(lines: pd.DataFrame) -> Figure:
         (handles[method],) = axes.plot(own["attributes"], own["measured"], ".-", color=colour)
     most = lines["attributes"].max()
     for axes in panels.values():
-        axes.set(xlim=(0, 1.05 * most), xticks=[lines["attributes"].min(), 50, most])
+        axes.set(xlim=(0, 1.05 * most), xticks=[lines["attributes"].min(), most])
         axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     for axes in grid.flat[len(panels) :]:
         axes.remove()

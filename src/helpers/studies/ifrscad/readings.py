@@ -27,8 +27,8 @@ class ClosedIFRSCAD(IFRSCAD):
         self.centres_, inverse = encode_distinct(self.scales_, values.T)
         chain, previous = np.arange(len(self.centres_)), None
         while not np.array_equal(chain, previous):  # Spread the least number along each chain.
-            least = extremes(self.relation_, self.centres_, self.centres_, chain.astype(float))
-            previous, chain = chain, least[:, 0].astype(np.int64)
+            least, _ = extremes(self.relation_, self.centres_, chain.astype(float), self.centres_)
+            previous, chain = chain, least.astype(np.int64)
             chain = chain[chain]
         counts = np.zeros((len(chain), len(self.classes_)), dtype=np.int64)
         np.add.at(counts, (chain[inverse], codes), 1)
