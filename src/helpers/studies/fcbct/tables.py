@@ -59,7 +59,8 @@ def literature_table(measured: Mapping[str, Trials]) -> pd.DataFrame:
     for protocol, trials in measured.items():
         status, cells = trials.origin.status, mean_rates(trials.table(rates))
         ours = cells.pivot(index="row", columns="metric", values="measured").map("{:.2f}".format)
-        ours = ours.filter(places, axis="index").filter([] if status == "simulated" else quoted)
+        shown = [] if status == "simulated" else [name for name in ours if name in quoted]
+        ours = ours.loc[ours.index.isin(list(places)), shown]
         names = {"Study": ours.index, "Technique": "This book's", "data": status}
         parts.append(ours.assign(**names, Source=f"measured {protocol}").rename(index=places))
     return pd.concat(parts).sort_index(kind="stable").reset_index(drop=True)
@@ -99,7 +100,8 @@ def validation_table(cells: pd.DataFrame) -> pd.DataFrame:
         style = "<{:.2f}" if name.startswith(("t-test", "Wilcoxon")) else "{:.2f}"
         table[name] = table[name].map(style.format, na_action="ignore")
     names = table.index.str.split(", ", expand=True).set_names(["Data set", "Method"])
-    return table.assign(data=statuses).set_axis(names)
+    # The table is wide, so its rows give their own status only where they differ.
+    return (table.assign(data=statuses) if statuses.nunique() > 1 else table).set_axis(names)
 
 
 def outcomes(tests: pd.DataFrame, test: str) -> pd.Series:
