@@ -9,7 +9,7 @@ import numpy as np
 from helpers.analysis.incidents.events import Records
 
 EVENTS_IN_MEMORY = 500_000
-EVENTS_AT_ONCE = 2_000_000
+EVENTS_AT_ONCE = 1_000_000
 _FILES = 256
 
 
