@@ -115,15 +115,20 @@ def test_advice_follows_all_tables_and_names_the_exceptions():
         frame = pd.DataFrame(methods, ["ROC AUC", "fit s"]).T
         return frame.assign(**{"PR AUC": frame["ROC AUC"], "score s": 0})
 
-    tables = {
-        "one": table(a=[0.9, 3], b=[0.8, 2], poor=[0.5, 1]),
-        "two": table(a=[0.7, 3], b=[0.78, 2], poor=[0.5, 1], slow=[0.99, 9]),
-    }
-    picks = best(tables)
+    def groups(**tables):
+        return pd.concat(tables, names=["group"])
+
+    main = groups(
+        one=table(a=[0.9, 3], b=[0.8, 2], poor=[0.5, 1]),
+        two=table(a=[0.7, 3], b=[0.78, 2], poor=[0.5, 1]),
+    )
+    field = groups(one=table(a=[0.8, 3], b=[0.7, 2], poor=[0.5, 1], slow=[0.99, 9]))
+    picks = best(main, field)
     assert (picks["first"], picks["second"]) == ("a (0.80)", "b (0.79)")
-    assert picks["but"] == "slow leads on two"
-    assert best(tables, among=["a", "slow"])["first"] == "slow (0.99)"
-    assert quickest(tables, within=0.02)["first"] == "b (2.00)"
+    assert picks["but"] == "b leads on the two sets; slow leads on the one sets in the full field"
+    assert best(main, field, among=["b", "poor"])["first"] == "b (0.79)"
+    assert best(main.assign(new=np.nan), field.assign(new=np.nan), ["new"]) == {}
+    assert quickest(main, within=0.02)["first"] == "b (2.00)"
 
 
 def test_critical_difference_equals_demsars_worked_example():

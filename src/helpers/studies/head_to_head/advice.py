@@ -1,65 +1,59 @@
 """Which method to use, read off every table of standings that bears on the question."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 
 import pandas as pd
 
 from helpers.report.theme import method_label
 from helpers.studies.head_to_head.standings import QUALITY, TIMES
 
-Tables = Mapping[str, pd.DataFrame]
-"""By name, tables with a row for each method, all measured on the same rows within a table."""
-
-
-def tables_of(contests: Mapping[str, pd.DataFrame]) -> Tables:
-    """Part named `standings` by group: ``{"{} sets": ...}`` gives ``"unseen sets"`` and so on."""
-    return {
-        name.format(group): table.droplevel("group")
-        for name, standings in contests.items()
-        for group, table in standings.groupby("group", sort=False)
-    }
+_IN_FIELD = "the {} sets in the full field"
 
 
 def best(
-    tables: Tables, metrics: Sequence[str] = QUALITY, among: Collection[str] | None = None
+    main: pd.DataFrame,
+    field: pd.DataFrame,
+    metrics: Sequence[str] = QUALITY,
+    among: Collection[str] = (),
 ) -> dict[str, str]:
-    """Return the two methods with the best mean, and the tables that another method leads.
+    """Return the best two methods of `main`, and each table that another method leads.
 
-    Every table and metric counts once. The candidates are `among`, judged on the tables that
-    hold them all, or else the methods that every table holds.
+    `main` and `field` are `standings`, and hold a table for each group. Every group of `main`
+    counts once, and so does every metric. `among` narrows the candidates.
     """
-    scores = {name: table[list(metrics)].mean(axis=1).dropna() for name, table in tables.items()}
-    if among is not None:
-        scores = {n: s[list(among)] for n, s in scores.items() if set(among) <= set(s.index)}
-    table = pd.DataFrame({name: column for name, column in scores.items() if len(column)})
-    means = table.dropna().mean(axis=1).sort_values(ascending=False)
+    ours, others = _means(main, metrics), _means(field, metrics)
+    tables = pd.concat(
+        [ours.rename(columns="the {} sets".format), others.rename(columns=_IN_FIELD.format)], axis=1
+    )
+    if among:
+        ours, tables = (table.filter(among, axis=0) for table in (ours, tables))
+    means = ours.mean(axis=1).dropna().sort_values(ascending=False)
     if means.empty:
         return {}
-    beaten = table.columns[table.max() > table.loc[means.index[0]]]
+    beaten = tables.loc[:, tables.max() > tables.loc[means.index[0]]].idxmax()
     return {
         "judged by": " and ".join(metrics),
         **_first_two(means),
-        "but": "; ".join(f"{method_label(table[n].idxmax())} leads on {n}" for n in beaten),
+        "but": "; ".join(f"{method_label(name)} leads on {on}" for on, name in beaten.items()),
     }
 
 
-def quickest(tables: Tables, within: float) -> dict[str, str]:
+def quickest(main: pd.DataFrame, within: float) -> dict[str, str]:
     """Return the two quickest of the methods whose mean `QUALITY` is `within` that of the best."""
-    quality, seconds = (
-        pd.DataFrame({name: table[columns].mean(axis=1) for name, table in tables.items()})
-        .dropna()
-        .mean(axis=1)
-        for columns in (QUALITY, TIMES)
-    )
-    seconds *= len(TIMES)
-    good = seconds[quality >= quality.max() - within].sort_values()
-    faster = seconds.idxmin()
-    loss = f"{method_label(faster)} is quicker, and {quality.max() - quality[faster]:.2f} behind"
+    quality = _means(main, QUALITY).mean(axis=1)
+    seconds = len(TIMES) * _means(main, TIMES).mean(axis=1)
+    good, fastest = seconds[quality >= quality.max() - within].sort_values(), seconds.idxmin()
+    loss = f"{method_label(fastest)} is quicker, but {quality.max() - quality[fastest]:.2f} behind"
     return {
         "judged by": f"seconds, among those within {within} of the best",
         **_first_two(good),
-        "but": "" if faster in good else loss,
+        "but": "" if fastest in good else loss,
     }
+
+
+def _means(standings: pd.DataFrame, metrics: Sequence[str]) -> pd.DataFrame:
+    """Return the mean of some metrics, with a row per method and a column per group."""
+    return standings[list(metrics)].mean(axis=1).unstack("group")
 
 
 def _first_two(ranked: pd.Series) -> dict[str, str]:
