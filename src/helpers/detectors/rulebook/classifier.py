@@ -31,6 +31,9 @@ _POINTS, _TRIAL_POINTS = 40_000, 16_000  # Normal ones, at most.
 _FEWEST_TO_HOLD_OUT = 40
 _PERIODS = 10
 
+# How a line applies, its conditions, and its class's code; None for novelty.
+_Line = tuple[Any, tuple[Range | Choice, ...], int | None]
+
 
 class RuleBook(RuleListing):
     """A short ordered list of rules, which is itself the model.
@@ -163,7 +166,7 @@ class RuleBook(RuleListing):
         else:
             decoys = points.codes[:0]
             normals = second_opinions(plan, points, known, generator)
-        lines = [("if", grid.conditions(box), code) for box, code in attacks]
+        lines: list[_Line] = [("if", grid.conditions(box), code) for box, code in attacks]
         lines += [("unless", check, None)] * bool(check)
         lines += [("if", grid.conditions(box), normal) for box in normals]
         closed = usual.any() and not (self.alpha_ and normals)
@@ -188,7 +191,7 @@ class RuleBook(RuleListing):
                 self.trials_, self.max_false_alarms, points.counts[~usual].sum()
             )
 
-    def _write(self, lines: list[Any], values: FloatArray, codes: IntArray, normal: int) -> None:
+    def _write(self, lines: list[_Line], values: FloatArray, codes: IntArray, normal: int) -> None:
         """Number the lines, and count the training rows that each decides."""
         drafts = [
             Rule(at + 1, applies, conditions, None, code != normal, 0, 0)

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 import pandas as pd
@@ -56,7 +56,7 @@ class RuleListing(AnomalyClassifier):
     SQL must read each column: see `sql.column_kind`.
     """
 
-    _saved = ("counts_", "column_kinds_")
+    _saved: ClassVar[tuple[str, ...]] = ("counts_", "column_kinds_")
     counts_: IntArray
     column_kinds_: tuple[str, ...]
 

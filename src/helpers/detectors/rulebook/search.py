@@ -100,10 +100,10 @@ def _improve(
         used[column] = not box[column].all()
     conditions = np.flatnonzero(used)
     for row in rows:
-        for column in conditions:
-            fails = 1 - box[column, np.uint16(codes[row, column])]
+        for at in conditions:
+            fails = 1 - box[at, np.uint16(codes[row, at])]
             failures[row] += fails
-            failed[row] += fails * column
+            failed[row] += fails * at
     _count(totals, codes, rows, weights, 1, failures, failed)
 
     trial, best = np.ones(box.shape[1], np.bool_), np.ones(box.shape[1], np.bool_)
@@ -131,9 +131,9 @@ def _improve(
             break
         count = 0
         for row in rows:
-            code = np.uint16(codes[row, chosen])
+            cell = np.uint16(codes[row, chosen])
             moved[count] = row
-            count += best[code] != box[chosen, code]
+            count += best[cell] != box[chosen, cell]
         _count(totals, codes, moved[:count], weights, -1, failures, failed)
         for row in moved[:count]:
             change = -1 if best[codes[row, chosen]] else 1
@@ -240,7 +240,7 @@ def _best_categories(totals: FloatArray, allowed: BoolArray, price: float, pure:
     taken = allowed.copy()
     positive, negative, best = 0.0, 0.0, -np.inf
     for count in range(1, len(totals) + 1):
-        code = shares.argmax()
+        code = int(shares.argmax())
         if shares[code] <= 0:
             break
         shares[code], taken[code] = -1.0, True

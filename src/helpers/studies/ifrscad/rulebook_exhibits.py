@@ -17,8 +17,8 @@ def dots(table: pd.DataFrame, axis_label: str) -> Figure:
     axes.hlines(places, table.min(axis=1), table.max(axis=1), color="0.8", zorder=1)
     for at, (method, values) in enumerate(table.items()):
         # The first method is drawn large and underneath, so that ties do not hide it.
-        style = {"s": 26 if at else 90, "marker": _MARKERS[at % len(_MARKERS)], "zorder": 2}
-        axes.scatter(values, places, color=method_colour(str(method)), label=method, **style)
+        size, marker, name = 26 if at else 90, _MARKERS[at % len(_MARKERS)], str(method)
+        axes.scatter(values, places, size, method_colour(name), marker=marker, label=name, zorder=2)
     axes.set_yticks(places, table.index)
     axes.set(xlabel=axis_label, xlim=(-0.02, 1.02), ylim=(len(table) - 0.4, -0.6))
     axes.grid(visible=False, axis="y")
