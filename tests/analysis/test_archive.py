@@ -17,7 +17,8 @@ from helpers.analysis.archive import load_model, save_model
 from helpers.analysis.archive.encoding import encode
 from helpers.analysis.archive.parts import CLASSES
 from helpers.analysis.archive.records import build, describe
-from helpers.analysis.results.reasons import normal_rows
+from helpers.analysis.columns.features import FeatureReader
+from helpers.data.tables import open_table
 from helpers.detectors import DETECTORS, VARIANTS, make_detector
 
 STORED = Path(__file__).parent / "stored_models"
@@ -25,8 +26,14 @@ MODELS = sorted(STORED.glob("version_*/*.zip"))
 
 
 def test_every_method_has_a_stored_model():
-    stored = {path.stem for path in MODELS}
-    assert stored == set(DETECTORS | VARIANTS), "Run stored_models/write.py."
+    stored = {path.stem for path in (STORED / f"version_{archive.VERSION}").glob("*.zip")}
+    assert stored >= set(DETECTORS | VARIANTS), "Run stored_models/write.py."
+
+
+def test_every_class_of_the_format_is_in_a_stored_model():
+    indexes = "".join(zipfile.Path(path, "model.json").read_text("utf-8") for path in MODELS)
+    current = {name for name, path in CLASSES.items() if ".retired." not in path}
+    assert current <= set(re.findall(r'"class": "(.*?)"', indexes))
 
 
 @pytest.mark.parametrize("path", MODELS, ids=lambda path: f"{path.parent.name}/{path.stem}")
@@ -65,14 +72,15 @@ NOT_PART_OF_A_SCORE = r"^_?(LIMIT|FAR|FARTHEST|FLOAT32_MAX)$"
 def test_no_constant_in_the_code_changes_a_stored_models_scores(path, monkeypatch):
     def scores():
         model = load_model(path)
-        rows = normal_rows(model.usual)
+        table = open_table(path.parent / "rows.csv")
+        rows = model.inputs(FeatureReader(model.columns).read_all(list(table.batches())))
         numbers = rows.select_dtypes(float)
-        moved = [rows.assign(**(numbers * factor)) for factor in (0.5, 2, 1e3)]
+        moved = [rows.assign(**(numbers * factor)) for factor in (1, 0.5, 2, 1e3)]
         return model.detector.anomaly_score(pd.concat(moved))
 
     expected = scores()
     for name, module in list(sys.modules.items()):
-        if name.startswith(("helpers.detectors.", "helpers.fuzzy.")):
+        if name.startswith(("helpers.detectors.", "helpers.features.", "helpers.fuzzy.")):
             for key, value in list(vars(module).items()):
                 if isinstance(value, float) and not re.search(NOT_PART_OF_A_SCORE, key):
                     monkeypatch.setattr(module, key, value * 0.7)

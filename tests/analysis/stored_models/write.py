@@ -7,6 +7,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from helpers.analysis.archive import VERSION
@@ -16,27 +17,40 @@ from helpers.analysis.run import detect_files
 from helpers.detectors import DETECTORS, VARIANTS
 
 FOLDER = Path(__file__).parent / f"version_{VERSION}"
-COLUMNS = ["service", "bytes_out", "seconds", "label"]
+COLUMNS = ["time", "host", "service", "dst_port", "bytes_out", "seconds", "label"]
+WORDS = ["mail", "news", "shop", "wiki", "files", "video", "maps", "login", "search", "cloud"]
+
+
+def flows(rows, attack_share, seed):
+    """Return flows with actors and a column of text, so that a model has all its parts."""
+    words = np.random.default_rng(seed).choice(WORDS, (rows, 3))
+    queries = [f"{first}.{second}{third}.example" for first, second, third in words]
+    return simulated_flows(rows, attack_share, seed)[COLUMNS].assign(query=queries)
 
 
 def main():
     FOLDER.mkdir(exist_ok=True)
     rows = FOLDER / "rows.csv"
     if not rows.exists():
-        new = simulated_flows(12, 0.25, seed=1)[COLUMNS]
+        new = flows(12, 0.25, seed=1)
         new.loc[0, "service"], new.loc[1, "seconds"] = "gopher", None
+        new.loc[2, "query"] = "x9q7zk2vj4w8r1t6y3u5.example"
         new.to_csv(rows, index=False)
     with tempfile.TemporaryDirectory() as scratch:
         known, out = Path(scratch, "simulated.csv"), Path(scratch, "out")
-        simulated_flows(80, 0.15)[COLUMNS].to_csv(known, index=False)
-        for method in DETECTORS | VARIANTS:
-            if not (FOLDER / f"{method}.zip").exists():
-                detect_files(Options([rows], [known], "label", method=method, out=out))
-                shutil.copy(out / "model.zip", FOLDER / f"{method}.zip")
+        flows(150, 0.15, seed=0).to_csv(known, index=False)
+        runs = {
+            method: Options([rows], [known], "label", method=method, out=out)
+            for method in DETECTORS | VARIANTS
+        }
+        runs["no-labels"] = Options([known], out=out)
+        for name, options in runs.items():
+            if not (model := FOLDER / f"{name}.zip").exists():
+                detect_files(options)
+                shutil.copy(out / "model.zip", model)
+                detect_files(Options([rows], model=model, out=out))
                 results = pd.read_csv(out / "scores.csv", dtype=str)
-                results[["anomaly_score", "is_anomaly"]].to_csv(
-                    FOLDER / f"{method}.csv", index=False
-                )
+                results[["anomaly_score", "is_anomaly"]].to_csv(FOLDER / f"{name}.csv", index=False)
 
 
 if __name__ == "__main__":

@@ -19,8 +19,8 @@ class DBSCANDetector(QuadraticDetector):
     """Distance to the nearest core point, in standardised coordinates.
 
     A core point has at least `min_samples` rows within `eps`, itself included. The score needs
-    only those points, so they are never joined into clusters. ``max_samples=30_000`` gives the
-    BETH study's model.
+    only those points, so they are never joined into clusters. ``max_samples=30_000, guard=False``
+    gives the BETH study's model.
 
     Parameters
     ----------
@@ -34,8 +34,9 @@ class DBSCANDetector(QuadraticDetector):
     max_distinct : int or None, default=None
         Past this many distinct rows, fit a seeded sample and give a ``SampledFitWarning``.
         ``None`` means 30,000 for up to 10 coordinates, and 3,000 for more.
-    contamination : float, default=0.01
-        The share of training rows above the threshold.
+    contamination : float or None, default=0.01
+        The share of rows like the training rows to flag. ``None`` flags only those that outscore
+        the training rows.
     guard : bool, default=True
         Whether to flag glaring rows that the method alone would pass. ``False`` gives the method
         as published.
@@ -77,7 +78,7 @@ class DBSCANDetector(QuadraticDetector):
         min_samples: int = 5,
         max_samples: int | None = None,
         max_distinct: int | None = None,
-        contamination: float = 0.01,
+        contamination: float | None = 0.01,
         guard: bool = True,
         random_state: Any = 42,
     ) -> None:

@@ -23,7 +23,7 @@ class IsolationForestDetector(SamplingDetector):
     """Isolation Forest, with the trees that scikit-learn grows from the same seed.
 
     Each tree's subsample is drawn from all rows, repeats included: weighting distinct rows
-    would be another method. ``contamination=0.001`` gives the BETH study's model.
+    would be another method. ``contamination=0.001, guard=False`` gives the BETH study's model.
 
     Parameters
     ----------
@@ -31,8 +31,9 @@ class IsolationForestDetector(SamplingDetector):
         The number of trees.
     max_samples : int, default=256
         The rows that each tree sees.
-    contamination : float, default=0.01
-        The share of training rows above the threshold. It changes no score.
+    contamination : float or None, default=0.01
+        The share of rows like the training rows to flag. ``None`` flags only those that outscore
+        the training rows.
     guard : bool, default=True
         Whether to flag glaring rows that the method alone would pass. ``False`` gives the method
         as published.
@@ -68,7 +69,7 @@ class IsolationForestDetector(SamplingDetector):
         n_estimators: int = 100,
         *,
         max_samples: int = 256,
-        contamination: float = 0.01,
+        contamination: float | None = 0.01,
         guard: bool = True,
         random_state: Any = 42,
     ) -> None:

@@ -60,7 +60,7 @@ def normal_centres(
 class KMeansDetector(OutlierDetector):
     """Distance to the nearest k-means centre, in standardised coordinates.
 
-    The defaults give the BETH study's model.
+    ``guard=False`` gives the BETH study's model.
 
     Parameters
     ----------
@@ -70,8 +70,9 @@ class KMeansDetector(OutlierDetector):
         How to start, or the starting centres in standardised coordinates.
     n_init : int, default=10
         The number of k-means++ starts; the tightest result is kept.
-    contamination : float, default=0.01
-        The share of training rows above the threshold.
+    contamination : float or None, default=0.01
+        The share of rows like the training rows to flag. ``None`` flags only those that outscore
+        the training rows.
     guard : bool, default=True
         Whether to flag glaring rows that the method alone would pass. ``False`` gives the method
         as published.
@@ -109,7 +110,7 @@ class KMeansDetector(OutlierDetector):
         *,
         init: Any = "k-means++",
         n_init: int = 10,
-        contamination: float = 0.01,
+        contamination: float | None = 0.01,
         guard: bool = True,
         random_state: Any = 42,
     ) -> None:

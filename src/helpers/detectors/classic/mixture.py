@@ -20,7 +20,7 @@ class MixtureDetector(OutlierDetector):
     """Negative log likelihood under a mixture of Gaussians with full covariances.
 
     This is scikit-learn's expectation-maximisation, started from k-means, with each distinct
-    row weighted by its count. The defaults give the BETH study's model.
+    row weighted by its count. ``guard=False`` gives the BETH study's model.
 
     Parameters
     ----------
@@ -34,8 +34,9 @@ class MixtureDetector(OutlierDetector):
         Stop when the mean log likelihood changes by less.
     max_iter : int, default=100
         The most iterations.
-    contamination : float, default=0.01
-        The share of training rows above the threshold.
+    contamination : float or None, default=0.01
+        The share of rows like the training rows to flag. ``None`` flags only those that outscore
+        the training rows.
     guard : bool, default=True
         Whether to flag glaring rows that the method alone would pass. ``False`` gives the method
         as published.
@@ -82,7 +83,7 @@ class MixtureDetector(OutlierDetector):
         reg_covar: float = 1e-6,
         tol: float = 1e-3,
         max_iter: int = 100,
-        contamination: float = 0.01,
+        contamination: float | None = 0.01,
         guard: bool = True,
         random_state: Any = 42,
     ) -> None:

@@ -21,7 +21,7 @@ class SpectralDetector(QuadraticDetector):
     The clusters are those of scikit-learn's ``SpectralClustering`` with an RBF affinity, found
     from distinct rows and their counts. The affinity is held as a factor of at most 3,000
     columns; rows too varied for that are sampled down to 3,000 distinct ones, with a
-    ``SampledFitWarning``. ``max_samples=30_000`` gives the BETH study's model.
+    ``SampledFitWarning``. ``max_samples=30_000, guard=False`` gives the BETH study's model.
 
     Parameters
     ----------
@@ -35,8 +35,9 @@ class SpectralDetector(QuadraticDetector):
     max_distinct : int or None, default=None
         Past this many distinct rows, fit a seeded sample and give a ``SampledFitWarning``.
         ``None`` means 30,000 for up to 10 coordinates, and 3,000 for more.
-    contamination : float, default=0.01
-        The share of training rows above the threshold.
+    contamination : float or None, default=0.01
+        The share of rows like the training rows to flag. ``None`` flags only those that outscore
+        the training rows.
     guard : bool, default=True
         Whether to flag glaring rows that the method alone would pass. ``False`` gives the method
         as published.
@@ -77,7 +78,7 @@ class SpectralDetector(QuadraticDetector):
         gamma: float | None = None,
         max_samples: int | None = None,
         max_distinct: int | None = None,
-        contamination: float = 0.01,
+        contamination: float | None = 0.01,
         guard: bool = True,
         random_state: Any = 42,
     ) -> None:

@@ -39,8 +39,9 @@ class VAEDoSEDetector(OutlierDetector):
         The Gaussian kernel's standard deviation; ``None`` is Scott's rule.
     scoring : {"dose", "reconstruction"}, default="dose"
         ``"reconstruction"`` is the BETH study's baseline: the squared error alone.
-    contamination : float, default=0.01
-        The share of training rows above the threshold.
+    contamination : float or None, default=0.01
+        The share of rows like the training rows to flag. ``None`` flags only those that outscore
+        the training rows.
     guard : bool, default=True
         Whether to flag glaring rows that the method alone would pass. ``False`` gives the method
         as published.
@@ -94,7 +95,7 @@ class VAEDoSEDetector(OutlierDetector):
         learning_rate: float = 0.02,
         bandwidth: float | None = None,
         scoring: str = "dose",
-        contamination: float = 0.01,
+        contamination: float | None = 0.01,
         guard: bool = True,
         random_state: Any = 42,
     ) -> None:

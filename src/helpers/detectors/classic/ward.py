@@ -21,7 +21,7 @@ class WardDetector(QuadraticDetector):
     """Distance to the nearest centroid of Ward's clusters, in standardised coordinates.
 
     Equal rows merge first and at no cost, so starting from distinct rows with their counts
-    builds the same tree. ``max_samples=30_000`` gives the BETH study's model.
+    builds the same tree. ``max_samples=30_000, guard=False`` gives the BETH study's model.
 
     Parameters
     ----------
@@ -32,8 +32,9 @@ class WardDetector(QuadraticDetector):
     max_distinct : int or None, default=None
         Past this many distinct rows, fit a seeded sample and give a ``SampledFitWarning``.
         ``None`` means 30,000 for up to 10 coordinates, and 3,000 for more.
-    contamination : float, default=0.01
-        The share of training rows above the threshold.
+    contamination : float or None, default=0.01
+        The share of rows like the training rows to flag. ``None`` flags only those that outscore
+        the training rows.
     guard : bool, default=True
         Whether to flag glaring rows that the method alone would pass. ``False`` gives the method
         as published.
@@ -70,7 +71,7 @@ class WardDetector(QuadraticDetector):
         *,
         max_samples: int | None = None,
         max_distinct: int | None = None,
-        contamination: float = 0.01,
+        contamination: float | None = 0.01,
         guard: bool = True,
         random_state: Any = 42,
     ) -> None:
