@@ -151,12 +151,9 @@ class Model:
             reasons[flagged] = self._reasons(features.iloc[flagged[first]], detector)[copies]
         return scores, reasons
 
-    def kinds(self, flagged: pd.DataFrame, stand_in: Any = None) -> NDArray[np.str_]:
-        """Return whether each flagged row is a known attack or is novel."""
-        verdicts = self.detector.verdicts(flagged)
-        if stand_in is not None:
-            verdicts = np.where(verdicts == "normal", stand_in.verdicts(flagged), verdicts)
-        return np.where(verdicts == "known", "known attack", "novel")
+    def kinds(self, flagged: pd.DataFrame) -> NDArray[np.str_]:
+        """Return whether each flagged row matches a saved rule for an attack, or is novel."""
+        return np.where(self.detector.verdicts(flagged) == "known", "known attack", "novel")
 
     def _reasons(self, features: pd.DataFrame, detector: Any) -> NDArray[np.object_]:
         reasons = np.empty(len(features), dtype=object)

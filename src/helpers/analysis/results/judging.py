@@ -44,7 +44,7 @@ def judge(model: Model, features: pd.DataFrame, folds: Folds | None = None) -> J
         scores[rows], reasons[rows] = model.judge(part, stand_in)
         flagged = rows[scores[rows] > model.threshold.value]
         if len(flagged) and model.tells_kinds:
-            kinds[flagged] = model.kinds(inputs.iloc[flagged], stand_in)
+            kinds[flagged] = model.kinds(inputs.iloc[flagged])
     for name in model.blank:
         filled = np.flatnonzero(features[name] != "")
         scores[filled] = model.threshold.lifted(scores[filled])
