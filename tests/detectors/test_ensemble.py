@@ -107,6 +107,11 @@ def test_the_threshold_holds_on_fresh_rows_and_training_rows_gain_nothing(baseli
     assert model.is_anomaly(training).mean() == pytest.approx(0.05, abs=0.01)
 
 
+def test_the_threshold_holds_where_new_categories_are_common():
+    names = pd.DataFrame(np.random.default_rng(0).zipf(2, (5000, 3)).astype(str))
+    assert EnsembleDetector(baseline=True).fit(names[:2000]).is_anomaly(names[2000:]).mean() < 0.015
+
+
 @both_situations
 def test_the_order_of_rows_and_columns_and_the_units_change_no_score(baseline):
     def restated(frame):

@@ -9,7 +9,7 @@ from sklearn.utils import check_random_state
 from helpers.arrays import FloatArray, IntArray
 from helpers.detectors.base import OutlierDetector
 from helpers.detectors.core.distinct import DistinctRows, distinct_rows
-from helpers.detectors.core.encoding import Encoding, NumberEncoding
+from helpers.detectors.core.encoding import CategoryEncoding, Encoding, NumberEncoding
 from helpers.detectors.ensemble.floods import Tails, thinned_weights
 from helpers.detectors.ensemble.grid import Grid, cells_of
 from helpers.detectors.ensemble.landmarks import Landmarks
@@ -100,6 +100,8 @@ class EnsembleDetector(OutlierDetector):
         if not self.members or not set(self.members) <= set(MEMBERS):
             raise ValueError(f"members must be some of {MEMBERS}, not {self.members!r}.")
         self.encoding_ = Encoding.fit(self.schema_, distinct.rows, "none", distinct.counts)
+        if self.baseline:
+            self.encoding_ = _without_lone_categories(self.encoding_, distinct)
         self.gaps_ = np.flatnonzero(np.isnan(distinct.rows).any(axis=0))
         rows = np.repeat(np.arange(len(distinct.rows)), distinct.counts)
         most = _MOST_BASELINE_ROWS if self.baseline else _MOST_ROWS
@@ -139,7 +141,7 @@ class EnsembleDetector(OutlierDetector):
         cells = cells_of(points)
         if self.baseline:
             # A row's own cell and two neighbours: further copies would change no distance.
-            copy = pd.Series(distinct_rows(cells).inverse)
+            copy = pd.Series(distinct_rows(np.rint(points)).inverse)
             cells = _evenly(cells[copy.groupby(copy).cumcount() < 3], _BASELINE_LANDMARKS)
             rank = 2
         else:
@@ -163,6 +165,16 @@ class EnsembleDetector(OutlierDetector):
 
     def _score_values(self, values: FloatArray) -> FloatArray:
         return self._score_points(self._encoded(values))
+
+
+def _without_lone_categories(encoding: Encoding, distinct: DistinctRows) -> Encoding:
+    """Count categories seen just once as unseen, so their rows score as such new rows will."""
+    columns = list(encoding.columns)
+    for at, column in enumerate(columns):
+        if isinstance(column, CategoryEncoding):
+            counts = np.bincount(distinct.rows[:, at].astype(np.int64), distinct.counts)
+            columns[at] = CategoryEncoding(column.common[counts[column.common] > 1])
+    return Encoding(tuple(columns))
 
 
 def _evenly(rows: Any, count: int) -> Any:
