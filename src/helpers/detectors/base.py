@@ -181,12 +181,16 @@ class OutlierDetector(OutlierMixin, Detector):
         scores = self._in_chunks(self._score_values, distinct.rows)[distinct.inverse]
         ordinary = scores[~far_out]
         self.guard_ = guard.spanning(ordinary)
-        width = most_coordinates(self.schema_)
-        # With more rows than this, even a full covariance matrix is learnt well enough.
-        if len(values) < min(100 * width + 5 * width**2, 50_000):
+        if self._needs_folds(len(values)):
             scores[~far_out] = self._held_out_scores(values[~far_out], ordinary, share)
             self.keep_glaring_above(scores[~far_out].max())
         self.threshold_ = threshold_below_glare(self.guard_.lift(scores, glare), glare, share)
+
+    def _needs_folds(self, rows: int) -> bool:
+        """Whether so many training rows may score lower than new ones."""
+        width = most_coordinates(self.schema_)
+        # With more rows than this, even a full covariance matrix is learnt well enough.
+        return rows < min(100 * width + 5 * width**2, 50_000)
 
     def _held_out_scores(self, values: FloatArray, scores: FloatArray, share: float) -> FloatArray:
         """Raise each training row's score to the score of the same rank among held-out rows."""

@@ -137,6 +137,10 @@ class EnsembleDetector(OutlierDetector):
         spreads = np.abs(scores - np.median(scores, axis=0)).mean(axis=0) + _LEAST_SPREAD
         self.weights_ = np.append((1 - flooded) * shares, flooded) / spreads
 
+    def _needs_folds(self, rows: int) -> bool:
+        # A new row passes over a landmark in its cell too, which tells among two neighbours.
+        return self.baseline or super()._needs_folds(rows)
+
     def _landmarks(self, points: FloatArray, flooded: float) -> Landmarks:
         cells = cells_of(points)
         if self.baseline:
