@@ -24,6 +24,7 @@ from helpers.studies.fcbct.protocol import (
     study_folds,
 )
 from helpers.studies.fcbct.rivals.centroids import CSO, SADA
+from helpers.studies.fcbct.tables import literature_table
 
 IRIS, GLASS = load_uci("iris"), load_uci("glass")
 ORIGIN = Origin("standard", study_settings("fcbct"))
@@ -50,6 +51,15 @@ def test_rates_equal_scikit_learns():
     assert ours["accuracy"] == pytest.approx(100 * accuracy_score(labels, predicted))
     assert ours["f1"] == pytest.approx(100 * f1_score(labels, predicted))
     assert ours["rmse"] == pytest.approx(root_mean_squared_error(labels, chances))
+
+
+def test_table_1_sets_a_measured_row_under_the_quoted_one_of_its_method():
+    models = dict.fromkeys(["CNN", "unquoted"], DecisionTreeClassifier())
+    trials = run_trials(models, study_folds({"Iris": IRIS}, ORIGIN, 1), answers=["chances"])
+    table = literature_table({"on Iris": trials})
+    [place] = table.index[table["Source"] == "measured on Iris"]
+    assert table["Study"][place - 1] == "CNN-based IDS"
+    assert table["Accuracy"][place] == f"{trials.table(rates)['accuracy'].mean():.2f}"
 
 
 def test_shuffled_labels_cannot_be_learned():
