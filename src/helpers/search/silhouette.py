@@ -108,20 +108,16 @@ def _mean_silhouette(labels: Any, sums: Any) -> float:
         if size == n_points:
             return 0.0
         if size > 0:
-            row, share, own_share = (
-                sums[cluster],
-                np.float32(1 / size),
-                np.float32(1 / max(size - 1, 1)),
-            )
+            row, share = sums[cluster], np.float32(1 / size)
+            own_share = np.float32(1 / max(int(size) - 1, 1))
             for point in range(n_points):
                 total, inside = np.float32(row[point]), labels[point] == label
-                within[point] = min(
-                    within[point], total * own_share if inside & (size > 1) else far
-                )
+                own = total * own_share if inside & (size > 1) else far
+                within[point] = min(within[point], own)
                 between[point] = min(between[point], far if inside else total * share)
     result = 0.0
     for point in range(n_points):
         a, b = within[point], between[point]
         # A point alone in its cluster scores zero.
-        result += (b - a) / max(a, b, tiny) if a < far else np.float32(0)
+        result += float((b - a) / max(a, b, tiny) if a < far else np.float32(0))
     return result / n_points

@@ -82,7 +82,7 @@ def _f_measures(models: list[FCBCT], train: Points, test: Points, seed: int) -> 
     first, (points, labels) = models[0], train
     rng, done, best = np.random.default_rng(seed), 0, {}
     problem = search_problem(first, points, rng)
-    moves = {"discovery_rate": first.discovery_rate, "step_size": first.step_size}
+    moves: Setting = {"discovery_rate": first.discovery_rate, "step_size": first.step_size}
     for rounds in sorted({model.max_iter for model in models}):
         result = cuckoo_search(problem, rng, max_iter=rounds - done, **moves)
         problem, done, best[rounds] = replace(problem, start=result.population), rounds, result.best
