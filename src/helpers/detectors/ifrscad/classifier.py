@@ -210,12 +210,12 @@ class IFRSCAD(AnomalyClassifier):
     def _flag_values(self, values: FloatArray) -> BoolArray:
         codes, inverse = encode_distinct(self.scales_, values.T)
         shares, _ = self._vote(codes, "winner")
-        return ((shares.argmax(axis=1) != self._normal_code()) | ~shares.any(axis=1))[inverse]
+        return ((shares.argmax(axis=1) != self._normal_code()) | (shares.max(axis=1) == 0))[inverse]
 
     def _score_values(self, values: FloatArray) -> FloatArray:
         codes, inverse = encode_distinct(self.scales_, values.T)
         shares, _ = self._vote(codes, "shares")
-        scores, uncovered = 1 - shares[:, self._normal_code()], ~shares.any(axis=1)
+        scores, uncovered = 1 - shares[:, self._normal_code()], shares.max(axis=1) == 0
         scores[uncovered] = 0.5 + self._nearest_normal(codes[uncovered])[1]
         scores, uncovered = scores[inverse], uncovered[inverse]
         scores[uncovered] += total_excess(self.scales_, values[uncovered])
@@ -247,7 +247,7 @@ class IFRSCAD(AnomalyClassifier):
         """Return whether any rule matches each row."""
         values = self._read(X)
         codes, inverse = encode_distinct(self.scales_, values.T)
-        return self._vote(codes, "winner")[0].any(axis=1)[inverse]
+        return self._vote(codes, "winner")[0].max(axis=1)[inverse] > 0
 
     def rules(
         self, kind: str | None = None, label: Any = None, top: int | None = None
@@ -313,7 +313,7 @@ class IFRSCAD(AnomalyClassifier):
                 texts[row] = f"No rule covers this row. Nearest normal rule, {granule}: {failed}"
         passed = self.classes_.astype(object)[shares.argmax(axis=1)] == self.normal_label
         for row in np.flatnonzero(passed & (granules != NO_RULE) & (self._glare(values) > 0)):
-            texts[row] = f"{self._glaring_cells(values[row])}. Otherwise normal: {texts[row]}"
+            texts[row] = f"{self._glaring_cells(values[row])}. Rule {granules[row]} would pass it."
         return texts
 
     def _glaring_cells(self, row: FloatArray) -> str:

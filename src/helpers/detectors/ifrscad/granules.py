@@ -68,8 +68,8 @@ def approximate_classes(
     least, greatest = np.zeros_like(membership), np.zeros_like(membership)
     for code, shares in enumerate(membership.T):
         meeting = np.flatnonzero(shares)
-        ends = partial(extremes, relation, centres, shares)
-        least[meeting, code], greatest[meeting, code] = in_threads(ends, centres[meeting], n_jobs)
+        span = partial(extremes, relation, centres, shares)
+        least[meeting, code], greatest[meeting, code] = in_threads(span, centres[meeting], n_jobs)
     return Approximations(totals, least, greatest)
 
 

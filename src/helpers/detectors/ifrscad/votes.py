@@ -31,7 +31,7 @@ def vote(
     shares = np.zeros((len(rows), rules.counts.shape[1]))
     strongest = np.full(len(rows), NO_RULE)
     membership, support = rules.membership, rules.counts.sum(axis=1)
-    certain = pack(rules.lower.any(axis=1))
+    certain = pack(rules.lower.max(axis=1))
     sides = pack((membership > 0.5 if detail == "winner" else rules.lower).T)
     whole_rows = relation.reading == "row"
     products = [degrees @ degrees.T for degrees in relation.degrees] if whole_rows else []

@@ -25,7 +25,7 @@ class ClosedIFRSCAD(IFRSCAD):
     def _fit_values(self, values: FloatArray, codes: IntArray) -> None:
         super()._fit_values(values, codes)
         self.centres_, inverse = encode_distinct(self.scales_, values.T)
-        chain, previous = np.arange(len(self.centres_)), None
+        chain, previous = np.arange(len(self.centres_)), np.empty(0, dtype=np.int64)
         while not np.array_equal(chain, previous):  # Spread the least number along each chain.
             least, _ = extremes(self.relation_, self.centres_, chain.astype(float), self.centres_)
             previous, chain = chain, least.astype(np.int64)
