@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from helpers.evaluation.intervals import Estimate, exactly, greatest, least, mean_interval
+from helpers.evaluation.intervals import Estimate, least, mean_interval
 from helpers.evaluation.significance import corrected_t_test
 
 
@@ -25,4 +25,3 @@ def test_one_value_has_an_interval_only_from_its_floor():
 def test_the_least_of_several_takes_each_bound_from_any():
     wide, narrow = Estimate(3, 1, -1, 7), Estimate(2, 0.1, 1.5, 2.5)
     assert least(wide, narrow) == (2, 0.1, -1, 2.5)
-    assert greatest(wide, exactly(9))[2:] == (9, 9)

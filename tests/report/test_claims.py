@@ -121,7 +121,7 @@ def test_reported_numbers_are_well_formed(paper):
     numbers = reported_numbers(paper)
     assert numbers["id"].is_unique
     assert not numbers.duplicated(["exhibit", "row", "metric"]).any()
-    assert set(numbers["same_as"]) <= {"", *numbers["id"]}
+    assert set(numbers["same_as"]) <= {"", *numbers.query("same_as == ''")["id"]}
     assert set(numbers["subject"]) <= {"method", "rival", "data"}
     assert numbers["reported"].notna().all()
     assert set(numbers["better"]) <= {"higher", "lower", "neither"}

@@ -27,15 +27,20 @@ _READS_OTHER_FILES = (SCORECARD, "your_data")  # So their last run proves nothin
 # Short chapters are mostly imports and plots, which only whole chapters can overlap. Long ones are
 # mostly experiments, which the runner spreads more evenly.
 _MOST_AT_ONCE = {"quick": 4, "standard": 2, "paper": 1}
+# A readings chapter comes well after the comparison whose stored trials it uses again.
 _SLOWEST = (
-    "head_to_head",
-    "ifrscad_comparison",
     "fcbct_comparison",
-    "ifrscad_rules",
-    "fcbct_membership",
+    "ifrscad_comparison",
+    "head_to_head",
+    "ifrscad_rulebook",
+    "fcbct_plus",
+    "beth_models",
     "fcbct_tuning",
+    "ifrscad_readings",
+    "fcbct_readings",
+    "fcbct_membership",
     "beth_sensitivity",
-    "ifrscad_complexity",
+    "real_logs",
 )
 
 

@@ -91,7 +91,7 @@ def load_uci(name: str) -> Dataset:
 
 
 def load_adbench(name: str) -> Dataset:
-    """Load one of the six benchmark tables in `ADBENCH_SETS`."""
+    """Load one of the benchmark tables in `ADBENCH_SETS`."""
     name = _choose(name, CATALOGUE["adbench"])
     paths = _find("adbench", [name])
     if not paths:
@@ -115,8 +115,8 @@ def load_kitsune(capture: str, max_rows: int | None = 100_000, random_state: int
     capture : str
         A name such as ``"os_scan"`` or ``"OS Scan"``. Captures are never downloaded unasked.
     max_rows : int or None
-        A longer capture is sampled to this many packets, each class in proportion. The status
-        stays that of the file, and ``source.name`` states the sample. None loads every packet,
+        A longer capture is sampled to this many packets, each class in proportion. A sample
+        is an excerpt, and ``source.name`` states its size. None loads every packet,
         at about 1 GB of memory a million.
     random_state : int
         The sample's seed.

@@ -11,6 +11,7 @@ import sysconfig
 import types
 from collections.abc import Iterable
 from importlib.metadata import version
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -18,18 +19,28 @@ import pandas as pd
 from joblib.hashing import NumpyHasher
 
 PACKAGE = Path(__file__).parents[1]
-COMPUTING = ("arrays.py", "data", "detectors", "evaluation", "features", "fuzzy", "search")
+COMPUTING = (
+    "arrays.py",
+    "compiled.py",
+    "data",
+    "detectors",
+    "evaluation",
+    "features",
+    "fuzzy",
+    "search",
+)
 """The parts of the package on which any experiment may depend."""
 
 _LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "numba", "torch")
+_OPTIONAL = ("pyod", "wittgenstein")
 _VOUCHED_FOR = {"helpers", "numpy", "scipy", "pandas", "pyarrow", "sklearn", "torch"}
-_VOUCHED_FOR |= {"pyod", "wittgenstein", *sys.stdlib_module_names}
+_VOUCHED_FOR |= {*_OPTIONAL, *sys.stdlib_module_names}
 _INSTALLED = tuple(sysconfig.get_path(kind) for kind in ("stdlib", "purelib", "platlib"))
 
 
 def library_versions() -> dict[str, str]:
     """Return the versions of the libraries that do the computing."""
-    return {name: version(name) for name in _LIBRARIES}
+    return {name: version(name) for name in (*_LIBRARIES, *filter(find_spec, _OPTIONAL))}
 
 
 def file_digests() -> dict[Path, bytes]:

@@ -51,11 +51,6 @@ def mean_interval(values: ArrayLike, overlap: float = 0.0, floor: float = 0.0) -
     return Estimate(mean, sd, mean - margin, mean + margin)
 
 
-def exactly(value: float) -> Estimate:
-    """Return a value that no seed or split can move, such as a number of rows."""
-    return Estimate(value, math.nan, value, value)
-
-
 def least(*estimates: Estimate) -> Estimate:
     """Return the least of several, as a claim about all of them needs.
 
@@ -63,9 +58,3 @@ def least(*estimates: Estimate) -> Estimate:
     """
     measured, _, low, high = np.min(estimates, axis=0).tolist()
     return Estimate(measured, min(estimates).sd, low, high)
-
-
-def greatest(*estimates: Estimate) -> Estimate:
-    """Return the greatest of several, as `least` does."""
-    measured, _, low, high = np.max(estimates, axis=0).tolist()
-    return Estimate(measured, max(estimates).sd, low, high)

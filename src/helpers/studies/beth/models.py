@@ -71,3 +71,8 @@ def paper_models(origin: Origin) -> dict[str, Any]:
         "Isolation Forest": IsolationForestDetector(contamination=0.001, guard=False),
         "VAE-DoSE": VAEDoSEDetector(**vae_settings(origin), guard=False),
     }
+
+
+def k_means_sweep(origin: Origin) -> dict[int, LibraryCall]:
+    """Return the models of Figures 5 and 6, by their number of clusters."""
+    return {k: LibraryCall(KMeans(k)) for k in range(2, origin.settings["max_clusters"] + 1)}

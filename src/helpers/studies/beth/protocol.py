@@ -105,9 +105,10 @@ def estimates(repeats: Iterable[Mapping[str, float]]) -> pd.DataFrame:
 
 
 def repeat_seeds(origin: Origin, seed: int, repeats: int) -> range:
-    """Return the seeds of the repeats. With the base `seed` 0, the first is the paper's."""
+    """Return at least two repeats' seeds. With the base `seed` 0, the first is the paper's."""
     if repeats < 1:
         raise ValueError(f"repeats must be at least 1, not {repeats}.")
+    repeats = max(repeats, 2)  # One seed would give no interval, and so no verdict.
     first = origin.settings["paper_seed"] + 1000 * seed
     return range(first, first + repeats)
 

@@ -1,6 +1,6 @@
 """The rule book of format version 1: an ordered list of boxes over IFRSCAD's rounded cells."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy.special import logsumexp
@@ -21,7 +21,7 @@ class FirstRuleBook(Retired, RuleListing):
     A box has a flag for each code of each column. A line is a box, or the closing "otherwise".
     """
 
-    _saved = (
+    _saved: ClassVar[tuple[str, ...]] = (
         *("scales_", "alpha_"),
         *("allowed_", "box_classes_", "risks_"),
         *("line_classes_", "line_flags_"),
