@@ -57,8 +57,9 @@ def test_each_fact_is_counted_once(card):
 
 
 def test_a_verdict_names_its_file_and_links_to_its_evidence(card):
-    row = card.verdicts("fcbct", "conclusion").query("file != ''").head(1)
-    assert row["file"].item() == "iris.data (150 rows)"
+    table, files = card.verdicts("fcbct", "conclusion")
+    row = table.query("on == 'A'").head(1)
+    assert files == "Measured on A: iris.data (150 rows)."
     link = '<a href="../notebooks/fcbct_comparison.html#fcbct-table-4">holds</a>'
     assert link in to_html(row, 3, "")
 

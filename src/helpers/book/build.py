@@ -184,11 +184,13 @@ def _summary(out: Path, results: Path, records: Sequence[Record], kept: set[str]
     ]
     if earlier := [f"{r.chapter} ({r.profile})" for r in records if r.chapter in kept]:
         lines.append(f"Kept from earlier builds: {', '.join(earlier)}")
+    # One line for each command, however many samples and parts it would replace.
     wanting = {
-        f"  {source['name']}: {source['status']}. Get it with: {source['command']}"
-        for source in _wanting(records)
+        source["command"]: f"  {source['name']}: {source['status']}. Get it with: "
+        for source in sorted(_wanting(records), key=lambda source: -len(source["name"]))
     }
-    return "\n".join(lines + (["Not official data:", *sorted(wanting)] if wanting else []))
+    advice = sorted(line + command for command, line in wanting.items())
+    return "\n".join(lines + (["Not official data:", *advice] if advice else []))
 
 
 def _progress(message: str) -> None:

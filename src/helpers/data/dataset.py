@@ -114,6 +114,7 @@ class Dataset:
             name=f"{self.source.name} ({rows:,} of {total:,} rows)",
             status=weakest([self.status, "excerpt"]),
             fingerprint=f"{self.source.fingerprint}-{rows}-{random_state}",
+            command="" if self.status == "official" else self.source.command,
             rows=rows,
         )
         return replace(self.take(chosen), source=source)

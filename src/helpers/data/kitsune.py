@@ -139,14 +139,16 @@ def kitsune_dataset(
     classes = labels.map({0: "normal", 1: capture}).astype("category").rename("class")
     simulated = _is_marked(features.iloc[:, -1])
     name, status = official.title, official.status(capture_rows, {}, simulated=simulated)
+    command = download_command("kitsune", capture)
     if len(features) < capture_rows:
+        command = "" if status == "official" else command  # The whole file is at hand.
         status = weakest([status, "excerpt"])
         name += f" ({len(features):,} of {capture_rows:,} packets)"
     source = Source(
         name,
         status,
         reading.fingerprint(features, labels),
-        download_command("kitsune", capture),
+        command,
         Path(official.files[0]).name,
         len(features),
     )

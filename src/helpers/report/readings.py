@@ -1,6 +1,7 @@
 """A paper's headline result under each reading of what the paper leaves open."""
 
 import textwrap
+from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -17,8 +18,8 @@ from helpers.report.theme import BLUE, GREY, ORANGE, WIDTH
 COLUMNS = ["id", "row", "metric", "choice", "reading", "sound", "reported", "measured"]
 COLUMNS += ["sd", "low", "high", "verdict", "data", "source"]
 
-_TOLERANCE = {"color": GREY, "alpha": 0.35, "linewidth": 0}
-_STYLES = {
+_TOLERANCE: dict[str, Any] = {"color": GREY, "alpha": 0.35, "linewidth": 0}
+_STYLES: dict[bool, dict[str, Any]] = {
     True: {"color": BLUE, "marker": "o", "label": "A sound reading"},
     False: {"color": ORANGE, "marker": "X", "label": "An unsound protocol"},
 }
@@ -38,7 +39,7 @@ def specification_curve(readings: pd.DataFrame) -> Figure:
         _panel(axes, readings[readings["id"] == claim], places, 48 // len(ids))
     panels[0, 0].set_yticks(places, places.index)
     panels[0, 0].set_ylim(places.min() - 0.7, places.max() + 0.7)
-    keys = [Line2D([], [], **_STYLES[sound]) for sound in readings["sound"].unique()]
+    keys: list[Any] = [Line2D([], [], **_STYLES[sound]) for sound in readings["sound"].unique()]
     if readings["measured"].notna().any():
         keys += [Line2D([], [], color="black", label="Reported")]
         keys += [Patch(label="Tolerance", **_TOLERANCE)]
@@ -50,8 +51,10 @@ def _panel(axes: Axes, rows: pd.DataFrame, places: pd.Series, width: int) -> Non
     claim = rows.iloc[0]
     for sound, part in rows.groupby("sound"):
         errors = [part["measured"] - part["low"], part["high"] - part["measured"]]
-        style = _STYLES[bool(sound)] | {"linestyle": "none", "markersize": 5}
-        axes.errorbar(part["measured"], places[part["name"]], xerr=np.abs(errors), **style)
+        style = _STYLES[bool(sound)]
+        axes.errorbar(
+            part["measured"], places[part["name"]], xerr=np.abs(errors), ls="none", ms=5, **style
+        )
     if not rows["sound"].all():
         axes.axhline(places[rows.loc[~rows["sound"], "name"]].max() + 1, color=GREY, linestyle=":")
     label = claim["metric"] + " (%)" * (claim["kind"] == "percent")

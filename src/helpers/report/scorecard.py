@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from html import escape
 from pathlib import Path
+from string import ascii_uppercase
 
 import pandas as pd
 
@@ -131,19 +132,29 @@ class Scorecard:
         had = "only an excerpt of the data" if "excerpt" in statuses else "only simulated data"
         return f"it had {had}." + (f" `{command}` gets the official files." if command else "")
 
-    def verdicts(self, paper: str, exhibit: str) -> pd.DataFrame:
-        """Return a paper's conclusions or its abstract's numbers, each linked to its evidence."""
+    def verdicts(self, paper: str, exhibit: str) -> tuple[pd.DataFrame, str]:
+        """Return a paper's conclusions or its abstract's numbers, each linked to its evidence.
+
+        The column ``on`` gives each tested claim's files as a letter, which the sentence explains.
+        """
         rows = self.claims.query("paper == @paper and exhibit == @exhibit")
-        table = rows[["row", "metric"]].join(printed(rows)).assign(file=rows["source"].fillna(""))
+        tested = rows["verdict"] != "not tested"
+        table = rows[["row", "metric"]].join(printed(rows))
+        table.loc[~tested, ["measured", "95% interval"]] = ""
         places = zip(table["verdict"], rows["chapter"], rows["shown_in"], strict=True)
         table["verdict"] = [
             Link(verdict, self.address(chapter, paper, shown)) if pd.notna(chapter) else verdict
             for verdict, chapter, shown in places
         ]
-        names = {"row": "the paper concludes", "metric": "tested by", "reported": "needs"}
-        table = table[["row", "verdict", *table.columns.drop(["row", "verdict"])]]
-        table = table.rename(columns=names if exhibit == "conclusion" else {})
-        return table.assign(data=rows["data"].fillna("none"))
+        files = rows["source"].fillna("").where(tested, "")
+        letters = dict(zip(filter(None, files.unique()), ascii_uppercase, strict=False))
+        table = table.assign(on=files.map(letters).fillna(""), file=files)
+        if exhibit == "conclusion":
+            names = {"row": "the paper concludes", "metric": "tested by", "reported": "needs"}
+            table = table[["row", "verdict", *table.columns.drop(["row", "verdict"])]]
+            table = table.rename(columns=names)
+        key = " ".join(f"{letter}: {file}." for file, letter in letters.items())
+        return table.assign(data=rows["data"].fillna("none")), key and f"Measured on {key}"
 
     def exhibits(self) -> pd.DataFrame:
         """Return the papers' exhibits, each with the chapter that shows it, if one does."""

@@ -65,7 +65,7 @@ def _areas(numbers: pd.DataFrame) -> Iterator[Check]:
             false_alarms = (row["alerts"] - recall * test[f"{label} = 1"]) / test[f"{label} = 0"]
             yield Check(
                 f"Table 2 and the text, {model}",
-                f"{label} ROC AUC within the bound from its operating point",
+                f"{label} ROC AUC allowed by its alerts",
                 area["reported"],
                 highest_area(false_alarms, recall),
                 area["rounding"] + 2 * _FOUR_PLACES,
@@ -88,7 +88,7 @@ def _statements(numbers: pd.DataFrame) -> Iterator[Check]:
     reported = numbers.set_index("id")["reported"]
     yield Check(
         "Conclusions",
-        "every model improves on the original benchmark, so Isolation Forest exceeds its 0.850",
+        "Isolation Forest improves on the original benchmark",
         reported["text/benchmark-forest"],
         reported["table_s3/isolation-forest/test-sus-roc-auc"],
         0.001,
