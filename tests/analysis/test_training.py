@@ -198,3 +198,32 @@ def test_the_answers_of_a_renamed_copy_of_kdd_are_never_features(run, tmp_path, 
     kdd[1], kdd[3], kdd[41] = ["tcp", "udp"] * 30, ["SF", "S0"] * 30, ["normal", "smurf"] * 30
     kdd.to_csv(tmp_path / "copy.csv", header=names, index=index)
     assert features(run(tmp_path / "copy.csv", "--method", "kmeans")) == set(names[:41])
+
+
+def test_a_crowd_of_equal_rows_is_not_flagged_for_being_the_smaller_one(run):
+    rows = pd.DataFrame({"event": ["login"] * 52 + ["logout"] * 48})
+    result = run(rows)
+    assert not result.flags.any()
+    assert "Tied scores" in result.said
+    assert run(rows, "--model", result.model, "--alert-rate", 0.4).flags.sum() == 48
+
+
+def test_equal_glaring_rows_are_flagged_beyond_the_rate(run, make_flows):
+    flows = make_flows(1000)
+    flows.loc[:9] = ["http", 9e8, 5.0, "normal"]
+    assert np.flatnonzero(run(flows, "--alert-rate", 0.001).flags).tolist() == list(range(10))
+
+
+def test_a_rare_normal_row_that_recurs_is_judged_by_the_saved_rules(run, make_flows):
+    known = make_flows(attacks=20)
+    known.loc[0, "service"] = "ntp"
+    today = pd.concat([make_flows(50, seed=1), *[known[:1]] * 40])
+    result = run(today, "--train", known, "--label", "label")
+    assert result.scores.equals(run(today, "--model", result.model).scores)
+    assert "out of fold" not in result.said
+
+
+def test_a_small_wide_baseline_gives_nearly_the_rate_asked_for(run):
+    rows = pd.DataFrame(np.random.default_rng(0).normal(size=(2300, 30)).round(3)).add_prefix("x")
+    result = run(rows[300:], "--train", rows[:300], "--alert-rate", 0.05, "--no-report")
+    assert result.flags.mean() == pytest.approx(0.05, abs=0.015)

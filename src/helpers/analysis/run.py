@@ -156,7 +156,7 @@ def _train(
     if sample.total == 0:
         raise DetectError(f"{sources[0].path}: it is empty, with no rows to learn from.")
     check_size(sample.size)
-    columns = assign_roles(sample, options, tables, with_text=True)
+    columns = assign_roles(sample, options, tables)
     labelling = None
     if options.label is not None:
         classes = sample.classes or _count_classes(tables, options.label, progress)

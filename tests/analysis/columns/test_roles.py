@@ -40,7 +40,7 @@ def opened(tmp_path):
 
 def columns_of(table, to_score=(), **options):
     sample = draw_sample([table], options.get("max_train_rows"), options.get("label"))
-    return assign_roles(sample, Options([table.path], **options), to_score, with_text=True)
+    return assign_roles(sample, Options([table.path], **options), to_score)
 
 
 def features(table, columns):

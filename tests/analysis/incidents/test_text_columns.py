@@ -22,3 +22,21 @@ def test_tunnels_come_first_and_the_model_repeats_it(run, columns, baseline):
     assert scores["reason"][:10].str.startswith("query ").all()
     assert result.flags[10:].mean() < 0.025
     pd.testing.assert_frame_equal(run(today, "--model", result.model, "--no-report").scores, scores)
+
+
+def requests(seed, new_share):
+    rng = np.random.default_rng(seed)
+    paths = rng.choice(["/", "/login", "/cart", "/img/a.png"], 1000).astype(object)
+    new = rng.random(1000) < new_share
+    paths[new] = [f"/p/{number}" for number in rng.integers(0, 900, new.sum())]
+    return pd.DataFrame({"path": paths, "bytes": rng.lognormal(7, 1, 1000).round()})
+
+
+@pytest.mark.parametrize(("new_share", "baseline"), [(0, False), (0.04, False), (0.04, True)])
+def test_an_injection_among_short_repeated_paths_comes_first(run, new_share, baseline):
+    today = requests(0, new_share)
+    today.loc[5, "path"] = "/cart?id=1' OR '1'='1"
+    result = run(today, *["--train", requests(1, new_share)] * baseline, "--no-report")
+    assert result.scores["anomaly_score"].idxmax() == 5
+    assert result.flags[5]
+    assert result.scores.equals(run(today, "--model", result.model, "--no-report").scores)

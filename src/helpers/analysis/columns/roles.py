@@ -80,18 +80,17 @@ class Column:
 
 
 def assign_roles(
-    sample: Sample, options: Options, to_score: Sequence[Table] = (), *, with_text: bool = True
+    sample: Sample, options: Options, to_score: Sequence[Table] = ()
 ) -> tuple[Column, ...]:
     """Return a role for each training column. The user's options come first.
 
     A key that only the JSON files `to_score` have is a column that was empty in training.
-    Without `with_text`, columns of text are set aside.
     """
     columns = sample.names
     if all(table.may_lack_columns for table in sample.tables):
         columns = all_names([*sample.tables, *(t for t in to_score if t.may_lack_columns)])
     fixed = _fixed_roles(sample, columns, options)
-    judge = _Judge(sample, options, with_text)
+    judge = _Judge(sample, options)
     found = tuple(judge.column(name, fixed.get(name_key(name))) for name in columns)
     if not judge.informative & {column.name for column in found if column.role != "set aside"}:
         causes = "; ".join(f"{quoted(column.name)}: {column.why}" for column in found[:4])
@@ -162,8 +161,8 @@ class _Judge:
         The number of coordinates that each category takes, and of cells that each column fills.
     """
 
-    def __init__(self, sample: Sample, options: Options, with_text: bool) -> None:
-        self._sample, self._with_text = sample, with_text
+    def __init__(self, sample: Sample, options: Options) -> None:
+        self._sample = sample
         # A name that never varied may yet vary in rows that training did not see.
         self._others_follow = bool(options.train) or sample.size < sample.total
         self._restatements = None
@@ -252,15 +251,11 @@ class _Judge:
         )
         role = _role_by_variety(name, values, counts)
         varied = f"{len(values):,} values in {len(content.filled):,} rows"
-        if role == "text" and self._with_text:
+        if role == "text":
             self.informative.add(name)
             return Column(name, role, f"names or prose; {varied}", "word", identity=identity)
         if role != "category":
-            return Column(
-                name,
-                "set aside",
-                "free text" if role == "text" else f"like an identifier: {varied}",
-            )
+            return Column(name, "set aside", f"like an identifier: {varied}")
         column = self._category(content, f"{why}; {len(values):,} value{'s' * (len(values) > 1)}")
         if self._others_follow or counts[0] < len(content.text):
             self.informative.add(name)

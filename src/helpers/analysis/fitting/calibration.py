@@ -4,13 +4,12 @@ A detector finds its own training rows milder than new ones, most of all in a wi
 threshold is set on rows that it has not seen, as far as the rows to be scored are such rows.
 """
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from helpers.analysis.fitting.folds import FOLDS, NO_FOLD, Folds
+from helpers.analysis.fitting.folds import NO_FOLD, Folds
 from helpers.arrays import BoolArray, FloatArray
 
 _ALERTS_TO_COUNT = 200  # Enough to meet a rate to within about 7% of itself.
@@ -22,16 +21,11 @@ def rows_for_rate(rate: float) -> int:
     return int(np.clip(_ALERTS_TO_COUNT / rate, _FEWEST_ROWS, _MOST_ROWS))
 
 
-def file_scores(
-    score: Callable[[pd.DataFrame], FloatArray],
-    trained: pd.DataFrame,
-    spare: pd.DataFrame,
-    total: int,
-) -> FloatArray:
-    """Return the scores of a fair sample of a file that has `total` rows, `trained` among them."""
+def fair_sample(trained: pd.DataFrame, spare: pd.DataFrame, total: int) -> list[pd.DataFrame]:
+    """Return, in parts, a fair sample of a file that has `total` rows, `trained` among them."""
     share = min(1, len(spare) / (total - len(trained))) if len(spare) else 1
     parts = trained[: round(share * len(trained))], spare
-    return np.concatenate([score(part) for part in parts if len(part)])
+    return [part for part in parts if len(part)]
 
 
 def held_out_scores(
@@ -47,7 +41,7 @@ def held_out_scores(
     The `spare` rows come first. Folds are fitted only as long as more rows are needed.
     """
     judged = [(detector, spare)] if len(spare) else []
-    for fold in range(FOLDS):
+    for fold in np.unique(folds.assigned[normal]):
         if 2 * sum(len(rows) for _, rows in judged) < rows_for_rate(rate):
             judged += _by_fold(detector, folds, trained[normal & (folds.assigned == fold)])
     scores, glare = zip(*(_on_scale_of(detector, *pair) for pair in judged), strict=True)

@@ -44,7 +44,7 @@ def is_common(hashes: Hashes, labels: Labels) -> BoolArray:
     return (copies >= COMMON_COPIES) | (2 * copies > np.bincount(labels)[labels])
 
 
-def assign_folds(hashes: Hashes, labels: Labels) -> IntArray:
+def assign_folds(hashes: Hashes, labels: Labels, count: int = FOLDS) -> IntArray:
     """Deal the rows of each class round the folds.
 
     Copies of a row stay together, so that none is scored by a detector that learnt its twin.
@@ -56,7 +56,7 @@ def assign_folds(hashes: Hashes, labels: Labels) -> IntArray:
         np.where(is_common(hashes, labels), singles, groups), return_index=True, return_inverse=True
     )
     order = np.lexsort((groups[first], labels[first]))
-    return (np.argsort(order) % FOLDS)[hands]
+    return (np.argsort(order) % count)[hands]
 
 
 class Folds:
@@ -70,10 +70,12 @@ class Folds:
         The sorted hashes of the rows that a detector could know by heart: all but common ones.
     """
 
-    def __init__(self, fit: Callable[[BoolArray], Any], hashes: Hashes, labels: Labels) -> None:
+    def __init__(
+        self, fit: Callable[[BoolArray], Any], hashes: Hashes, labels: Labels, count: int
+    ) -> None:
         self._fit, self._lock = fit, Lock()
         self._detectors: dict[int, Any] = {}
-        self.assigned = assign_folds(hashes, labels)
+        self.assigned = assign_folds(hashes, labels, count)
         rare = ~is_common(hashes, labels)
         self.learnt, first = np.unique(hashes[rare], return_index=True)
         self._folds = np.append(self.assigned[rare][first], NO_FOLD)
@@ -85,6 +87,11 @@ class Folds:
                 self._detectors[fold] = self._fit(self.assigned != fold)
             return self._detectors[fold]
 
+    def release_common(self, hashes: Hashes) -> None:
+        """Stop holding out the rows that are common among these, the rows to be scored."""
+        copies = pd.Series(hashes).value_counts().reindex(self.learnt, fill_value=0)
+        self._folds[np.flatnonzero(copies >= COMMON_COPIES)] = NO_FOLD
+
     def fold_of(self, features: pd.DataFrame) -> IntArray:
-        """Return the fold that holds out each row, or NO_FOLD if it is not among the `learnt`."""
+        """Return the fold that holds out each row, or NO_FOLD if none does."""
         return self._folds[pd.Index(self.learnt).get_indexer(row_hashes(features))]

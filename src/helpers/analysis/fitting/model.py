@@ -1,5 +1,6 @@
 """Everything that scoring a new file needs."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
@@ -19,6 +20,8 @@ from helpers.arrays import BoolArray, FloatArray
 from helpers.detectors.core.threshold import threshold_below_glare, threshold_for_share
 from helpers.features.text import TextFeatures
 
+_MOST_OVERSHOOT, _FEW_ROWS = 5, 3
+
 
 @dataclass(frozen=True)
 class Threshold:
@@ -33,7 +36,7 @@ class Threshold:
     false_alarms : bool
         Whether those are held-out scores of a baseline's normal rows.
     glare : array
-        For such rows, how glaring each is. A few corrupt ones must not raise the threshold.
+        How glaring each row is, if known. A few corrupt ones must not raise a baseline's threshold.
     """
 
     value: float
@@ -47,10 +50,15 @@ class Threshold:
         if len(self.scores) == 0:
             raise DetectError("This model has no alert rate to change. Train with --alert-rate.")
         glare = self.glare if len(self.glare) else np.zeros(len(self.scores))
-        value = threshold_below_glare(self.scores, glare, rate)
-        # A ranking must flag something, but a baseline need not raise false alarms.
-        ordinary = self.scores[glare == 0]
-        if self.false_alarms and (ordinary > value).sum() > 2 * rate * len(self.scores):
+        ordinary, asked = self.scores[glare == 0], rate * len(self.scores)
+        # A baseline need not raise false alarms. A ranking flags its top rows, unless they are a
+        # crowd of equal rows with nothing glaring about them.
+        if self.false_alarms:
+            value, most = threshold_below_glare(self.scores, glare, rate), 2 * asked
+        else:
+            value = threshold_for_share(self.scores, rate)
+            most = _MOST_OVERSHOOT * asked + _FEW_ROWS if len(self.glare) else np.inf
+        if (ordinary > value).sum() > most:
             value = threshold_for_share(ordinary.max(keepdims=True), rate)
         return replace(self, value=value, rate=rate)
 
@@ -126,7 +134,7 @@ class Model:
 
     def inputs(self, features: pd.DataFrame) -> pd.DataFrame:
         """Return the features as the detector, and the methods below, take them."""
-        return with_text_measured(features.drop(columns=self.blank), self.text)
+        return with_text_measured(features.drop(columns=self.blank), self.text, self.columns)
 
     def has_learnt(self, features: pd.DataFrame) -> BoolArray:
         """Mark the rows whose class it was told in training."""
@@ -173,11 +181,13 @@ def is_blank(column: Column) -> bool:
     return column.role == "category" and column.kind == "empty"
 
 
-def with_text_measured(features: pd.DataFrame, text: TextFeatures | None) -> pd.DataFrame:
-    """Swap each column of text for its measures."""
+def with_text_measured(
+    features: pd.DataFrame, text: TextFeatures | None, columns: Sequence[Column]
+) -> pd.DataFrame:
+    """Swap each column of text for its measures. A category that is measured stays as well."""
     if text is None:
         return features
-    others = features.drop(columns=text.feature_names_in_)
+    others = features.drop(columns=[column.name for column in columns if column.role == "text"])
     measures = text.transform(features[text.feature_names_in_])
     taken = {name: f"{name} (measured)" for name in measures if name in others}
     return pd.concat([others, measures.rename(columns=taken)], axis=1)

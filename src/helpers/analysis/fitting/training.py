@@ -12,13 +12,13 @@ from helpers.analysis import DetectError
 from helpers.analysis.columns.features import FeatureReader, check_columns
 from helpers.analysis.columns.labels import NORMAL, Labelling
 from helpers.analysis.columns.roles import Column
-from helpers.analysis.fitting.calibration import file_scores, held_out_scores, out_of_fold_scores
+from helpers.analysis.fitting.calibration import fair_sample, held_out_scores, out_of_fold_scores
 from helpers.analysis.fitting.examples import Examples, columns_for, labels_of, periods_of
 from helpers.analysis.fitting.folds import Folds, row_hashes
 from helpers.analysis.fitting.methods import Task, new_detector
 from helpers.analysis.fitting.model import Model, Threshold, is_blank, with_text_measured
-from helpers.analysis.fitting.sampling import Sample
-from helpers.analysis.fitting.text import SumOfSurprises, measure_text
+from helpers.analysis.fitting.sampling import Sample, draw_sample
+from helpers.analysis.fitting.text import SumOfSurprises, measure_text, wordy_categories
 from helpers.analysis.inputs import short_names
 from helpers.analysis.options import Options
 from helpers.analysis.progress import Progress
@@ -65,14 +65,18 @@ def train(
         texts = [column.name for column in columns if column.role == "text"]
         alone = options.method is None and len(texts) == examples.features.shape[1]
         task = replace(task, only_text=alone)
+        if not task.decides:
+            texts += wordy_categories(examples.features, columns_learnt)
         text = measure_text(examples.features[sorted(texts)], alone=alone) if texts else None
-        examples = _measured(examples, text).shuffled()
+        examples = _measured(examples, text, columns).shuffled()
         spare = examples.take(np.arange(0))
         if sample.spare:
-            spare = _measured(Examples.read(sample.spare, reader, labelling, task), text)
+            spare = _measured(Examples.read(sample.spare, reader, labelling, task), text, columns)
         fit = partial(_fit, task, examples)
         detector = fit(np.ones(len(examples), dtype=bool))
-        folds = Folds(fit, row_hashes(examples.features), examples.labels)
+        folds = Folds(
+            fit, row_hashes(examples.features), examples.labels, task.folds(len(examples))
+        )
         threshold = _threshold(task, detector, folds, examples, spare, sample.total)
         normal = examples.labels == NORMAL
         usual = describe_usual(examples.features, detector, threshold.value, normal)
@@ -81,11 +85,13 @@ def train(
     model = Model(task.method, history, columns, labelling, detector, threshold, usual, text=text)
     if not task.knows_answers:
         return Training(model, None, notes)
+    if task.baseline and (later := draw_sample(to_score, None, None).batches):
+        folds.release_common(row_hashes(model.inputs(FeatureReader(columns).read_all(later))))
     return Training(replace(model, learnt=folds.learnt), folds, notes)
 
 
-def _measured(examples: Examples, text: TextFeatures | None) -> Examples:
-    return replace(examples, features=with_text_measured(examples.features, text))
+def _measured(examples: Examples, text: TextFeatures | None, columns: Sequence[Column]) -> Examples:
+    return replace(examples, features=with_text_measured(examples.features, text, columns))
 
 
 def _fit(task: Task, examples: Examples, rows: BoolArray) -> Any:
@@ -109,10 +115,12 @@ def _threshold(
     """Set it on the scores that an alert rate refers to: of normal rows, or of the whole file."""
     scores, glare = np.empty(0), np.empty(0)
     if not task.baseline:
-        score = partial(out_of_fold_scores, detector, folds) if task.supervised else None
-        scores = file_scores(
-            score or detector.anomaly_score, examples.features, spare.features, total
-        )
+        parts = fair_sample(examples.features, spare.features, total)
+        if task.supervised:
+            scores = np.concatenate([out_of_fold_scores(detector, folds, part) for part in parts])
+        else:
+            scores = np.concatenate([detector.anomaly_score(part) for part in parts])
+            glare = np.concatenate([detector.glare(part) for part in parts])
     elif task.rate:
         normal, others = examples.labels == NORMAL, spare.features[spare.labels == NORMAL]
         scores, glare = held_out_scores(

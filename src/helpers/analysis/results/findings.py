@@ -150,8 +150,9 @@ class Findings:
                 "The rules and their SQL make their own decision, whatever --alert-rate is."
             )
         if threshold.rate and not threshold.false_alarms:
-            excess = (threshold.scores > threshold.value).mean() - threshold.rate
-            if abs(excess) > max(0.25 * threshold.rate, 1 / len(threshold.scores)):
+            share = (threshold.scores > threshold.value).mean()
+            leeway = max(0.25 * threshold.rate, 1 / len(threshold.scores))
+            if share == 0 or abs(share - threshold.rate) > leeway:
                 notes.append(
                     "Tied scores share a flag, so the alert rate could not be met exactly."
                 )
