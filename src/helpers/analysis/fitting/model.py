@@ -20,7 +20,8 @@ from helpers.arrays import BoolArray, FloatArray
 from helpers.detectors.core.threshold import threshold_below_glare, threshold_for_share
 from helpers.features.text import TextFeatures
 
-_MOST_OVERSHOOT, _FEW_ROWS = 5, 3
+# Equal rows are a crowd if they pass all three: so many times the rate, this share and this count.
+_CROWD_TIMES, _CROWD_SHARE, _CROWD_ROWS = 5, 0.05, 3
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,8 @@ class Threshold:
             value, most = threshold_below_glare(self.scores, glare, rate), 2 * asked
         else:
             value = threshold_for_share(self.scores, rate)
-            most = _MOST_OVERSHOOT * asked + _FEW_ROWS if len(self.glare) else np.inf
+            crowd = max(_CROWD_TIMES * asked, _CROWD_SHARE * len(self.scores), _CROWD_ROWS)
+            most = crowd if len(self.glare) else np.inf
         if (ordinary > value).sum() > most:
             value = threshold_for_share(ordinary.max(keepdims=True), rate)
         return replace(self, value=value, rate=rate)
