@@ -80,7 +80,15 @@ def test_a_distinct_holdout_tests_only_new_rows(seed):
     assert len(split.train) + len(split.test) == len(IRIS.features.drop_duplicates())
 
 
+def test_a_shortened_split_keeps_its_classes_in_proportion_and_says_its_size():
+    whole = splits.holdout(IRIS)
+    short = splits.shortened(whole, 60, 1000)
+    assert short.training_rows()[1].mean() == pytest.approx(IRIS.labels.mean())
+    assert set(short.training_rows()[0].index) < set(whole.training_rows()[0].index)
+    assert splits.sizes_text([short]) == "up to 60 training and 45 test rows"
+
+
 def test_two_files_keep_their_sides():
-    split = splits.two_files(IRIS.take(np.r_[:60, :60]), IRIS.sample(20), distinct=True)
+    split = splits.two_files(IRIS.take(np.arange(60)), IRIS.sample(20))
     assert (len(split.train), len(split.test), split.source.status) == (60, 20, "excerpt")
     np.testing.assert_array_equal(split.test_rows()[0], IRIS.sample(20).features)

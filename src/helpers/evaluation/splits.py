@@ -1,6 +1,6 @@
 """Which rows train and which are tested."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -12,6 +12,8 @@ from helpers.arrays import BoolArray, IntArray
 from helpers.data.dataset import Dataset, Source
 from helpers.detectors.core.distinct import distinct_rows
 from helpers.detectors.core.schema import Schema
+
+_FEWEST_ANOMALIES = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,13 +98,34 @@ def distinct_holdout(data: Dataset, train_share: float = 0.7, seed: int = 0) -> 
     return Split(data, kept[trains[kept]], kept[~trains[kept]], seed)
 
 
-def two_files(train: Dataset, test: Dataset, seed: int = 0, *, distinct: bool = False) -> Split:
-    """Train on one file, or on its `distinct` rows, and test on every row of another."""
+def two_files(train: Dataset, test: Dataset, seed: int = 0) -> Split:
+    """Train on every row of one file, and test on every row of another."""
     both, size = Dataset.stack([train, test]), len(train.labels)
-    rows = np.arange(size)
-    if distinct:
-        rows = first_of_each(2 * row_groups(train.features) + train.labels.to_numpy())
-    return Split(both, rows, np.arange(size, len(both.labels)), seed)
+    return Split(both, np.arange(size), np.arange(size, len(both.labels)), seed)
+
+
+def shortened(split: Split, train_rows: int, test_rows: int) -> Split:
+    """Keep about so many rows on each side at most, with the anomalies in proportion.
+
+    The source stays that of the whole set, so an exhibit must give its `sizes_text`.
+    """
+    generator, labels = np.random.default_rng(split.seed), split.data.labels.to_numpy()
+
+    def sample(rows: IntArray, size: int) -> IntArray:
+        classes = [generator.permutation(rows[labels[rows] == label]) for label in (0, 1)]
+        # A very rare class keeps a few rows, so that there is something to learn and to find.
+        kept = [c[: max(_FEWEST_ANOMALIES, round(size * len(c) / len(rows)))] for c in classes]
+        return np.sort(np.concatenate(kept))
+
+    train, test = sample(split.train, train_rows), sample(split.test, test_rows)
+    data, rows = split.data.take(np.r_[train, test]), np.arange(len(train) + len(test))
+    return replace(split, data=data, train=rows[: len(train)], test=rows[len(train) :])
+
+
+def sizes_text(splits: Iterable[Split]) -> str:
+    """Say how large some splits are, as in "up to 700 training and 300 test rows"."""
+    train, test = np.max([(len(split.train), len(split.test)) for split in splits], axis=0)
+    return f"up to {train:,} training and {test:,} test rows"
 
 
 def row_groups(features: pd.DataFrame) -> IntArray:

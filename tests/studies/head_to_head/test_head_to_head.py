@@ -126,6 +126,9 @@ def test_advice_follows_all_tables_and_names_the_exceptions():
     picks = best(main, field)
     assert (picks["first"], picks["second"]) == ("a (0.80)", "b (0.79)")
     assert picks["but"] == "b leads on the two sets; slow leads on the one sets in the full field"
+    unseen = best(main.rename(index={"two": "unseen"}, level="group"), field)
+    assert (unseen["first"], unseen["second"]) == ("b (0.78)", "a (0.70)")
+    assert unseen["but"].startswith("a leads on the one sets")
     assert best(main, field, among=["b", "poor"])["first"] == "b (0.79)"
     assert best(main.assign(new=np.nan), field.assign(new=np.nan), ["new"]) == {}
     assert quickest(main, within=0.02)["first"] == "b (2.00)"

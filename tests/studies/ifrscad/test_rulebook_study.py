@@ -35,8 +35,8 @@ def test_a_type_that_is_left_out_is_tested_and_never_trained_on():
 def test_a_shortened_set_keeps_some_anomalies_and_shares_no_row():
     (split,) = study.adbench_splits(["cardio"], 20, seed=0)
     (train, train_labels), (test, _) = split.training_rows(), split.test_rows()
-    assert train_labels.sum() == 5
-    assert len(train) <= 25
+    assert train_labels.sum() == 10
+    assert len(train) <= 30
     assert train.index.intersection(test.index).empty
 
 

@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 
 import pandas as pd
 
+from helpers.data.adbench_sets import UNSEEN
 from helpers.report.theme import method_label
 from helpers.studies.head_to_head.standings import QUALITY, TIMES
 
@@ -18,8 +19,8 @@ def best(
 ) -> dict[str, str]:
     """Return the best two methods of `main`, and each table that another method leads.
 
-    `main` and `field` are `standings`, and hold a table for each group. Every group of `main`
-    counts once, and so does every metric. `among` narrows the candidates.
+    `main` and `field` are `standings`, and hold a table for each group. The unseen sets of `main`
+    decide or, without them, every group counts once. `among` narrows the candidates.
     """
     ours, others = _means(main, metrics), _means(field, metrics)
     tables = pd.concat(
@@ -27,7 +28,7 @@ def best(
     )
     if among:
         ours, tables = (table.filter(among, axis=0) for table in (ours, tables))
-    means = ours.mean(axis=1).dropna().sort_values(ascending=False)
+    means = _deciding(ours).dropna().sort_values(ascending=False)
     if means.empty:
         return {}
     beaten = tables.loc[:, tables.max() > tables.loc[means.index[0]]].idxmax()
@@ -40,8 +41,8 @@ def best(
 
 def quickest(main: pd.DataFrame, within: float) -> dict[str, str]:
     """Return the two quickest of the methods whose mean `QUALITY` is `within` that of the best."""
-    quality = _means(main, QUALITY).mean(axis=1)
-    seconds = len(TIMES) * _means(main, TIMES).mean(axis=1)
+    quality = _deciding(_means(main, QUALITY))
+    seconds = len(TIMES) * _deciding(_means(main, TIMES))
     good, fastest = seconds[quality >= quality.max() - within].sort_values(), seconds.idxmin()
     loss = f"{method_label(fastest)} is quicker, but {quality.max() - quality[fastest]:.2f} behind"
     return {
@@ -54,6 +55,11 @@ def quickest(main: pd.DataFrame, within: float) -> dict[str, str]:
 def _means(standings: pd.DataFrame, metrics: Sequence[str]) -> pd.DataFrame:
     """Return the mean of some metrics, with a row per method and a column per group."""
     return standings[list(metrics)].mean(axis=1).unstack("group")
+
+
+def _deciding(means: pd.DataFrame) -> pd.Series:
+    """The other groups flatter the methods that were developed on them."""
+    return means[UNSEEN] if UNSEEN in means else means.mean(axis=1)
 
 
 def _first_two(ranked: pd.Series) -> dict[str, str]:

@@ -3,10 +3,8 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
-import numpy as np
 import pandas as pd
 
-from helpers.arrays import IntArray
 from helpers.data import (
     UCI_SETS,
     Dataset,
@@ -21,7 +19,7 @@ from helpers.data import (
 )
 from helpers.data.adbench_sets import ADBENCH, DEVELOPMENT, UNSEEN
 from helpers.data.locate import locate
-from helpers.evaluation.splits import Split, earliest_holdout, holdout, two_files
+from helpers.evaluation.splits import Split, earliest_holdout, holdout, shortened, two_files
 
 SECURITY, UCI = "security", "UCI"
 GROUPS = (UNSEEN, DEVELOPMENT, SECURITY, UCI)
@@ -30,7 +28,6 @@ NEW_TYPE = "new type"
 """The class of a test row whose attack type the whole training file lacks."""
 
 _SHORT_SET, _SHORT_SET_SPLITS = 1000, 3  # One split of a short set tests a handful of anomalies.
-_FEWEST_ANOMALIES = 10
 
 
 def load_contests(
@@ -53,21 +50,6 @@ def load_contests(
     splits = [shortened(s, train_rows, test_rows) for name in names for s in _splits(name, seeds)]
     real = [split for split in splits if split.data.status != "simulated"]
     return real if any(split.key["group"] != UCI for split in real) else splits
-
-
-def shortened(split: Split, train_rows: int, test_rows: int) -> Split:
-    """Keep about so many rows on each side at most, with the anomalies in proportion."""
-    generator, labels = np.random.default_rng(split.seed), split.data.labels.to_numpy()
-
-    def sample(rows: IntArray, size: int) -> IntArray:
-        classes = [generator.permutation(rows[labels[rows] == label]) for label in (0, 1)]
-        # A very rare class keeps a few rows, so that there is something to learn and to find.
-        kept = [c[: max(_FEWEST_ANOMALIES, round(size * len(c) / len(rows)))] for c in classes]
-        return np.sort(np.concatenate(kept))
-
-    train, test = sample(split.train, train_rows), sample(split.test, test_rows)
-    data, rows = split.data.take(np.r_[train, test]), np.arange(len(train) + len(test))
-    return replace(split, data=data, train=rows[: len(train)], test=rows[len(train) :])
 
 
 def normal_only(split: Split) -> Split:

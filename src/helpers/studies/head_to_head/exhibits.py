@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from helpers.evaluation.splits import sizes_text
 from helpers.evaluation.trial import Trials
 from helpers.report.chapter import Chapter
 from helpers.report.exhibits import caveat
@@ -36,8 +37,9 @@ def show_standings(
 def show_track(chapter: Chapter, track: str, trials: Trials) -> None:
     """Add one track's standings, its ROC AUCs by data set and its ranks to the chapter."""
     results, name, title = trials.table(measure), track.replace(" ", "_"), track.capitalize()
-    table, rows = standings(results), max(len(trial.split.train) for trial in trials)
-    caption = f"{title}, on up to {rows:,} training rows: means over each group's data sets."
+    table = standings(results)
+    title += f", on {sizes_text(trial.split for trial in trials)}"
+    caption = f"{title}: means over each group's data sets."
     show_standings(chapter, f"{name}_standings", table, caption, trials)
 
     order = table["mean rank"].groupby("method").mean().sort_values().index

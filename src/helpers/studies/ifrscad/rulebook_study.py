@@ -9,7 +9,7 @@ from helpers.data import Dataset, fetch_missing, load_adbench
 from helpers.data.adbench_sets import ADBENCH
 from helpers.data.locate import locate
 from helpers.evaluation.metrics import detection_at_false_alarms, flag_metrics, pr_auc
-from helpers.evaluation.splits import Split, holdout
+from helpers.evaluation.splits import Split, holdout, shortened
 from helpers.evaluation.trial import Trial
 
 _STAND_INS = ("breastw", "cardio")
@@ -24,26 +24,12 @@ def adbench_splits(names: Sequence[str], train_rows: int, seed: int) -> list[Spl
     if not names:
         fetch_missing(["adbench"])
         names = [name for name in ADBENCH if locate("adbench", name)] or _STAND_INS
-    splits = []
-    for name in names:
-        whole = holdout(load_adbench(name), seed=seed)
-        labels = whole.data.labels.to_numpy()
-        generator = np.random.default_rng(seed)
-        train, test = (
-            np.concatenate([_some(rows, labels, n, most / len(rows), generator) for n in (0, 1)])
-            for rows, most in ((whole.train, train_rows), (whole.test, _TEST_ROWS))
+    return [
+        shortened(holdout(load_adbench(name), seed=seed), train_rows, _TEST_ROWS).named(
+            **{"data set": name}, group=ADBENCH[name].group
         )
-        # A trial takes a copy of its data to its worker, so drop the rows that it will not use.
-        data, size = whole.data.take(np.append(train, test)), len(train)
-        key = {"data set": name, "group": ADBENCH[name].group}
-        splits.append(Split(data, np.arange(size), size + np.arange(len(test)), seed, key))
-    return splits
-
-
-def _some(rows: Any, labels: Any, label: int, share: float, generator: np.random.Generator) -> Any:
-    """Keep a share of one class. A very rare one keeps a few rows, to learn from and to find."""
-    members = generator.permutation(rows[labels[rows] == label])
-    return members[: max(5, round(share * len(members)))]
+        for name in names
+    ]
 
 
 def without_each_type(data: Dataset, normal_rows: int, type_rows: int, seed: int) -> list[Split]:
