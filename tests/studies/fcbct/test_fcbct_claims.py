@@ -8,9 +8,9 @@ from helpers.fuzzy.shapes import SHAPES
 from helpers.report.claims import judge
 from helpers.studies.fcbct import alert_rules, claims, tables
 from helpers.studies.fcbct.audit import audit
-from helpers.studies.fcbct.estimates import by_dataset, by_fold, estimates
+from helpers.studies.fcbct.estimates import by_dataset, by_fold, estimates, smallest
 from helpers.studies.fcbct.grid import sweep
-from helpers.studies.fcbct.protocol import METRICS, RECONSTRUCTIONS, STANDARD_RIVALS, STUDY_SETS
+from helpers.studies.fcbct.protocol import METRICS, STANDARD_RIVALS, STUDY_SETS
 
 
 def scores_near(levels, noise=0.01, repeats=3, seed=0):
@@ -25,6 +25,15 @@ def scores_near(levels, noise=0.01, repeats=3, seed=0):
 
 def verdicts(measured):
     return judge("fcbct", measured, Origin()).set_index("id")["verdict"]
+
+
+def test_a_conclusion_widens_only_the_end_at_which_it_fails():
+    scores = scores_near(dict.fromkeys("abcd", 0), noise=1).query("dataset == 'Zoo'")
+    values = by_fold(scores, "f1")
+    repeats = values.groupby("repeat").mean()
+    low = stats.ttest_1samp(repeats, 0).confidence_interval(0.95).low
+    high = stats.ttest_1samp(repeats, 0).confidence_interval(1 - 0.05 / 4).high
+    assert smallest(values)[2:] == pytest.approx((low.min(), high.min()))
 
 
 def test_one_data_set_has_students_interval_over_its_repeats():
@@ -50,7 +59,8 @@ def test_data_sets_count_equally_however_many_folds_they_have():
 
 
 def test_reconstructions_have_no_say_and_one_clear_loss_refutes_a_lead_everywhere():
-    levels = dict.fromkeys(STANDARD_RIVALS, 80) | {"fcbct": 97} | dict.fromkeys(RECONSTRUCTIONS, 99)
+    levels = dict.fromkeys(STANDARD_RIVALS, 80) | {"fcbct": 97}
+    levels |= dict.fromkeys(["tvcpso", "fcoac", "sada", "ssad"], 99)
     scores = scores_near(levels)
     assert verdicts(claims.comparison_conclusions(scores)).to_dict() == {
         "conclusion/detection": "reproduced",

@@ -74,6 +74,11 @@ def test_official_data_gives_every_claim_a_verdict(official, run, tmp_path):
     )
     run("readings")
     claims = run("comparison", repeats=2, nsl_kdd_repeats=2)
+    unsearched = claims["row"].isin(
+        ["n_nests", "discovery_rate", "step_size", "max_iter", "fuzzifier"]
+    )
+    assert claims.loc[unsearched, "verdict"].tolist() == ["not tested"] * 5
+    claims = claims[~unsearched]
     assert not claims["verdict"].isin(["not tested", "undefined"]).any()
     assert (claims["low"] <= claims["measured"]).all()
     assert (claims["measured"] <= claims["high"]).all()

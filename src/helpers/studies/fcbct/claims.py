@@ -78,28 +78,30 @@ def _lead_tests(gaps: pd.Series, lead: Estimate) -> dict[str, Estimate]:
 
 def comparison_conclusions(scores: pd.DataFrame) -> pd.DataFrame:
     """Test F-CBCT against the standard rivals. Reconstructions and extra detectors have no say."""
-    accuracy = each_set(leads(scores, "accuracy", "fcbct", STANDARD_RIVALS)).drop(
-        "Mean", level="dataset"
-    )
-    alarms = estimates(leads(scores, "false_positive_rate", "fcbct", STANDARD_RIVALS))
-    detection = estimates(by_fold(scores, "recall")[["fcbct"]])
+    accuracy = leads(scores, "accuracy", "fcbct", STANDARD_RIVALS)
+    alarms = leads(scores, "false_positive_rate", "fcbct", STANDARD_RIVALS)
     return _conclusions(
-        {"detection": detection, "most-accurate": accuracy, "fewest-false-alarms": alarms}
+        {
+            "detection": smallest(by_fold(scores, "recall")[["fcbct"]]),
+            "most-accurate": smallest(accuracy, on_each_set=True),
+            "fewest-false-alarms": smallest(alarms),
+        }
     )
 
 
 def fitness_conclusion(scores: pd.DataFrame) -> pd.DataFrame:
     """Test the fitness ``"both"`` against each of its two parts."""
-    gains = estimates(leads(scores, "f1", "both", ["mse", "silhouette"]))
+    gains = smallest(leads(scores, "f1", "both", ["mse", "silhouette"]))
     return _conclusions({"both-objectives": gains})
 
 
 def membership_conclusions(scores: pd.DataFrame) -> pd.DataFrame:
     """Test the three conclusions about shapes."""
 
-    def over_the_rest(metric: str, *favourites: str) -> pd.DataFrame:
+    def over_the_rest(metric: str, *favourites: str) -> Estimate:
         rest = [shape for shape in SHAPES if shape not in favourites]
-        return pd.concat(estimates(leads(scores, metric, shape, rest)) for shape in favourites)
+        gaps = [leads(scores, metric, shape, rest) for shape in favourites]
+        return smallest(pd.concat(gaps, axis="columns", ignore_index=True))
 
     return _conclusions(
         {
@@ -110,14 +112,9 @@ def membership_conclusions(scores: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def _conclusions(parts: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
-    """Return a claim for each name, which stands or falls by the least of its estimates."""
-    return with_repeats(
-        pd.DataFrame(
-            {"id": f"conclusion/{name}", **smallest(table)._asdict()}
-            for name, table in parts.items()
-        )
-    )
+def _conclusions(parts: Mapping[str, Estimate]) -> pd.DataFrame:
+    rows = ({"id": f"conclusion/{name}", **part._asdict()} for name, part in parts.items())
+    return with_repeats(pd.DataFrame(rows))
 
 
 def with_repeats(claims: pd.DataFrame) -> pd.DataFrame:

@@ -55,13 +55,13 @@ def _moments(values: pd.DataFrame) -> FloatArray:
 
 
 @np.errstate(invalid="ignore", divide="ignore")
-def _pooled(moments: FloatArray) -> FloatArray:
+def _pooled(moments: FloatArray, level: float = LEVEL) -> FloatArray:
     means, spreads, variances, counts = moments
     squares, mean = variances / counts, means.mean(axis=0)
     freedom = np.nan_to_num(
         squares.sum(axis=0) ** 2 / (squares**2 / (counts - 1)).sum(axis=0), nan=1
     )
-    margin = stats.t.ppf((1 + LEVEL) / 2, freedom) * np.sqrt(squares.sum(axis=0)) / len(means)
+    margin = stats.t.ppf((1 + level) / 2, freedom) * np.sqrt(squares.sum(axis=0)) / len(means)
     sd = np.sqrt(spreads.sum(axis=0)) / len(means)
     return np.column_stack([mean, sd, mean - margin, mean + margin])
 
@@ -79,9 +79,18 @@ def leads(scores: pd.DataFrame, metric: str, method: Any, others: Iterable[Any])
     return values[list(others)].rsub(values[method], axis="index")
 
 
-def smallest(table: pd.DataFrame) -> Estimate:
-    """Return the least of some `estimates`, as a claim about all of them needs."""
-    return least(*map(Estimate._make, table.to_numpy()))
+def smallest(values: pd.DataFrame, *, on_each_set: bool = False) -> Estimate:
+    """Return the least of the columns' `estimates`, or of those on each data set.
+
+    A claim about all of them fails if any one does, so the upper end has Bonferroni's adjustment.
+    It holds only if every one does, so the lower end needs none.
+    """
+    moments = _moments(values)
+    if on_each_set:
+        moments = moments.reshape(len(moments), 1, -1)
+    plain = _pooled(moments)
+    adjusted = _pooled(moments, 1 - (1 - LEVEL) / len(plain))
+    return least(*map(Estimate._make, np.column_stack([plain[:, :-1], adjusted[:, -1]])))
 
 
 def standing(table: pd.DataFrame) -> pd.Series:

@@ -22,7 +22,6 @@ from helpers.studies.fcbct.rivals.centroids import CSO, PSO, KMeansClassifier
 STUDY_SETS = ("Zoo", "Diabetes", "Iris", "Vehicle", "Wine", "Glass", "NSL-KDD")
 
 STANDARD_RIVALS = ("kmeans", "tree", "pso", "cso-mse", "cso-si", "cso-both")
-RECONSTRUCTIONS = ("tvcpso", "fcoac", "sada", "ssad")
 
 METRICS = {
     "recall": "Detection rate",
