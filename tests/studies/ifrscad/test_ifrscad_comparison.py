@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
@@ -10,6 +12,7 @@ from helpers.evaluation.splits import Split
 from helpers.evaluation.trial import Trial, Trials
 from helpers.report.chapter import Chapter
 from helpers.report.claims import judge
+from helpers.report.papers import reported_numbers
 from helpers.studies.ifrscad import comparison
 from helpers.studies.ifrscad.audit import audit, printed_rates
 from helpers.studies.ifrscad.figures import rate_bars
@@ -19,7 +22,7 @@ from helpers.studies.ifrscad.rates import estimate, lead, paper_rates
 HALF = 50_000
 LABELS = pd.Series(np.tile([0, 1], 2 * HALF))
 OFFICIAL = Source("toy", "official", "")
-DATA = Dataset(LABELS.to_frame(), LABELS, LABELS, OFFICIAL)
+DATA = Dataset(pd.DataFrame({"x": LABELS.index}), LABELS, LABELS, OFFICIAL)
 
 
 def trial(method, normal, attack, attributes=41, seed=0, start=0, source=OFFICIAL):
@@ -51,6 +54,22 @@ def test_one_split_has_the_binomial_interval():
     rate = estimate(Trials([trial(OWN, 0.9, 0.8)]), "attack TPR")
     exact = stats.binomtest(int(0.8 * HALF), HALF).proportion_ci()
     assert (rate.low, rate.high) == pytest.approx(exact, abs=5e-5)
+
+
+def test_copies_of_the_test_rows_do_not_narrow_an_interval():
+    once = trial(OWN, 0.9, 0.8)
+    split = replace(once.split, test=np.tile(once.split.test, 3))
+    thrice = replace(once, split=split, flags=np.tile(once.flags, 3))
+    assert estimate(Trials([thrice])).low == pytest.approx(estimate(Trials([once])).low)
+
+
+def test_a_judged_fpr_repeats_only_a_tpr_that_it_agrees_with():
+    numbers = reported_numbers("ifrscad").set_index("id")
+    assert (numbers.loc[numbers.query("same_as != ''")["same_as"], "same_as"] == "").all()
+    fprs = numbers[numbers["same_as"].ne("") & numbers["metric"].str.endswith("FPR")]
+    fprs = fprs[fprs["row"].str.startswith((OWN, TREE))]
+    tprs = numbers.loc[fprs["same_as"], "reported"].to_numpy(float)
+    np.testing.assert_allclose(fprs["reported"].to_numpy(float), 1 - tprs, atol=0.002)
 
 
 def test_a_flawless_run_keeps_about_the_rule_of_three():

@@ -2,13 +2,16 @@
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from helpers.arrays import FloatArray, IntArray
 from helpers.evaluation.intervals import Estimate, mean_interval
 from helpers.evaluation.metrics import flag_metrics
+from helpers.evaluation.splits import Split, row_groups
 from helpers.evaluation.trial import Trial, Trials
 
 RATES = ("normal TPR", "attack TPR", "normal FPR", "attack FPR", "average TPR", "average FPR")
@@ -92,13 +95,13 @@ def _interval(
     values: Sequence[float], trials: Sequence[Trial], outcomes: ArrayLike, rate: str
 ) -> Estimate:
     """Different splits show the luck of the test rows. Fixed rows do not, so it is computed."""
-    first, outcomes = trials[0], np.asarray(outcomes)
+    first, outcomes = trials[0], np.asarray(outcomes, dtype=float)
     attack = first.labels.to_numpy() == 1
     weight = {"normal": 0, "attack": 1, "average": 0.5, "accuracy": attack.mean()}[rate.split()[0]]
-    classes = (1 - weight, outcomes[~attack]), (weight, outcomes[attack])
-    # Two more errors than were seen, so that a flawless run keeps some doubt (Agresti and Coull).
+    groups = _test_groups(first.split)
+    classes = (1 - weight, ~attack), (weight, attack)
     error = math.sqrt(
-        sum(w**2 * (part.var() + 2 / len(part)) / len(part) for w, part in classes if len(part))
+        sum(w**2 * _variance(outcomes[rows], groups[rows]) for w, rows in classes if rows.any())
     )
     if all(_same_rows(first, trial) for trial in trials):
         return mean_interval(values, floor=error)
@@ -106,3 +109,15 @@ def _interval(
     # A few splits can agree by chance, more closely than their test rows warrant.
     binomial = mean_interval([spread.measured], floor=error)
     return spread._replace(low=min(spread.low, binomial.low), high=max(spread.high, binomial.high))
+
+
+def _variance(outcomes: FloatArray, groups: IntArray) -> float:
+    """Return the variance of a mean, where the copies of a row are one draw of greater weight."""
+    residuals = np.bincount(groups, outcomes - outcomes.mean()) / len(outcomes)
+    # Two more errors than were seen, so that a flawless run keeps some doubt (Agresti and Coull).
+    return float(np.square(residuals).sum() + 2 / np.count_nonzero(np.bincount(groups)) ** 2)
+
+
+@lru_cache(maxsize=8)
+def _test_groups(split: Split) -> IntArray:
+    return row_groups(split.data.features.iloc[split.test])
