@@ -227,3 +227,16 @@ def test_a_small_wide_baseline_gives_nearly_the_rate_asked_for(run):
     rows = pd.DataFrame(np.random.default_rng(0).normal(size=(2300, 30)).round(3)).add_prefix("x")
     result = run(rows[300:], "--train", rows[:300], "--alert-rate", 0.05, "--no-report")
     assert result.flags.mean() == pytest.approx(0.05, abs=0.015)
+
+
+def test_a_long_tail_of_hosts_does_not_raise_a_baselines_threshold(run):
+    rng = np.random.default_rng(0)
+    hosts = [f"h{number}" for number in rng.zipf(1.8, 4500)]
+    rows = pd.DataFrame({"host": hosts, "bytes": rng.lognormal(7, 1, 4500).round()})
+    assert 0.004 < run(rows[1500:], "--train", rows[:1500], "--no-report").flags.mean() < 0.02
+
+
+def test_an_amount_in_hours_and_minutes_is_no_time_of_day(run, make_flows):
+    lengths = [f"0:{minutes:02}:10" for minutes in np.random.default_rng(0).integers(1, 9, 199)]
+    result = run(make_flows().assign(call_length=["19:12:44", *lengths]), "--no-report")
+    assert result.scores["anomaly_score"].idxmax() == 0

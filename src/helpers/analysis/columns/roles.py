@@ -175,6 +175,8 @@ class _Judge:
 
     def column(self, name: str, fixed: tuple[Role, str] | None) -> Column:
         content = Content(self._sample.batches, name, names.unit_of(name))
+        if names.names_an_amount(name) and content.holds_hours:
+            content = Content(self._sample.batches, name, "s")
         if fixed is not None:
             role, why = fixed
             self.informative.add(name)

@@ -4,6 +4,7 @@ A detector finds its own training rows milder than new ones, most of all in a wi
 threshold is set on rows that it has not seen, as far as the rows to be scored are such rows.
 """
 
+from copy import copy
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ import pandas as pd
 
 from helpers.analysis.fitting.folds import NO_FOLD, Folds
 from helpers.arrays import BoolArray, FloatArray
+from helpers.detectors.ensemble.detector import EnsembleDetector
 
 _ALERTS_TO_COUNT = 200  # Enough to meet a rate to within about 7% of itself.
 _FEWEST_ROWS, _MOST_ROWS = 20_000, 200_000
@@ -49,10 +51,17 @@ def held_out_scores(
 
 
 def _on_scale_of(detector: Any, scorer: Any, rows: pd.DataFrame) -> tuple[FloatArray, FloatArray]:
-    """Return the scorer's scores and glare, with no score below the detector's of the same rank.
+    """Return the scorer's scores and glare, on the detector's scale.
 
-    A fold's fit may settle on another scale, as a mixture does, and to be new makes no row milder.
+    A fold's fit may settle on another scale, as a mixture does. To be new makes no row milder, so
+    no score is left below the detector's of the same rank.
     """
+    if isinstance(detector, EnsembleDetector):
+        # Only its weights set its scale. Its own scores are no floor: a training row has lost a
+        # neighbour, itself, which counts for much in a rare category.
+        scorer = copy(scorer)
+        scorer.weights_ = detector.weights_
+        return scorer.anomaly_score(rows), scorer.glare(rows)
     scores, glare = scorer.anomaly_score(rows), scorer.glare(rows)
     ordinary = np.flatnonzero(glare == 0)
     if scorer is not detector and len(ordinary):

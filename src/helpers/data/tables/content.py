@@ -13,6 +13,7 @@ from helpers.arrays import FloatArray
 from helpers.data.tables.arrays import matches, spread, text_bytes
 from helpers.data.tables.categories import EMPTY_MARKS
 from helpers.data.tables.numbers import (
+    HOURS,
     NO_NUMBER,
     PLAIN,
     Meaning,
@@ -72,6 +73,11 @@ class Content:
         """Whether a file says so."""
         tables = {id(rows.table): rows.table for rows in self.batches}.values()
         return any(table.declares(self.name, table.categorical) for table in tables)
+
+    @property
+    def holds_hours(self) -> bool:
+        """Whether its cells are like ``1:05:30``, a time of day or a length of time."""
+        return bool(self.examples) and all(map(HOURS.fullmatch, self.examples))
 
     @cached_property
     def unit(self) -> str:

@@ -32,7 +32,7 @@ _COMMA = re.compile(
 _EITHER = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _UNMISTAKABLE = re.compile(r"-?\d+(\.(\d\d?|\d{4,}))?", re.ASCII)
 _SUFFIXED = re.compile(r"(.*\d) ?([^\W\d_]{1,7})")
-_HOURS = re.compile(r"(\d+):([0-5]\d):([0-5]\d(?:\.\d+)?)", re.ASCII)
+HOURS = re.compile(r"(\d+):([0-5]\d):([0-5]\d(?:\.\d+)?)", re.ASCII)
 _SEVERAL = re.compile(r"(-?\d+)(?:,-?(?:0|[1-9]\d*))+", re.ASCII)
 _LONGEST = 400
 _COMMON_GAPS = pa.array(["", "-"])
@@ -127,7 +127,7 @@ def parse_number(text: str, notation: Notation = PLAIN) -> float | None:
     if text[0].isalpha() and text[0] not in "iI":  # Of words, only "inf" is a number.
         return None
     number, suffix = split_suffix(text)
-    if hours := _HOURS.fullmatch(number):
+    if hours := HOURS.fullmatch(number):
         number, suffix = f"{3600 * int(hours[1]) + 60 * int(hours[2]) + float(hours[3]):f}", "s"
     factor: float | None = 1.0
     if suffix:
