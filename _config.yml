@@ -26,6 +26,7 @@ sphinx:
   config:
     html_theme_options:
       navbar_persistent: []
+    html_context: {default_mode: auto}
     html_static_path: [book/_static]
     html_css_files: [book.css]
     html_js_files: [book.js]

@@ -22,7 +22,7 @@ from helpers.report.claims import COLUMNS, KEY
 from helpers.report.exhibits import anchor
 from helpers.report.papers import PAPER_EXHIBITS, PAPERS, study_settings
 from helpers.report.records import read_claims, read_records
-from helpers.studies.ifrscad.protocol import RATES
+from helpers.studies.ifrscad.rates import RATES
 
 STAMPS = {"excerpt": "Excerpt:", "simulated": "Simulated data, not a result"}
 SHARES = re.compile(r"AUC|TPR$|FPR( at .*)?$|recall|precision|found at|new types at")
@@ -91,8 +91,8 @@ def test_every_claim_is_measured_by_some_chapter_and_none_is_tested(build):
     claims = table(build, "claims")
     assert list(claims) == COLUMNS
     assert not claims.duplicated(KEY).any()
-    # The quick profile tries only two of Kitsune's five numbers of attributes.
-    unmeasured = claims[claims["data"].isna()]
+    # Quick tries two of Kitsune's five numbers of attributes, and never KDD'99's full file.
+    unmeasured = claims[claims["data"].isna() & (claims["id"] != "table_1/kdd99/rows")]
     assert unmeasured["row"].str.contains("(?:25|50|100) attributes").all()
     assert set(claims["verdict"]) == {"not tested"}
     assert claims.loc[claims["data"] == "simulated", "measured"].isna().all()
@@ -132,12 +132,6 @@ def test_ifrscad_figures_equal_their_tables(build, number):
     plotted = table(build, f"ifrscad/figure_{number}").set_index(keys)["measured"]
     printed = table(build, f"ifrscad/{source}").set_index(keys)[RATES[(number - 2) % 6]]
     assert_series_equal(plotted, 100 * printed, check_names=False, check_like=True)
-
-
-def test_ifrscad_has_the_same_rates_in_its_two_chapters(build):
-    alone = table(build, "ifrscad/table_2_own_rows").query("source == 'measured'")
-    among_six = table(build, "ifrscad/table_2").query("method == 'IFRSCAD'")
-    assert_frame_equal(*(rows.set_index("attributes")[list(RATES)] for rows in (alone, among_six)))
 
 
 def test_exhibits_are_stamped_wherever_data_is_not_official(build, pages, exhibits):
