@@ -66,7 +66,7 @@ def build(value: Any) -> Any:
     if not _is_estimator(kind):
         return kind(**fields)
     estimator = kind()
-    known = estimator.get_params(deep=False)
+    known = estimator.get_params(deep=False).keys() - {"n_jobs"}  # That was another machine's.
     settings = {key: item for key, item in value.settings.items() if key in known}
     vars(estimator).update({key: item for key, item in settings.items() if _is_scalar(item)})
     vars(estimator).update(fields)
