@@ -104,7 +104,10 @@ def test_mixed_columns_score_the_same_alone_and_together(kind):
 
 
 def test_a_share_replaces_the_threshold():
-    assert CuckooDetector(contamination=0.1).fit(ROWS).is_anomaly(ROWS).sum() == 15
+    published, guarded = (CuckooDetector(contamination=0.1, guard=on) for on in (False, True))
+    assert published.fit(ROWS).is_anomaly(ROWS).sum() == 15
+    # The guarded threshold comes from held-out rows, which score higher.
+    assert 8 <= guarded.fit(ROWS).is_anomaly(ROWS).sum() <= 15
 
 
 def test_the_prediction_is_a_tree_on_the_weights():
