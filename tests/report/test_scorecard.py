@@ -45,7 +45,7 @@ def card(tmp_path, monkeypatch):
 
 def test_tested_papers_come_first_and_the_others_say_why_not(card):
     assert card.papers == ["fcbct", "beth", "ifrscad"]
-    assert "1 holds, 1 does not, 1 is inconclusive" in card.tally("fcbct")
+    assert "1 holds, 1 does not hold, 1 is inconclusive" in card.tally("fcbct")
     assert "only an excerpt of the data. `anomalybook data get beth`" in card.tally("beth")
     assert "have not run" in card.tally("ifrscad")
 

@@ -20,7 +20,8 @@ from helpers.book.sources import SCORECARD, chapter_names, is_shipped, notebook_
 from helpers.evaluation.digest import COMPUTING, file_digests, library_versions, parts_digest
 from helpers.evaluation.runner import job_count
 from helpers.evaluation.workers import worker_pool
-from helpers.report.records import Record, read_claims, read_records, write_claims
+from helpers.report.records import Record, read_records, write_claims
+from helpers.report.scorecard import Scorecard
 
 _READS_OTHER_FILES = (SCORECARD, "your_data")  # So their last run proves nothing.
 
@@ -176,7 +177,7 @@ def _wanting(records: Sequence[Record]) -> list[dict[str, str]]:
 
 
 def _summary(out: Path, results: Path, records: Sequence[Record], kept: set[str]) -> str:
-    verdicts = read_claims(results).query("same_as == ''")["verdict"].value_counts()
+    verdicts = Scorecard(results).counts.sum().loc[lambda counts: counts > 0]
     lines = [
         f"The book:    {out / 'html' / 'index.html'}",
         f"Its results: {out / 'results'}",

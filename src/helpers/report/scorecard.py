@@ -24,6 +24,7 @@ GROUPS = {
 }
 
 _JUDGED = [*DECIDED, "inconclusive"]
+_FIRMEST_FIRST = ("official", "none", "excerpt")
 _CAVEATS = {"excerpt": "*On an excerpt, so no verdict.* ", "official": "", "none": ""}
 
 
@@ -93,7 +94,9 @@ class Scorecard:
             for finding in record.findings.values()
             if finding["about"] == about and finding["data"] != "simulated"
         ]
-        items.sort(key=lambda item: ("official", "none", "excerpt").index(item[1]["data"]))
+        items.sort(
+            key=lambda item: (item[1]["paper"] in PAPERS, _FIRMEST_FIRST.index(item[1]["data"]))
+        )
         lines = []
         for chapter, finding in items:
             caveat = _CAVEATS[finding["data"]]
@@ -203,7 +206,7 @@ def _phrase(verdict: str, count: int) -> str:
     one = count == 1
     words = {
         "holds": "holds" if one else "hold",
-        "does not hold": "does not" if one else "do not",
+        "does not hold": "does not hold" if one else "do not hold",
         "reproduced": "reproduced",
         "better": "came out better",
         "worse": "came out worse",
