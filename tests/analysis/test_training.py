@@ -240,3 +240,18 @@ def test_an_amount_in_hours_and_minutes_is_no_time_of_day(run, make_flows):
     lengths = [f"0:{minutes:02}:10" for minutes in np.random.default_rng(0).integers(1, 9, 199)]
     result = run(make_flows().assign(call_length=["19:12:44", *lengths]), "--no-report")
     assert result.scores["anomaly_score"].idxmax() == 0
+
+
+@pytest.mark.parametrize(
+    ("name", "written"),
+    [("size", hex), ("wait", lambda n: f"PT{n // 3600}H{n % 3600 // 60}M{n % 60}S")],
+    ids=["hexadecimal", "ISO duration"],
+)
+def test_an_amount_scores_alike_in_another_notation(run, make_flows, name, written):
+    amounts = [90_000_000, *np.random.default_rng(0).integers(100, 900, 199).tolist()]
+    plain, other = (
+        run(make_flows(200).assign(**{name: cells}), "--no-report").scores["anomaly_score"]
+        for cells in (amounts, [*map(written, amounts)])
+    )
+    assert other.idxmax() == 0
+    np.testing.assert_allclose(other, plain)

@@ -27,6 +27,7 @@ from helpers.data.tables.known import answer_columns, split_columns
 from helpers.data.tables.numbers import Meaning, Notation
 from helpers.data.tables.table import quoted
 from helpers.data.tables.times import looks_like_a_time
+from helpers.data.tables.units import HEX
 from helpers.detectors.core.encoding import MAX_CATEGORIES
 from helpers.features.text import reads_as_text
 
@@ -177,6 +178,8 @@ class _Judge:
         content = Content(self._sample.batches, name, names.unit_of(name))
         if names.names_an_amount(name) and content.holds_hours:
             content = Content(self._sample.batches, name, "s")
+        elif names.names_an_amount(name) and content.holds_varied_hex:
+            content = Content(self._sample.batches, name, HEX)
         if fixed is not None:
             role, why = fixed
             self.informative.add(name)

@@ -13,7 +13,9 @@ from helpers.arrays import FloatArray
 from helpers.data.tables.arrays import matches, spread, text_bytes
 from helpers.data.tables.categories import EMPTY_MARKS
 from helpers.data.tables.numbers import (
+    HEX_NUMBER,
     HOURS,
+    ISO_DURATION,
     NO_NUMBER,
     PLAIN,
     Meaning,
@@ -77,13 +79,23 @@ class Content:
     @property
     def holds_hours(self) -> bool:
         """Whether its cells are like ``1:05:30``, a time of day or a length of time."""
-        return bool(self.examples) and all(map(HOURS.fullmatch, self.examples))
+        return self._all_like(HOURS)
+
+    @property
+    def holds_varied_hex(self) -> bool:
+        """Whether its cells are like ``0x1a4``, and too varied to be flags."""
+        return self._all_like(HEX_NUMBER) and len(self.filled.unique()) > _FEW_VALUES
+
+    def _all_like(self, pattern: re.Pattern[str]) -> bool:
+        return bool(self.examples) and all(map(pattern.fullmatch, self.examples))
 
     @cached_property
     def unit(self) -> str:
         """What a bare number counts: the unit that the name says, or that the cells carry."""
         if self._named_unit:
             return self._named_unit
+        if self._all_like(ISO_DURATION):
+            return "s"
         suffixes = Counter(split_suffix(cell)[1] for cell in self.examples if cell[-1].isalpha())
         del suffixes[""]
         return common_unit(set(suffixes)) if 2 * suffixes.total() > len(self.examples) else ""

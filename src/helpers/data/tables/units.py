@@ -3,6 +3,9 @@
 SHARE = "share"
 """The unit of a column of fractions, in which ``45%`` is 0.45."""
 
+HEX = "0x"
+"""The unit of a column of amounts such as ``0x1a4``. Elsewhere those are codes."""
+
 _MULTIPLES = {"k": 1e3, "K": 1e3, "M": 1e6, "G": 1e9, "T": 1e12}
 _BYTES = {
     **dict.fromkeys(("", "B", "byte", "bytes", "Bytes"), 1.0),
