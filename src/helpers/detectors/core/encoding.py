@@ -59,10 +59,10 @@ class NumberEncoding:
         return 1
 
     def transform(self, column: FloatArray) -> FloatArray:
-        """Return the coordinate as a one-column matrix."""
+        """Return each cell's coordinate."""
         filled = np.nan_to_num(column, nan=self.median, neginf=self.below, posinf=self.above)
         scaled = (filled.clip(-_LIMIT, _LIMIT) - self.centre) / self.scale
-        return scaled.clip(-_LIMIT, _LIMIT)[:, None]
+        return scaled.clip(-_LIMIT, _LIMIT)
 
 
 @dataclass(frozen=True)
@@ -83,10 +83,10 @@ class CategoryEncoding:
         """The number of coordinates."""
         return len(self.common) + 1
 
-    def transform(self, column: FloatArray) -> FloatArray:
-        """Return the indicators."""
-        indicators = column[:, None] == self.common
-        return np.column_stack([indicators, ~indicators.any(axis=1)]).astype(np.float64)
+    def places(self, column: FloatArray) -> IntArray:
+        """Return the position of each cell's indicator."""
+        places = np.searchsorted(self.common, column)
+        return np.where(np.append(self.common, np.nan)[places] == column, places, len(self.common))
 
 
 @dataclass(frozen=True)
@@ -117,5 +117,11 @@ class Encoding:
 
     def transform(self, values: FloatArray) -> FloatArray:
         """Return the coordinates of each row."""
-        pairs = zip(self.columns, values.T, strict=True)
-        return np.hstack([encoding.transform(column) for encoding, column in pairs])
+        points, start = np.zeros((len(values), sum(c.width for c in self.columns))), 0
+        for encoding, column in zip(self.columns, values.T, strict=True):
+            if isinstance(encoding, NumberEncoding):
+                points[:, start] = encoding.transform(column)
+            else:
+                points[np.arange(len(values)), start + encoding.places(column)] = 1
+            start += encoding.width
+        return points

@@ -158,7 +158,8 @@ class EnsembleDetector(OutlierDetector):
 
     def _encoded(self, values: FloatArray) -> FloatArray:
         """Encode the columns, and add whether each number that training found empty is so."""
-        return np.hstack([self.encoding_.transform(values), np.isnan(values[:, self.gaps_])])
+        points = self.encoding_.transform(values)
+        return np.hstack([points, np.isnan(values[:, self.gaps_])]) if len(self.gaps_) else points
 
     def _member_scores(self, points: FloatArray) -> FloatArray:
         surprise = self.tails_.surprise(points) if self.tails_ else np.zeros(len(points))

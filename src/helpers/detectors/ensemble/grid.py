@@ -44,7 +44,8 @@ class Grid:
         columns = np.asfortranarray(points[:, squashed])
         median = np.median(columns, axis=0)
         knee = _KNEE * np.array(list(map(_typical_deviation, columns.T, median)))
-        unscaled = cls(squashed, median, knee, np.zeros(1), np.ones(1)).transform(points)
+        zeros = np.zeros(points.shape[1])
+        unscaled = cls(squashed, median, knee, zeros, zeros + 1).transform(points)
         span = np.ptp(unscaled, axis=0)
         span[span == 0] = 1
         deviations = span / np.maximum(unscaled.std(axis=0), span / _WIDEST)
@@ -54,11 +55,11 @@ class Grid:
 
     def transform(self, points: FloatArray) -> FloatArray:
         """Return the points in steps."""
-        points = points.copy()
-        points[:, self.squashed] = np.arcsinh((points[:, self.squashed] - self.median) / self.knee)
-        points -= self.low
-        points /= self.step
-        return points
+        squashed = np.arcsinh((points[:, self.squashed] - self.median) / self.knee)
+        steps = points - self.low
+        steps[:, self.squashed] = squashed - self.low[self.squashed]
+        steps /= self.step
+        return steps
 
 
 def cells_of(points: FloatArray) -> Cells:

@@ -7,11 +7,12 @@ from typing import Self
 import numpy as np
 from sklearn.utils.extmath import randomized_svd
 
-from helpers.arrays import FloatArray
+from helpers.arrays import FloatArray, IntArray
 from helpers.detectors.ensemble.grid import Cells
 
 _MOST_AXES = 100
 _BLOCK = 128  # Rows at a time, so that their distances stay in the processor's cache.
+_WORTH_GATHERING = 0.75
 
 
 @dataclass(frozen=True)
@@ -47,35 +48,52 @@ class Landmarks:
 
         One landmark in a point's own cell is passed over, so a training row cannot find itself.
         """
-        extended = np.column_stack([points, np.ones(len(points))])
-        rounded = np.rint(points)
         found = np.empty((2, len(points), 2))
         # One buffer serves every block, for fresh memory costs as much as the product.
         buffer = np.empty((2, _BLOCK, len(self.cells)))
         for start in range(0, len(points), _BLOCK):
-            block = slice(start, start + _BLOCK)
-            squares = np.matmul(
-                extended[block], self._factors, out=buffer[:, : len(points) - start]
-            )
+            block = points[start : start + _BLOCK]
+            used = _used_coordinates(block)
+            squares = np.matmul(block[:, used], self._factors[:, used], out=buffer[:, : len(block)])
+            squares += self._lengths
+            lengths = _squared_lengths(block[:, used], self.discount[used])
             if len(self.cells) > self.rank:
-                nearest = squares[0].argmin(axis=1)
-                own = np.flatnonzero((self.cells[nearest] == rounded[block]).all(axis=1))
-                squares[:, own, nearest[own]] = np.inf
-            found[:, block] = _last_two(squares, self.rank)
-        found += self._squared_lengths(points)[..., None]
+                self._pass_over_own_cell(block, squares, lengths[0])
+            found[:, start : start + _BLOCK] = _last_two(squares, self.rank) + lengths[..., None]
         # Less than a step means nothing, and near 0 a root would magnify the product's rounding.
         return np.sqrt(found.clip(0) + 1).mean(axis=2).T
 
+    def _pass_over_own_cell(
+        self, points: FloatArray, squares: FloatArray, lengths: FloatArray
+    ) -> None:
+        nearest = squares[0].argmin(axis=1)
+        # Within a cell, no coordinate differs by as much as a step.
+        near = squares[0, np.arange(len(points)), nearest] + lengths < points.shape[1]
+        if near.any():
+            near[near] = (self.cells[nearest[near]] == np.rint(points[near])).all(axis=1)
+            squares[:, near, nearest[near]] = np.inf
+
     @cached_property
     def _factors(self) -> FloatArray:
-        """For each distance, the matrix that turns ``[x, 1]`` into ``|x - landmark|² - |x|²``."""
+        """For each distance, the matrix that turns `x` into ``-2 x · landmark``."""
         plain = self.cells.astype(np.float64)
         linear = np.stack([plain, plain - plain @ self.discount @ self.discount.T])
-        return np.ascontiguousarray(np.dstack([-2 * linear, self._squared_lengths(plain)]).mT)
+        return np.ascontiguousarray(-2 * linear.mT)
 
-    def _squared_lengths(self, points: FloatArray) -> FloatArray:
-        whole, along = (np.einsum("ij,ij->i", x, x) for x in (points, points @ self.discount))
-        return np.stack([whole, whole - along])
+    @cached_property
+    def _lengths(self) -> FloatArray:
+        return _squared_lengths(self.cells.astype(np.float64), self.discount)[:, None]
+
+
+def _used_coordinates(points: FloatArray) -> IntArray | slice:
+    """Leave out the coordinates that are 0 throughout, as most of a long list's indicators are."""
+    used = np.flatnonzero(points.any(axis=0))
+    return used if len(used) < _WORTH_GATHERING * points.shape[1] else slice(None)
+
+
+def _squared_lengths(points: FloatArray, discount: FloatArray) -> FloatArray:
+    whole, along = (np.einsum("ij,ij->i", x, x) for x in (points, points @ discount))
+    return np.stack([whole, whole - along])
 
 
 def _last_two(squares: FloatArray, count: int) -> FloatArray:
