@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from measure import Result, isolated, main, timed
+from measure import RUNS, Result, isolated, main, timed
 from scipy.spatial.distance import cdist
 from scipy.stats import gaussian_kde
 from sklearn.cluster import DBSCAN, AgglomerativeClustering, KMeans, SpectralClustering
@@ -146,10 +146,16 @@ def recipe(folder: Path):
     return seconds, vae.energies(train, noisy=True).mean()
 
 
+def total_seconds(outcome) -> float:
+    (seconds, *_), _ = outcome
+    return sum(seconds.values())
+
+
 def run(rows: tuple[int, ...] = OFFICIAL_ROWS, distinct: int = 20_000) -> list[Result]:
     with tempfile.TemporaryDirectory() as data:
         folder = write_beth_stand_in(data, rows, distinct)
-        (seconds, fitted, loss), peak = isolated(ours, folder)
+        runs = sorted((isolated(ours, folder) for _ in range(RUNS)), key=total_seconds)
+        (seconds, fitted, loss), peak = runs[RUNS // 2]
         (peer_seconds, peer_loss), peer_peak = isolated(recipe, folder)
     notes = {name: f"fitted to {count:,} events" for name, count in fitted.items()}
     notes["vae-dose"] = f"training loss {loss:.3f}; the recipe's {peer_loss:.3f}"

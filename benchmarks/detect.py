@@ -19,13 +19,12 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
-from measure import Result, main
+from measure import RUNS, Result, main
 
 from helpers.analysis.example import simulated_flows
 
 ROWS_AT_ONCE = 100_000
 COUNTERS = 20
-RUNS = 3
 
 OURS = "from helpers.cli import app; app(['detect', *__import__('sys').argv[1:]])"
 FOREST = """

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from measure import Result, isolated, main, timed
+from measure import Result, isolated, main, median_of_runs, timed
 from sklearn.ensemble import RandomForestClassifier
 
 from helpers.data import load_kdd99
@@ -71,13 +71,13 @@ def cost_of_the_cap() -> str:
 
 
 def run() -> list[Result]:
-    """Time each in its own process. In the rows on growth, the peer is our own fit at × 1."""
+    """Time each run in its own process. In the rows on growth, the peer is our own fit at × 1."""
     kdd = load_kdd99()
     rows = f"{len(kdd.labels):,} {kdd.status} rows"
-    (forest_fit, forest_predict), _ = isolated(forest)
-    (book_fit, book_predict, rules), book_mb = isolated(rule_book)
-    (vote, _), vote_mb = isolated(granules, 1, True)
-    growth = {copies: isolated(granules, copies) for copies in COPIES}
+    (forest_fit, forest_predict), _ = median_of_runs(forest)
+    (book_fit, book_predict, rules), book_mb = median_of_runs(rule_book)
+    (vote, _), vote_mb = median_of_runs(granules, 1, True)
+    growth = {copies: median_of_runs(granules, copies) for copies in COPIES}
     (fit, count), fit_mb = growth[1]
     peer, cost = "peer: 100-tree random forest on every core", isolated(cost_of_the_cap)[0]
     return [

@@ -2,6 +2,7 @@
 
 import multiprocessing
 import resource
+import statistics
 import sys
 import time
 from collections.abc import Callable
@@ -10,6 +11,8 @@ from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
+
+RUNS = 3
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,12 @@ def isolated(function: Callable[..., Any], *arguments: Any) -> tuple[Any, float]
     """
     with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver")) as pool:
         return pool.submit(_with_peak, function, *arguments).result()
+
+
+def median_of_runs(function: Callable[..., Any], *arguments: Any) -> tuple[Any, float]:
+    """Call `isolated` `RUNS` times; return the median of each of its numbers, and the peak."""
+    results, peaks = zip(*(isolated(function, *arguments) for _ in range(RUNS)), strict=True)
+    return tuple(map(statistics.median, zip(*results, strict=True))), max(peaks)
 
 
 def _with_peak(function: Callable[..., Any], *arguments: Any) -> tuple[Any, float]:
