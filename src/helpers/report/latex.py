@@ -1,14 +1,15 @@
 """A table as LaTeX."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
-from helpers.arrays import BoolArray, FloatArray, IntArray
 from helpers.report.tables import apart, as_text
 
 _MOST_LINES_ON_A_PAGE = 36
 _LONGEST_LINE = 45
-_LONGEST_WORD = 14
+_CHARACTERS = {"scriptsize": 86, "tiny": 101}  # So many digits fill a line of an article.
 _SHRINK_TO_FIT = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
 
 _GREEK = {"α": "alpha", "β": "beta", "γ": "gamma", "λ": "lambda", "μ": "mu", "ν": "nu"} | {
@@ -34,20 +35,17 @@ def to_latex(frame: pd.DataFrame, caption: str, label: str, digits: int, missing
     text = as_text(frame, digits, missing)
     names = frame.columns + np.where((reported != "").any(), " (paper)", "")
     text += (" (" + reported + ")").where(reported != "", "")
+    lengths = text.map(len).to_numpy(dtype=int)
+    title = rf"\caption{{{caption.translate(_LATEX)}}}\label{{tab:{label}}}"
+    if (1 + lengths.max(axis=1, initial=0) // _LONGEST_LINE).sum() > _MOST_LINES_ON_A_PAGE:
+        return _long_table(names, text, title)
     header, *body = (
         " & ".join(cell.translate(_LATEX) for cell in row) + r" \\"
         for row in [names, *text.to_numpy()]
     )
     numeric = np.array([dtype.kind in "iuf" for dtype in frame.dtypes])
-    lengths = text.map(len).to_numpy(dtype=int)
-    longest = lengths.max(axis=0, initial=1)
-    title = rf"\caption{{{caption.translate(_LATEX)}}}\label{{tab:{label}}}"
-    head = [r"\toprule", header, r"\midrule"]
-    if (1 + lengths.max(axis=1, initial=0) // _LONGEST_LINE).sum() > _MOST_LINES_ON_A_PAGE:
-        words = [max(map(len, name.split()), default=1) for name in names]
-        return _long_table(_shares(np.maximum(longest, words), numeric), title, head, body)
     # LaTeX wraps only a column that is given a width.
-    wraps = np.where(longest > _LONGEST_LINE, r"p{0.45\linewidth}", "l")
+    wraps = np.where(lengths.max(axis=0, initial=1) > _LONGEST_LINE, r"p{0.45\linewidth}", "l")
     lines = [
         r"\begin{table}",
         r"% Needs the packages booktabs and graphicx.",
@@ -55,26 +53,32 @@ def to_latex(frame: pd.DataFrame, caption: str, label: str, digits: int, missing
         title,
         _SHRINK_TO_FIT,
         rf"\begin{{tabular}}{{{''.join(np.where(numeric, 'r', wraps))}}}",
-        *(*head, *body, r"\bottomrule"),
+        *(r"\toprule", header, r"\midrule", *body, r"\bottomrule"),
         r"\end{tabular}}",
         r"\end{table}",
     ]
     return "\n".join(lines) + "\n"
 
 
-def _shares(lengths: IntArray, numeric: BoolArray) -> FloatArray:
-    """Share out the width. Sentences wrap, so each asks for much less than its length."""
-    wraps = ~numeric & (lengths > _LONGEST_WORD)
-    asked = np.where(wraps, np.sqrt(_LONGEST_WORD * lengths), lengths) + 2
-    return np.floor(1000 * asked / asked.sum()) / 1000
-
-
-def _long_table(shares: FloatArray, title: str, head: list[str], body: list[str]) -> str:
+def _long_table(names: Sequence[str], text: pd.DataFrame, title: str) -> str:
     """A table that breaks cannot be shrunk as a whole, so its type is small and it wraps."""
+    cells = pd.DataFrame([names, *text.to_numpy()])
+    # A column needs room for its longest word; what is left goes to those with longer cells.
+    needs = 1 + cells.map(lambda cell: max(map(len, cell.split()), default=1)).max()
+    wants = np.sqrt((cells[1:].map(len).max() + 1 - needs).clip(lower=0))
+    size = "scriptsize" if (needs + 2 * wants).sum() <= _CHARACTERS["scriptsize"] else "tiny"
+    widths = needs + max(_CHARACTERS[size] - needs.sum(), 0) * wants / max(wants.sum(), 1)
+    shares = np.floor(1000 * widths / widths.sum()) / 1000
     columns = "".join(rf"p{{\dimexpr{share}\linewidth-4pt}}" for share in shares)
+    header, *body = (
+        " & ".join(r"\ragged " * (" " in cell) + cell.translate(_LATEX) for cell in row) + r" \\"
+        for row in cells.to_numpy()
+    )
+    head = [r"\toprule", header, r"\midrule"]
     lines = [
         r"% Needs the packages booktabs and longtable.",
-        r"\begingroup\scriptsize\setlength{\tabcolsep}{2pt}",
+        rf"\begingroup\{size}\setlength{{\tabcolsep}}{{2pt}}",
+        r"\def\ragged{\rightskip=0pt plus 1fil\relax}",  # \raggedright would redefine a row's end.
         rf"\begin{{longtable}}{{{columns}}}",
         *(title + r"\\", *head, r"\endfirsthead", *head, r"\endhead"),
         *(*body, r"\bottomrule"),

@@ -62,4 +62,5 @@ def repeats_table(beth: Beth) -> pd.DataFrame:
 def settings_table(fits: pd.DataFrame) -> pd.DataFrame:
     """Return Table S2: each model's settings and score, and the rows that it was fitted to."""
     table = fits.assign(score=[_SCORES.get(name, "its own") for name in fits.index])
+    table["settings"] = table["settings"].str.removeprefix("estimator=")
     return table[["settings", "score", "rows fitted", *["note"] * int((fits["note"] != "").any())]]
