@@ -14,6 +14,10 @@ import yaml
 from helpers.book import BuildError
 from helpers.book.sources import chapter_names, copy_sources, notebook_path
 
+_PARAMETER_PROMPTS = {
+    f"code_prompt_{do.lower()}": f"{do} the parameters" for do in ("Show", "Hide")
+}
+
 
 def render(sources: Path, executed: Mapping[str, Path], results: Path, stage: Path) -> Path:
     """Return the folder of HTML pages. A chapter not in `executed` gets a page that says so."""
@@ -64,6 +68,8 @@ def _presentable(path: Path) -> nbformat.NotebookNode:
     for cell in notebook.cells:
         cell.metadata.pop("papermill", None)
         cell.metadata.pop("execution", None)
+        if "parameters" in cell.metadata.get("tags", ()):
+            cell.metadata["mystnb"] = _PARAMETER_PROMPTS
         if cell.cell_type == "code":
             cell.outputs = [output for output in cell.outputs if output.get("name") != "stderr"]
     return notebook

@@ -95,20 +95,20 @@ class Chapter:
 
     def finding(
         self,
-        name: str,
+        topic: str,
         markdown: str,
         *,
         data: Any,
         shown_in: str | None = None,
         ours: bool = False,
     ) -> None:
-        """Say a sentence or two that the scorecard and the front page repeat.
+        """Say a sentence or two that the scorecard and the front page repeat, under a `topic`.
 
         They link to the exhibit `shown_in`: by default, the last one shown. A finding about one of
         the book's own methods is `ours`, and is not listed under the chapter's paper.
         """
         origin = self._noted(data)
-        self._record.findings[name] = {
+        self._record.findings[topic] = {
             "paper": self.paper,
             "about": "ours" if ours or self.paper not in PAPERS else self.paper,
             "text": markdown,

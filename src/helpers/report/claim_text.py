@@ -1,17 +1,28 @@
 """Claims and verdicts as a page prints them."""
 
+import re
 from html import escape
 
 import pandas as pd
 
 from helpers.report import tables
 from helpers.report.exhibits import exhibit_title
+from helpers.report.sentences import listed
 
 INEQUALITIES = {"at least": "≥ ", "at most": "≤ ", "above": "> ", "below": "< "}
 FINDINGS = {"reproduced": "holds", "better": "holds", "worse": "does not hold"}
 """What a verdict is called when the claim is a conclusion."""
 
+CONCLUSION_HEADINGS = {"row": "the paper concludes", "metric": "tested by", "reported": "needs"}
+
 _MOST_CLAIMS_UNFOLDED = 12
+_PHRASES = {
+    "holds": ("holds", "hold"),
+    "does not hold": ("does not hold", "do not hold"),
+    "reproduced": ("is reproduced", "are reproduced"),
+    "better": ("came out better", "came out better"),
+    "worse": ("came out worse", "came out worse"),
+}
 
 
 def claim_text(value: float, kind: str = "", digits: int = 5) -> str:
@@ -23,12 +34,33 @@ def claim_text(value: float, kind: str = "", digits: int = 5) -> str:
     if pd.isna(value):
         return ""
     number = f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.{digits}g}"
-    return INEQUALITIES.get(kind, "") + number
+    return INEQUALITIES.get(kind, "") + re.sub("^-", "−", number)
+
+
+def measured_text(value: float) -> str:
+    """Print one of our values. Near zero, a fourth digit would be noise.
+
+    >>> measured_text(0.98765), measured_text(-0.0012345)
+    ('0.9877', '−0.00123')
+    """
+    return claim_text(value, digits=3 if abs(value) < 0.5 else 4)
+
+
+def counted(counts: pd.Series) -> str:
+    """Say how many claims have each verdict.
+
+    >>> counted(pd.Series({"does not hold": 3, "holds": 0, "inconclusive": 1}))
+    '3 do not hold and 1 is inconclusive'
+    """
+    return listed(
+        f"{count} {_PHRASES.get(str(name), (f'is {name}', f'are {name}'))[count > 1]}"
+        for name, count in counts[counts > 0].to_dict().items()
+    )
 
 
 def interval_text(low: float, high: float) -> str:
     """Print an interval, unless it is unknown or a single point."""
-    return f"{claim_text(low, digits=4)} to {claim_text(high, digits=4)}" if low < high else ""
+    return f"{measured_text(low)} to {measured_text(high)}" if low < high else ""
 
 
 def printed(claims: pd.DataFrame) -> pd.DataFrame:
@@ -37,7 +69,7 @@ def printed(claims: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "reported": list(map(claim_text, claims["reported"], claims["kind"])),
-            "measured": [claim_text(value, digits=4) for value in claims["measured"]],
+            "measured": list(map(measured_text, claims["measured"])),
             "95% interval": list(map(interval_text, claims["low"], claims["high"])),
             "verdict": claims["verdict"].mask(concludes, claims["verdict"].replace(FINDINGS)),
         },
@@ -48,8 +80,13 @@ def printed(claims: pd.DataFrame) -> pd.DataFrame:
 def claims_html(exhibit: str, claims: pd.DataFrame) -> str:
     """Return the verdicts on an exhibit's claims, folded if they are many."""
     shown = claims[["row", "metric"]].join(printed(claims))
-    table = tables.to_html(shown.loc[:, (shown != "").any()], digits=4, missing="")
-    counts = ", ".join(f"{n} {verdict}" for verdict, n in shown["verdict"].value_counts().items())
+    elsewhere = claims["exhibit"].map(exhibit_title).where(claims["exhibit"] != exhibit, "")
+    shown["row"] = (elsewhere + ": " + shown["row"]).where(elsewhere != "", shown["row"])
+    counts = counted(shown["verdict"].value_counts())
+    shown = shown.loc[:, (shown != "").any()]
+    if exhibit == "conclusion":
+        shown = shown.rename(columns=CONCLUSION_HEADINGS)
+    table = tables.to_html(shown, digits=4, missing="")
     title = exhibit_title(exhibit) or {"conclusion": "Conclusions"}.get(exhibit, f"The {exhibit}")
     summary = f"<strong>{escape(title)}, verdicts:</strong> {counts}"
     files = "; ".join(dict.fromkeys("; ".join(filter(None, claims["source"])).split("; ")))

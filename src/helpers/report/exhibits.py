@@ -134,11 +134,15 @@ class Exhibit:
             parts.append(f"<em>{escape(self.departure)}</em>")
         if self.stamp:
             parts.append(f'<strong class="stamp">{escape(self.stamp)}</strong>')
-        for suffix in suffixes if self.in_book else ():
-            address = f"../results/{self.folder.name}/{self.name}.{suffix}"
-            link = f'href="{address}" download="{self.folder.name}_{self.name}.{suffix}"'
-            parts.append(f'<a class="exhibit-file" {link}>{suffix.upper()}</a>')
+        if self.in_book:
+            parts.append(
+                f'<span class="exhibit-files">{" ".join(map(self._link, suffixes))}</span>'
+            )
         return f'<p class="exhibit-caption">{" ".join(parts)}</p>'
+
+    def _link(self, suffix: str) -> str:
+        paper, file = self.folder.name, f"{self.name}.{suffix}"
+        return f'<a href="../results/{paper}/{file}" download="{paper}_{file}">{suffix.upper()}</a>'
 
     def _frame(self, content: str) -> str:
         return f'<div class="exhibit" id="{anchor(self.folder.name, self.name)}">{content}</div>'

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from helpers.report.claim_text import FINDINGS, claim_text
+from helpers.report.claim_text import FINDINGS, measured_text
 from helpers.report.claims import accepted_range
 from helpers.report.theme import BLUE, GREY, ORANGE, WIDTH
 
@@ -82,9 +82,7 @@ def agreement(readings: pd.DataFrame) -> str:
         else:
             split = ", ".join(f"*{verdict}* under {n}" for verdict, n in counts.items())
             outcome = f"the verdict depends on the reading: {split}"
-        ends = dict.fromkeys(
-            claim_text(end, digits=4) for end in rows["measured"].agg(["min", "max"])
-        )
+        ends = dict.fromkeys(map(measured_text, rows["measured"].agg(["min", "max"])))
         ours = f"ours is {' to '.join(ends)}; " if rows["measured"].notna().any() else ""
         lines.append(f"- **{claim['row'].rstrip('.')}, {claim['metric']}:** {ours}{outcome}.")
     return "\n".join(lines)

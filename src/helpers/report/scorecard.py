@@ -1,5 +1,6 @@
 """Sum up the claims of all three papers. Every count on the scorecard comes from `counts`."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from html import escape
@@ -8,7 +9,7 @@ from string import ascii_uppercase
 
 import pandas as pd
 
-from helpers.report.claim_text import FINDINGS, printed
+from helpers.report.claim_text import CONCLUSION_HEADINGS, FINDINGS, counted, printed
 from helpers.report.claims import DECIDED
 from helpers.report.exhibits import anchor, exhibit_title
 from helpers.report.papers import PAPER_EXHIBITS, PAPER_SUBJECTS, PAPERS
@@ -89,22 +90,21 @@ class Scorecard:
     def findings(self, about: str) -> str:
         """Return the findings `about` a paper, or ``"ours"``, as a Markdown list with links."""
         items = [
-            (record.chapter, finding)
+            (record.chapter, topic, finding)
             for record in self.records
-            for finding in record.findings.values()
+            for topic, finding in record.findings.items()
             if finding["about"] == about and finding["data"] != "simulated"
         ]
-        items.sort(
-            key=lambda item: (item[1]["paper"] in PAPERS, _FIRMEST_FIRST.index(item[1]["data"]))
-        )
         lines = []
-        for chapter, finding in items:
+        for chapter, topic, finding in sorted(items, key=lambda item: _place(item[2])):
             caveat = _CAVEATS[finding["data"]]
             if finding["departure"] and finding["data"] != "none":
                 caveat = f"*Run with {finding['departure']}, so no verdict.* "
             address = self.address(chapter, finding["paper"], finding["shown_in"])
             title = exhibit_title(finding["shown_in"]) or "Evidence"
-            lines.append(f'- {caveat}{finding["text"]} <a href="{address}">{title}</a>')
+            lines.append(
+                f'- **{topic}.** {caveat}{finding["text"]} <a href="{address}">{title}</a>'
+            )
         return "\n".join(lines)
 
     def tally(self, paper: str) -> str:
@@ -119,8 +119,7 @@ class Scorecard:
         for group, (noun, names) in words.items():
             counts = self.counts.loc[(paper, GROUPS[group])].rename(names)
             counts = counts.groupby(level=0, sort=False).sum()
-            parts = ", ".join(_phrase(str(name), n) for name, n in counts.items() if n)
-            sentences.append(f"Of its {counts.sum()} {noun}, {parts}.")
+            sentences.append(f"Of its {counts.sum()} {noun}, {counted(counts)}.")
         return " ".join(sentences)
 
     def _why_untested(self, paper: str) -> str:
@@ -138,7 +137,7 @@ class Scorecard:
     def verdicts(self, paper: str, exhibit: str) -> tuple[pd.DataFrame, str]:
         """Return a paper's conclusions or its abstract's numbers, each linked to its evidence.
 
-        The column ``on`` gives each tested claim's files as a letter, which the sentence explains.
+        The sentence names the files. If they differ, the column ``on`` gives each claim's letter.
         """
         rows = self.claims.query("paper == @paper and exhibit == @exhibit")
         tested = rows["verdict"] != "not tested"
@@ -151,12 +150,12 @@ class Scorecard:
         ]
         files = rows["source"].fillna("").where(tested, "")
         letters = dict(zip(filter(None, files.unique()), ascii_uppercase, strict=False))
-        table = table.assign(on=files.map(letters).fillna(""), file=files)
+        several = len(letters) > 1
+        table = table.assign(on=files.map(letters).fillna("") if several else "", file=files)
         if exhibit == "conclusion":
-            names = {"row": "the paper concludes", "metric": "tested by", "reported": "needs"}
             table = table[["row", "verdict", *table.columns.drop(["row", "verdict"])]]
-            table = table.rename(columns=names)
-        key = " ".join(f"{letter}: {file}." for file, letter in letters.items())
+            table = table.rename(columns=CONCLUSION_HEADINGS)
+        key = " ".join(f"{f'{letter}: ' * several}{file}." for file, letter in letters.items())
         return table.assign(data=rows["data"].fillna("none")), key and f"Measured on {key}"
 
     def exhibits(self) -> pd.DataFrame:
@@ -184,14 +183,15 @@ class Scorecard:
                     lines.append(f"- {title}: not in this build.")
                 else:
                     address = self.address(row.chapter, str(paper), row.exhibit)
-                    lines.append(f'- <a href="{address}">{title}</a>: {_literal(row.caption)}')
+                    subject = _literal(re.split(r"(?<=\.) (?=[A-Z])", row.caption)[0])
+                    lines.append(f'- <a href="{address}">{title}</a>: {subject}')
         return "\n".join(lines)
 
     def front_page(self) -> str:
         """Return, as Markdown, each paper's findings and its picture."""
         sections = []
         for paper in self.papers:
-            sections += [f"### {self.heading(paper)}", self.findings(paper), self.tally(paper)]
+            sections += [f"### {self.heading(paper)}", self.tally(paper), self.findings(paper)]
             if (self.results / "scorecard" / f"{paper}_summary.png").exists():
                 picture = f"../results/scorecard/{paper}_summary.png"
                 alt = f"The {PAPERS[paper]} paper's numbers beside ours"
@@ -202,16 +202,10 @@ class Scorecard:
         return "\n\n".join(filter(None, sections))
 
 
-def _phrase(verdict: str, count: int) -> str:
-    one = count == 1
-    words = {
-        "holds": "holds" if one else "hold",
-        "does not hold": "does not hold" if one else "do not hold",
-        "reproduced": "reproduced",
-        "better": "came out better",
-        "worse": "came out worse",
-    }
-    return f"{count} {words.get(verdict, ('is ' if one else 'are ') + verdict)}"
+def _place(finding: dict[str, str]) -> tuple[bool, int, bool]:
+    """The firmest data comes first, and on it, what one of the paper's own exhibits shows."""
+    in_paper, own_exhibit = finding["paper"] in PAPERS, exhibit_title(finding["shown_in"])
+    return in_paper, _FIRMEST_FIRST.index(finding["data"]), not own_exhibit
 
 
 def _literal(text: str) -> str:

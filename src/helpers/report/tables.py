@@ -1,5 +1,6 @@
 """A table as text, and as HTML."""
 
+import re
 from dataclasses import dataclass
 from html import escape
 from numbers import Integral, Real
@@ -11,6 +12,7 @@ import pandas as pd
 _FINDINGS = {"reproduced", "better", "worse", "inconclusive", "holds", "does not hold"}
 _MOST_ROWS_UNSCROLLED = 30
 _LONGEST_NAME = 16
+_INTERVAL = re.compile(r"\([+−]?[\d.]+ to [+−]?[\d.]+\)$")
 
 
 @dataclass(frozen=True)
@@ -95,7 +97,7 @@ def to_html(frame: pd.DataFrame, digits: int, missing: str) -> str:
         elif tag == "td" and content in _FINDINGS:
             style += " " + content.replace(" ", "-")
         below = f'<br><span class="reported">({escape(papers)})</span>' if papers else ""
-        html = escape(content)
+        html = _INTERVAL.sub(r'<span class="interval">\g<0></span>', escape(content))
         if isinstance(value, Link):
             html = f'<a href="{escape(value.address)}">{html}</a>'
         return f'<{tag} class="{style}" style="text-align: {side}">{html}{below}</{tag}>'

@@ -97,12 +97,3 @@ def standing(table: pd.DataFrame) -> pd.Series:
     """Say on which side of zero the interval of each lead lies."""
     sides = np.select([table["low"] > 0, table["high"] < 0], ["ahead", "behind"], "unclear")
     return pd.Series(sides, table.index)
-
-
-def with_interval(estimate: Any, style: str = ".1f") -> str:
-    """Print an estimate for a sentence.
-
-    >>> with_interval(Estimate(0.17, 1, -1.2, 1.54), "+.1f")
-    '+0.2 (-1.2 to +1.5)'
-    """
-    return f"{estimate.measured:{style}} ({estimate.low:{style}} to {estimate.high:{style}})"

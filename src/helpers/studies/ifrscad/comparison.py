@@ -8,12 +8,15 @@ from helpers.evaluation.intervals import Estimate, least
 from helpers.evaluation.trial import Trials
 from helpers.report.chapter import Chapter
 from helpers.report.exhibits import exhibit_title
+from helpers.report.sentences import in_points
 from helpers.studies.ifrscad.figures import rate_bars
 from helpers.studies.ifrscad.protocol import OWN, TREE
 from helpers.studies.ifrscad.rates import RATES, estimate, estimates, grouped, lead
 
 RECONSTRUCTED = ("Wang et al.", "Cuijuan et al.", "Deep-RBF", "Bayes network")
 """The rivals that the paper only names, in the order of its tables."""
+
+_DATA_SETS = {"table_2": "KDD'99", "table_3": "Kitsune"}
 
 
 def cells(chapter: Chapter, table: str, trials: Trials) -> pd.DataFrame:
@@ -48,8 +51,9 @@ def show_rates(chapter: Chapter, table: str, trials: Trials, figures: Mapping[in
     for number, rate in figures.items():
         bars = long.loc[long["metric"] == rate, ["method", "attributes", *values]]
         caption = (
-            f"{rate[0].upper()}{rate[1:]} in percent, from {exhibit_title(table)}, with 95% "
-            f"intervals{', on a logarithmic scale' * rate.endswith('FPR')}."
+            f"{rate[0].upper()}{rate[1:]} on {_DATA_SETS[table]}. The values are those of "
+            f"{exhibit_title(table)}, in per cent, with 95% intervals"
+            f"{', on a logarithmic scale' * rate.endswith('FPR')}."
         )
         chapter.figure(f"figure_{number}", rate_bars(bars, rate), bars, caption, data=trials)
 
@@ -106,9 +110,7 @@ def quoted_claims(place: str, data_set: str, trials: Trials, *rates: str) -> pd.
     """Return IFRSCAD's percentages with all attributes, as the paper quotes them in one `place`."""
     own = widest(trials).where(method=OWN)
     percentages = {
-        f"{place}/{data_set}/{rate.lower().replace(' ', '-')}": Estimate(
-            *(100 * value for value in estimate(own, rate))
-        )
+        f"{place}/{data_set}/{rate.lower().replace(' ', '-')}": in_points(estimate(own, rate))
         for rate in rates
     }
     return as_claims(percentages, trials)

@@ -13,6 +13,7 @@ from helpers.evaluation.intervals import Estimate, mean_interval
 from helpers.evaluation.metrics import flag_metrics
 from helpers.evaluation.splits import Split, row_groups
 from helpers.evaluation.trial import Trial, Trials
+from helpers.report.sentences import in_points, with_interval
 
 RATES = ("normal TPR", "attack TPR", "normal FPR", "attack FPR", "average TPR", "average FPR")
 """The columns of the paper's Tables 2 and 3."""
@@ -74,13 +75,12 @@ def estimates(trials: Trials, *by: str, rates: Sequence[str] = ("average TPR",))
 
 
 def points(difference: Estimate) -> str:
-    """Print a difference between rates in percentage points.
+    """Print a difference between rates in percentage points, with its 95% interval.
 
     >>> points(Estimate(-0.013, 0.001, -0.015, -0.011))
-    '−1.30 points (95% interval −1.50 to −1.10)'
+    '−1.30 (−1.50 to −1.10) points'
     """
-    mean, _, low, high = (f"{100 * value:+.2f}".replace("-", "−") for value in difference)
-    return f"{mean} points (95% interval {low} to {high})"
+    return f"{with_interval(in_points(difference), '+.2f')} points"
 
 
 def _rate(trial: Trial, rate: str) -> float:
