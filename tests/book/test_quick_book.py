@@ -245,6 +245,7 @@ def test_no_page_scrolls_sideways_on_a_phone_or_logs_an_error(browser, pages):
     ("query", "place"),
     [
         ("Figure 14", "ifrscad-figure-14"),
+        ("fig. 14", "ifrscad-figure-14"),
         ("Table S3", "beth-table-s3"),
         ("F-CBCT Table 4", "fcbct-table-4"),
     ],
@@ -252,7 +253,18 @@ def test_no_page_scrolls_sideways_on_a_phone_or_logs_an_error(browser, pages):
 def test_the_search_finds_an_exhibit_first(browser, build, query, place):
     tab = browser.new_page()
     tab.goto(f"{(build / 'html/search.html').as_uri()}?q={query}")
-    assert tab.locator("ul.search li a").first.get_attribute("href").endswith(f"#{place}")
+    first = tab.locator("ul.search li a").first
+    assert first.get_attribute("href").endswith(f"#{place}")
+    assert f" {query.split()[-1]} in “" in first.inner_text()
+
+
+def test_no_table_is_clipped_on_a_laptop(browser, pages):
+    tab = browser.new_page(viewport={"width": 1280, "height": 800})
+    clipped = "all => all.filter(t => t.scrollWidth > t.clientWidth + 8).map(t => t.parentNode.id)"
+    for path in pages:
+        if path.parent.name == "notebooks":
+            tab.goto(path.as_uri())
+            assert tab.eval_on_selector_all(".exhibit-table", clipped) == [], path
 
 
 def test_printing_loses_no_row(browser, build):

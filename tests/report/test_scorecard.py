@@ -61,7 +61,7 @@ def test_each_fact_is_counted_once(card):
 def test_a_verdict_names_its_file_and_links_to_its_evidence(card):
     table, files = card.verdicts("fcbct", "conclusion")
     row = table.query("file != ''").head(1)
-    assert files == "Measured on iris.data (150 rows)."
+    assert files.startswith("Measured on iris.data (150 rows). Where the test is the worst of")
     link = '<a href="../notebooks/fcbct_comparison.html#fcbct-table-4">holds</a>'
     assert link in to_html(row, 3, "")
 
@@ -72,14 +72,16 @@ def test_verdicts_on_different_files_each_get_a_letter(card):
     last = pd.DataFrame({"id": conclusions["id"].tail(1), "measured": 1.0})
     Chapter("fcbct_membership").claims("conclusion", last, data=wine)
     table, files = Scorecard(card.results).verdicts("fcbct", "conclusion")
-    assert files == "Measured on A: iris.data (150 rows). B: wine.data (178 rows)."
+    assert files.startswith("Measured on A: iris.data (150 rows). B: wine.data (178 rows).")
     assert table["on"].iloc[-1] == "B"
 
 
-def test_the_front_page_marks_excerpts_and_leaves_out_stand_ins(card):
+def test_excerpts_are_marked_and_stay_off_the_front_page_and_stand_ins_off_all(card):
     page = card.front_page()
-    assert page.index("It trails.") < page.index("It finds them.") < page.index("Ours leads.")
-    assert "*On an excerpt, so no verdict.* It finds them." in page
+    assert page.index("1 does not hold") < page.index("It trails.") < page.index("Ours leads.")
+    assert "*On an excerpt, so no verdict.* It finds them." in card.findings("beth")
+    assert "Not tested on the excerpt BETH" in card.verdicts("beth", "conclusion")[1]
+    assert "It finds them." not in page
     assert "- **gap.** It trails." in page
     assert "perfect" not in page
 

@@ -71,7 +71,12 @@ class ChapterRun:
         shutil.rmtree(running, ignore_errors=True)
         (running / "results").mkdir(parents=True)
         executed = running / self.notebook.name
-        variables = {"ANOMALYBOOK_RESULTS": str(running / "results"), **environment}
+        variables = {
+            "ANOMALYBOOK_RESULTS": str(running / "results"),
+            # The home folder may be read-only, and its start-up scripts are no part of the book.
+            "IPYTHONDIR": str(running / "ipython"),
+            **environment,
+        }
         start = time.perf_counter()
         try:
             with _environment(_ONE_THREAD | _REUSE_MEMORY | variables):

@@ -59,7 +59,9 @@ def _make_searchable(app: Any, tree: Any, page: str) -> None:
     html = "".join(node.astext() for node in tree.findall(nodes.raw))
     for place in _EXHIBITS.keys() & re.findall(r'class="exhibit" id="([\w-]+)"', html):
         paper, name = _EXHIBITS[place]
-        titles = exhibit_title(name), f"{PAPERS[paper]} {exhibit_title(name)}"
+        title = exhibit_title(name)
+        forms = {title, title.replace("Figure", "Fig."), title.replace("Figure", "Fig")}
+        titles = sorted(forms | {f"{PAPERS[paper]} {form}" for form in forms})
         tree.append(addnodes.index(entries=[("single", t, place, "main", None) for t in titles]))
 
 

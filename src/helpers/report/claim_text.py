@@ -58,6 +58,13 @@ def counted(counts: pd.Series) -> str:
     )
 
 
+def interval_note(claims: pd.DataFrame) -> str:
+    """Return a sentence for claims that are tested by the least or greatest of some numbers."""
+    several = claims["metric"].str.match("least|lowest|largest") & (claims["low"] < claims["high"])
+    note = "Where the test is the worst of several comparisons, its interval allows for them all."
+    return note * bool(several.any())
+
+
 def interval_text(low: float, high: float) -> str:
     """Print an interval, unless it is unknown or a single point."""
     return f"{measured_text(low)} to {measured_text(high)}" if low < high else ""
@@ -82,7 +89,11 @@ def claims_html(exhibit: str, claims: pd.DataFrame) -> str:
     shown = claims[["row", "metric"]].join(printed(claims))
     elsewhere = claims["exhibit"].map(exhibit_title).where(claims["exhibit"] != exhibit, "")
     shown["row"] = (elsewhere + ": " + shown["row"]).where(elsewhere != "", shown["row"])
-    counts = counted(shown["verdict"].value_counts())
+    repeats = (claims["same_as"] != "") & (claims["exhibit"] != "conclusion")
+    counts = counted(shown.loc[~repeats | repeats.all(), "verdict"].value_counts())
+    if repeats.any():
+        more = "each" if repeats.all() else f"{repeats.sum()} more, each"
+        counts += f" ({more} a repeat of another claim)"
     shown = shown.loc[:, (shown != "").any()]
     if exhibit == "conclusion":
         shown = shown.rename(columns=CONCLUSION_HEADINGS)
@@ -90,7 +101,8 @@ def claims_html(exhibit: str, claims: pd.DataFrame) -> str:
     title = exhibit_title(exhibit) or {"conclusion": "Conclusions"}.get(exhibit, f"The {exhibit}")
     summary = f"<strong>{escape(title)}, verdicts:</strong> {counts}"
     files = "; ".join(dict.fromkeys("; ".join(filter(None, claims["source"])).split("; ")))
-    note = f'<p class="exhibit-caption">Measured on {escape(files)}.</p>' if files else ""
+    words = f"Measured on {files}. {interval_note(claims)}".strip()
+    note = f'<p class="exhibit-caption">{escape(words)}</p>' if files else ""
     # A paper's own table or figure already shows its values beside ours.
     few = len(claims) <= _MOST_CLAIMS_UNFOLDED and not exhibit_title(exhibit)
     unfolded = few and claims["measured"].notna().any()

@@ -73,6 +73,8 @@ class Exhibit:
             if names:
                 more = f" and {len(names) - 2} more" if len(names) > 3 else ""
                 notes.append(f"{words}: {', '.join(names[:2] if more else names)}{more}.")
+        if notes and any(source.status == "official" for source in self.origin.sources):
+            notes.append("The rest is official.")
         return " ".join(notes)
 
     @property

@@ -9,7 +9,7 @@ from string import ascii_uppercase
 
 import pandas as pd
 
-from helpers.report.claim_text import CONCLUSION_HEADINGS, FINDINGS, counted, printed
+from helpers.report.claim_text import CONCLUSION_HEADINGS, FINDINGS, counted, interval_note, printed
 from helpers.report.claims import DECIDED
 from helpers.report.exhibits import anchor, exhibit_title
 from helpers.report.papers import PAPER_EXHIBITS, PAPER_SUBJECTS, PAPERS
@@ -87,13 +87,14 @@ class Scorecard:
         """Return the address of an exhibit, from any page of the book."""
         return f"../notebooks/{chapter}.{self.pages}#{anchor(paper, exhibit)}"
 
-    def findings(self, about: str) -> str:
+    def findings(self, about: str, *, excerpts: bool = True) -> str:
         """Return the findings `about` a paper, or ``"ours"``, as a Markdown list with links."""
+        left_out = {"simulated"} if excerpts else {"simulated", "excerpt"}
         items = [
             (record.chapter, topic, finding)
             for record in self.records
             for topic, finding in record.findings.items()
-            if finding["about"] == about and finding["data"] != "simulated"
+            if finding["about"] == about and finding["data"] not in left_out
         ]
         lines = []
         for chapter, topic, finding in sorted(items, key=lambda item: _place(item[2])):
@@ -107,20 +108,34 @@ class Scorecard:
             )
         return "\n".join(lines)
 
+    def overview(self) -> str:
+        """Return a Markdown list that says how each paper's abstract and conclusions fared."""
+        lines = []
+        for paper in self.papers:
+            address = self.address("scorecard", "scorecard", f"{paper}_conclusions")
+            abstract = self.claims.query("paper == @paper and exhibit == 'abstract'")["verdict"]
+            outcome = (
+                f"Of the {len(abstract)} numbers in its abstract, "
+                f"{counted(abstract.value_counts().reindex(VERDICT_COLOURS, fill_value=0))}. "
+                f"{self._fared(paper, 'conclusion', 'conclusions')}"
+                if self.is_tested(paper)
+                else self.tally(paper).replace("**", "")
+            )
+            lines.append(f'- <a href="{address}"><b>{PAPERS[paper]}</b></a>. {outcome}')
+        return "\n".join(lines)
+
     def tally(self, paper: str) -> str:
         """Say how a paper's conclusions and its own numbers fared."""
         if not self.is_tested(paper):
             return f"**Not tested in this build:** {self._why_untested(paper)}"
-        words = {
-            "conclusion": ("conclusions", FINDINGS),
-            "method": ("numbers for its own methods", {}),
-        }
-        sentences = []
-        for group, (noun, names) in words.items():
-            counts = self.counts.loc[(paper, GROUPS[group])].rename(names)
-            counts = counts.groupby(level=0, sort=False).sum()
-            sentences.append(f"Of its {counts.sum()} {noun}, {counted(counts)}.")
-        return " ".join(sentences)
+        groups = {"conclusion": "conclusions", "method": "numbers for its own methods"}
+        return " ".join(self._fared(paper, *group) for group in groups.items())
+
+    def _fared(self, paper: str, group: str, noun: str) -> str:
+        counts = self.counts.loc[(paper, GROUPS[group])]
+        if group == "conclusion":
+            counts = counts.rename(FINDINGS).groupby(level=0, sort=False).sum()
+        return f"Of its {counts.sum()} {noun}, {counted(counts)}."
 
     def _why_untested(self, paper: str) -> str:
         records = [record for record in self.records if record.chapter.startswith(f"{paper}_")]
@@ -156,7 +171,13 @@ class Scorecard:
             table = table[["row", "verdict", *table.columns.drop(["row", "verdict"])]]
             table = table.rename(columns=CONCLUSION_HEADINGS)
         key = " ".join(f"{f'{letter}: ' * several}{file}." for file, letter in letters.items())
-        return table.assign(data=rows["data"].fillna("none")), key and f"Measured on {key}"
+        excerpts = rows.loc[~tested & (rows["data"] == "excerpt"), "source"].unique()
+        notes = [
+            key and f"Measured on {key}",
+            *(f"Not tested on the excerpt {excerpt}." for excerpt in excerpts),
+            interval_note(rows[tested]),
+        ]
+        return table.assign(data=rows["data"].fillna("none")), " ".join(filter(None, notes))
 
     def exhibits(self) -> pd.DataFrame:
         """Return the papers' exhibits, each with the chapter that shows it, if one does."""
@@ -188,15 +209,20 @@ class Scorecard:
         return "\n".join(lines)
 
     def front_page(self) -> str:
-        """Return, as Markdown, each paper's findings and its picture."""
-        sections = []
+        """Return, as Markdown, the overview, and each paper's picture and firm findings."""
+        sections = [self.overview()]
+        shown = {name: e for record in self.records for name, e in record.exhibits.items()}
         for paper in self.papers:
-            sections += [f"### {self.heading(paper)}", self.tally(paper), self.findings(paper)]
-            if (self.results / "scorecard" / f"{paper}_summary.png").exists():
-                picture = f"../results/scorecard/{paper}_summary.png"
-                alt = f"The {PAPERS[paper]} paper's numbers beside ours"
-                image = f'<a href="{picture}"><img src="{picture}" alt="{alt}"></a>'
-                sections.append(f'<div class="exhibit">{image}</div>')
+            sections.append(f"### {self.heading(paper)}")
+            if entry := shown.get(f"{paper}_summary"):
+                picture, words = (
+                    f"../results/scorecard/{paper}_summary.png",
+                    escape(entry["caption"]),
+                )
+                image = f'<a href="{picture}"><img src="{picture}" alt="{words}"></a>'
+                caption = f'<p class="exhibit-caption">{words}</p>'
+                sections.append(f'<div class="exhibit">{image}{caption}</div>')
+            sections.append(self.findings(paper, excerpts=False))
         if ours := self.findings("ours"):
             sections += ["### Our own detectors", ours]
         return "\n\n".join(filter(None, sections))

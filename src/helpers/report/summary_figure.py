@@ -8,10 +8,12 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from helpers.report.claim_text import FINDINGS
 from helpers.report.scorecard import GROUPS, Scorecard
 from helpers.report.theme import BLUE, GREY, PAPER_MARKER, VERDICT_COLOURS, WIDTH
 
 _COLUMNS = ["name", "reported", "measured", "low", "high", "verdict", "data"]
+_CONCLUSIVE = ("reproduced", "worse")
 
 
 def summary_figure(card: Scorecard, paper: str) -> tuple[Figure, pd.DataFrame, str]:
@@ -34,7 +36,9 @@ def summary_figure(card: Scorecard, paper: str) -> tuple[Figure, pd.DataFrame, s
     if tested:
         _verdict_bars(panels[1, 0], counts)
     caption = "The abstract's numbers beside ours, with 95% intervals" + (
-        "; below, the verdicts on all claims." if tested else ". None is tested in this build."
+        ". Below, the verdicts on all claims: a rival that does better counts against the paper."
+        if tested
+        else ". None is tested in this build."
     )
     return figure, rows, "Numbers that the paper's other numbers rule out." if audited else caption
 
@@ -85,8 +89,9 @@ def _verdict_bars(axes: Axes, counts: pd.DataFrame) -> None:
     starts = shares.cumsum(axis="columns") - shares
     for verdict in counts.columns[counts.any()]:
         colour = VERDICT_COLOURS[verdict]
+        label = f"{verdict}, or {FINDINGS[verdict]}" if verdict in _CONCLUSIVE else verdict
         bars = axes.barh(
-            counts.index, shares[verdict], left=starts[verdict], color=colour, label=verdict
+            counts.index, shares[verdict], left=starts[verdict], color=colour, label=label
         )
         labels = counts[verdict].astype(str).where(shares[verdict] > 0.03, "")
         pale = verdict in {"not comparable", "not tested", "reproduced"}

@@ -110,8 +110,10 @@ def to_html(frame: pd.DataFrame, digits: int, missing: str) -> str:
     rows = zip(text.to_numpy(), reported.to_numpy(), frame.to_numpy(), strict=True)
     body = "\n".join(row("td", *cells) for cells in rows)
     table = f"<table><thead>{head}</thead><tbody>{body}</tbody></table>"
-    long = " long" * (len(frame) > _MOST_ROWS_UNSCROLLED)
-    return f'<div class="exhibit-table{long} tex2jax_ignore mathjax_ignore">{table}</div>'
+    long = len(frame) > _MOST_ROWS_UNSCROLLED
+    classes = f"exhibit-table{' long' * long} tex2jax_ignore mathjax_ignore"
+    more = f'<p class="exhibit-more">Scroll for all {len(frame):,} rows.</p>' * long
+    return f'<div class="{classes}">{table}</div>{more}'
 
 
 def _are_names(cells: pd.Series) -> bool:

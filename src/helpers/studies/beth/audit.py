@@ -88,11 +88,12 @@ def _statements(numbers: pd.DataFrame) -> Iterator[Check]:
     reported = numbers.set_index("id")["reported"]
     yield Check(
         "Conclusions",
-        "Isolation Forest improves on the original benchmark",
+        "all its models beat the original benchmark, if that includes Isolation Forest",
         reported["text/benchmark-forest"],
         reported["table_s3/isolation-forest/test-sus-roc-auc"],
         0.001,
         at_most=True,
+        stated=False,  # Elsewhere the paper says that this model falls short.
     )
     events = reported["text/test/events"]
     unflagged = (
