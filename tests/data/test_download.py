@@ -190,12 +190,12 @@ def test_a_file_that_the_server_decompressed_is_stored_as_gzip(offer_kdd):
     assert gzip.decompress(get_data("kdd99")[0].read_bytes()) == RECORDS
 
 
-@pytest.mark.parametrize("status", [429, 500, 503])
+@pytest.mark.parametrize("status", [429, 500, 503, 522])
 def test_a_busy_host_is_asked_again_but_not_for_ever(offer_kdd, server, status):
     def busy(times):
         def route(handler):
             ready = len(server.requested) > times
-            handler.reply(KDD_FILE * ready, {"Retry-After": 0}, 200 if ready else status)
+            handler.reply(KDD_FILE * ready, {"Retry-After": "0.01"}, 200 if ready else status)
 
         return route
 
@@ -238,6 +238,62 @@ def test_a_broken_transfer_resumes_in_a_later_run_unless_the_file_changed(
     assert (tmp_path / "second").read_bytes() == new
     assert route.starts[0] == (0 if changes else 2 * 2**16)
     assert not unfinished.exists()
+
+
+def hang_up(handler):
+    handler.close_connection = True
+
+
+def in_turn(*routes):
+    """Answer each request by the next route, and all later ones by the last."""
+    waiting = list(routes)
+    return lambda handler: (waiting.pop(0) if len(waiting) > 1 else waiting[0])(handler)
+
+
+BIG = np.random.default_rng(0).bytes(200_000)
+RANGES = {"Accept-Ranges": "bytes", "ETag": '"big"', "Content-Length": len(BIG)}
+
+
+def whole(handler):
+    handler.reply(BIG, {"Content-Length": len(BIG)})
+
+
+def short_range(handler):
+    start = int(handler.headers["Range"].removeprefix("bytes=")[:-1])
+    part = BIG[start : start + 50_000]
+    span = f"bytes {start}-{start + len(part) - 1}/{len(BIG)}"
+    handler.reply(part, {"Content-Length": len(part), "Content-Range": span}, 206)
+
+
+@pytest.mark.parametrize(
+    "routes",
+    [
+        (hang_up, whole),
+        (cut_off, whole),
+        (lambda handler: handler.reply(BIG[:100], RANGES), whole),
+        (lambda handler: handler.reply(BIG[:70_000], RANGES), hang_up, short_range),
+    ],
+    ids=["hangs up", "no ranges", "breaks at once", "short ranges"],
+)
+def test_a_passing_fault_is_outlived(server, tmp_path, routes):
+    server.routes["/big"] = in_turn(*routes)
+    transfer.retrieve(Link(f"{server.url}/big"), tmp_path / "big", "big", tmp_path / "unfinished")
+    assert (tmp_path / "big").read_bytes() == BIG
+
+
+def test_a_host_that_always_starts_afresh_is_given_up(server, tmp_path):
+    server.routes["/big"] = lambda handler: handler.reply(
+        BIG[:70_000], RANGES | {"ETag": f'"{len(server.requested)}"'}
+    )
+    with pytest.raises(ValueError, match="cut off"):
+        transfer.retrieve(Link(f"{server.url}/big"), tmp_path / "big", "big", tmp_path / "rest")
+    assert len(server.requested) == 2 + transfer.RETRIES
+
+
+def test_a_host_that_hangs_up_on_being_asked_is_still_tried(offer_kdd, monkeypatch):
+    monkeypatch.setattr(Handler, "do_HEAD", hang_up)
+    offer_kdd(KDD_FILE)
+    assert load_kdd99().status == "official"
 
 
 def test_progress_is_shown_without_a_length(offer_kdd, capsys):

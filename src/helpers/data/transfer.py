@@ -1,7 +1,9 @@
 """Bring one address's bytes to disk."""
 
 import hashlib
+import re
 import threading
+import time
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -17,7 +19,6 @@ RETRIES = 4
 FIRST_PAUSE_SECONDS = 1.0
 
 _LONGEST_PAUSE_SECONDS = 60
-_BUSY = (429, 500, 502, 503, 504)
 
 
 def host_of(link: Link) -> str:
@@ -36,10 +37,13 @@ def answers(link: Link) -> bool:
     answered = threading.Event()
 
     def ask() -> None:
-        with suppress(requests.RequestException):
-            with suppress(requests.exceptions.SSLError):  # An answer, which `retrieve` explains.
-                requests.head(link.url, timeout=ANSWER_SECONDS).close()
-            answered.set()
+        try:
+            requests.head(link.url, timeout=ANSWER_SECONDS).close()
+        except requests.RequestException as error:
+            # To hang up, or to show a bad certificate, is an answer that `retrieve` deals with.
+            if not (isinstance(error, requests.exceptions.SSLError) or _hung_up(error)):
+                return
+        answered.set()
 
     thread = threading.Thread(target=ask, daemon=True)
     thread.start()
@@ -50,8 +54,8 @@ def answers(link: Link) -> bool:
 def retrieve(link: Link, target: Path, title: str, unfinished: Path) -> None:
     """Download a link, with a progress bar.
 
-    A busy host is asked again. If the host allows it, a broken transfer goes on where it stopped:
-    at once or, from the `unfinished` folder, in a later run.
+    A host that is busy, or breaks off, is asked again. If it allows that, a broken transfer goes on
+    where it stopped: at once or, from the `unfinished` folder, in a later run.
 
     Raises a TimeoutError if the host stops answering, and a ValueError for a bad answer.
     """
@@ -72,7 +76,7 @@ class _Transfer:
     """One file on its way. `version` is the host's name for its content, while it can resume."""
 
     def __init__(self, url: str, target: Path, unfinished: Path) -> None:
-        self.url, self.target, self.version, self.received = url, target, "", 0
+        self.url, self.target, self.version = url, target, ""
         self.kept = unfinished / hashlib.sha256(url.encode()).hexdigest()
         target.touch()
         with suppress(FileNotFoundError):  # Moving it claims it from any other process.
@@ -83,41 +87,27 @@ class _Transfer:
                 unfinished.rmdir()
 
     def run(self, title: str) -> None:
+        """Try until `RETRIES` further attempts in a row have brought nothing new."""
         import requests
-        from urllib3 import Retry
 
-        retry = Retry(
-            connect=0,
-            read=False,
-            other=0,
-            total=RETRIES,
-            status_forcelist=_BUSY,
-            backoff_factor=FIRST_PAUSE_SECONDS,
-            retry_after_max=_LONGEST_PAUSE_SECONDS,
-            raise_on_status=False,
-        )
+        failures = most = 0
         with requests.Session() as session:
-            for scheme in ("http://", "https://"):
-                session.mount(scheme, requests.adapters.HTTPAdapter(max_retries=retry))
             while True:
-                self.received = 0
                 try:
                     return self._receive(session, title)
-                except requests.HTTPError as error:
-                    raise ValueError(str(error).partition(" for url")[0]) from error
-                except requests.exceptions.SSLError as error:
-                    raise ValueError(
-                        "its certificate could not be verified, or the secure connection failed; "
-                        "behind a proxy, name its certificates in REQUESTS_CA_BUNDLE"
-                    ) from error
                 except requests.RequestException as error:
-                    if self.version and self.received:
+                    size = self.target.stat().st_size if self.version else 0
+                    if size > most:
+                        failures, most = 0, size
                         continue
-                    if isinstance(error, requests.Timeout | requests.ConnectionError):
-                        raise TimeoutError("it stopped answering") from error
-                    raise ValueError("the transfer was cut off") from error
+                    if failures == RETRIES or not _may_pass(error):
+                        raise _explained(error) from error
+                    time.sleep(_pause(error.response, failures))
+                    failures += 1
 
     def _receive(self, session: Any, title: str) -> None:
+        import requests
+
         start = self.target.stat().st_size if self.version else 0
         headers = {"Range": f"bytes={start}-", "If-Range": self.version} if start else {}
         headers["Accept-Encoding"] = "identity"
@@ -128,16 +118,18 @@ class _Transfer:
                 return self._receive(session, title)
             response.raise_for_status()
             if response.status_code != 206:
-                # A host that sends the same content afresh would do so for ever.
-                version = _version(response.headers)
-                start, self.version = 0, "" if start and version == self.version else version
+                start, self.version = 0, _version(response.headers)
             length = response.headers.get("Content-Length", "")
-            total = start + int(length) if length.isdigit() else None
+            whole = response.headers.get("Content-Range", "").rpartition("/")[2]
+            total = (
+                int(whole) if whole.isdigit() else start + int(length) if length.isdigit() else None
+            )
             bar = tqdm(None, title, total, False, initial=start, unit="B", unit_scale=True)
             with bar, self.target.open("ab" if start else "wb") as file:
                 for chunk in response.iter_content(1 << 16):
-                    self.received += file.write(chunk)
-                    bar.update(len(chunk))
+                    bar.update(file.write(chunk))
+        if whole.isdigit() and self.target.stat().st_size < int(whole):
+            raise requests.exceptions.ChunkedEncodingError("Only a part of the range was sent.")
         self.version = ""
         return None
 
@@ -147,6 +139,45 @@ class _Transfer:
             self.kept.parent.mkdir(exist_ok=True)
             self.kept.with_suffix(".version").write_text(self.version, "utf-8")
             self.target.replace(self.kept)
+
+
+def _hung_up(error: Exception) -> bool:
+    from urllib3.exceptions import ProtocolError
+
+    return any(isinstance(cause, ProtocolError) for cause in error.args)
+
+
+def _may_pass(error: Any) -> bool:
+    """Whether the host is busy or broke off. Silence has been waited for long enough already."""
+    import requests
+
+    if error.response is not None:
+        return bool(error.response.status_code == 429 or error.response.status_code >= 500)
+    return _hung_up(error) or isinstance(error, requests.exceptions.ChunkedEncodingError)
+
+
+def _pause(response: Any, failures: int) -> float:
+    """Return the seconds that the host asks for, or else twice as many as the last time."""
+    asked = "" if response is None else response.headers.get("Retry-After", "")
+    seconds = (
+        float(asked) if re.fullmatch(r"\d+(\.\d+)?", asked) else FIRST_PAUSE_SECONDS * 2**failures
+    )
+    return min(seconds, _LONGEST_PAUSE_SECONDS)
+
+
+def _explained(error: Exception) -> Exception:
+    import requests
+
+    if isinstance(error, requests.HTTPError):
+        return ValueError(str(error).partition(" for url")[0])
+    if isinstance(error, requests.exceptions.SSLError):
+        return ValueError(
+            "its certificate could not be verified, or the secure connection failed; "
+            "behind a proxy, name its certificates in REQUESTS_CA_BUNDLE"
+        )
+    if isinstance(error, requests.Timeout | requests.ConnectionError):
+        return TimeoutError("it stopped answering")
+    return ValueError("the transfer was cut off")
 
 
 def _version(headers: Any) -> str:
