@@ -34,19 +34,12 @@ def render(sources: Path, executed: Mapping[str, Path], results: Path, stage: Pa
             notebook = _placeholder(chapter, notebook_path(sources, chapter))
         nbformat.write(notebook, notebook_path(stage, chapter))
 
-    program = "from jupyter_book.cli.main import main; main()"
-    command = [
-        sys.executable,
-        "-X",
-        "utf8",
-        "-c",
-        program,
-        "build",
-        ".",
-        "-W",
-        "--keep-going",
-        "-q",
-    ]
+    program = (
+        f"from helpers.evaluation.workers import follow; follow({os.getpid()}); "
+        "from jupyter_book.cli.main import main; main()"
+    )
+    options = "build", ".", "-W", "--keep-going", "-q"
+    command = [sys.executable, "-X", "utf8", "-c", program, *options]
     environment = os.environ | {"ANOMALYBOOK_RESULTS": str(results)}
     outcome = subprocess.run(
         command, cwd=stage, env=environment, capture_output=True, encoding="utf-8"

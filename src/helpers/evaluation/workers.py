@@ -12,12 +12,12 @@ from joblib import Parallel, parallel_config
 def worker_pool(jobs: int, **options: Any) -> Parallel:
     """Return joblib's `Parallel` with one thread for each worker."""
     with parallel_config(
-        "loky", inner_max_num_threads=1, mmap_mode="c", initializer=_follow, initargs=(os.getpid(),)
+        "loky", inner_max_num_threads=1, mmap_mode="c", initializer=follow, initargs=(os.getpid(),)
     ):
         return Parallel(jobs, **options)
 
 
-def _follow(parent_id: int) -> None:
+def follow(parent_id: int) -> None:
     """A parent that is killed cannot stop its workers, so each watches for that itself."""
 
     def watch() -> None:
