@@ -1,6 +1,9 @@
+import gzip
 import json
+import os
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -45,10 +48,43 @@ def test_a_bad_line_is_reported_and_skipped(run, make_flows, model):
     assert "Skipped line 2" in result.stderr
 
 
+def test_a_record_with_no_known_key_is_scored(run, model):
+    result, _, _ = run.invoke(["-", "--model", model], '{"event": "heartbeat"}\n')
+    assert result.exit_code == 0
+    assert "none of the keys" in result.stderr
+    assert "of 1 rows flagged" in result.stderr
+
+
+@pytest.mark.parametrize(
+    "packed", [lambda text: gzip.compress(text.encode()), lambda text: text.encode("utf-16")]
+)
+def test_a_stream_that_gives_no_row_fails(run, make_flows, model, packed):
+    result, _, _ = run.invoke(["-", "--model", model], packed(make_flows().to_csv(index=False)))
+    assert (result.exit_code, result.stdout) == (1, "")
+    assert "name /dev/stdin" in result.stderr
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
+def test_a_model_and_an_allow_list_may_be_pipes(run, make_flows, model, tmp_path):
+    flows = make_flows(seed=1).assign(host=lambda rows: "pc-" + (rows.index % 9).astype(str))
+    contents = {
+        tmp_path / "model": model.read_bytes(),
+        tmp_path / "allow": b"host,note\npc-1,ours\n",
+    }
+    with ThreadPoolExecutor() as pool:
+        for pipe, content in contents.items():
+            os.mkfifo(pipe)
+            pool.submit(pipe.write_bytes, content)
+        options = "--model", tmp_path / "model", "--allow", tmp_path / "allow", "--by", "host"
+        scores = run(flows, *options).text("scores.csv")["anomaly_score"]
+    assert scores.equals(run(flows, "--model", model).text("scores.csv")["anomaly_score"])
+
+
 def test_what_a_stream_cannot_do_is_refused(run, make_flows, model):
     result, _, _ = run.invoke(["-", "--model", model], make_flows()[["service"]].to_csv())
     assert "lacks 'bytes'" in result.stderr
     assert "needs whole files" in run.fails("-", "--model", model, "--group-by", "service")
+    assert "unknown encoding 'nope'" in run.fails("-", "--model", model, "--encoding", "nope")
     assert run.invoke(["-", "--model", model], "")[0].exit_code == 0
 
 

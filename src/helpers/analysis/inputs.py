@@ -60,13 +60,16 @@ def _files_in(folder: Path) -> list[Path]:
 
 
 def open_tables(paths: Iterable[Path], options: Options, scratch: Path) -> list[Table]:
-    """Open each file. A pipe can be read only once, so it is first copied into `scratch`."""
-    tables = [open_table(_kept(path, scratch), options.encoding, options.decimal) for path in paths]
+    """Open each file or pipe."""
+    tables = [
+        open_table(as_file(path, scratch), options.encoding, options.decimal) for path in paths
+    ]
     align_columns(tables)
     return tables
 
 
-def _kept(path: Path, scratch: Path) -> Path:
+def as_file(path: Path, scratch: Path) -> Path:
+    """Return `path`. A pipe can be read only once, so it is first copied into `scratch`."""
     if path != STDIN and not (path.is_fifo() or path.is_char_device() or path.is_socket()):
         return path
     name = "stdin" if path == STDIN else f"pipe-{path.name}" if path.name.isdigit() else path.name

@@ -48,6 +48,10 @@ class Options:
             )
         if self.max_train_rows is not None and self.max_train_rows < MIN_TRAINING_ROWS:
             raise DetectError(f"--max-train-rows must be at least {MIN_TRAINING_ROWS}.")
+        try:
+            "a".encode(self.encoding)
+        except LookupError:
+            raise DetectError(f"--encoding: unknown encoding {self.encoding!r}.") from None
         if self.decimal not in (None, ".", ","):
             raise DetectError(f"--decimal is point or comma, not {self.decimal!r}.")
         if self.normal and self.label is None and self.model is None:

@@ -20,7 +20,7 @@ from helpers.analysis.fitting.model import Model
 from helpers.analysis.fitting.sampling import draw_sample
 from helpers.analysis.fitting.training import Training, train
 from helpers.analysis.incidents import start_watch
-from helpers.analysis.inputs import open_tables, short_names, with_files_listed
+from helpers.analysis.inputs import as_file, open_tables, short_names, with_files_listed
 from helpers.analysis.options import DEFAULT_ALERT_RATE, MIN_TRAINING_ROWS, Options
 from helpers.analysis.progress import Progress
 from helpers.analysis.results.findings import Findings
@@ -67,6 +67,8 @@ def detect_files(options: Options, *, show_progress: bool = False) -> Findings:
 def _detect(options: Options, folder: OutputFolder, progress: Progress) -> Findings:
     tables = open_tables(options.files, options, folder.scratch)
     baseline = open_tables(options.train, options, folder.scratch)
+    if options.allow:
+        options = replace(options, allow=as_file(options.allow, folder.scratch))
     _check_names(options, tables, baseline)
     if options.model:
         (model, folds, notes), total = _load(options, tables, progress), None

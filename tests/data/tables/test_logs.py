@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import re
 
 import numpy as np
 import pytest
@@ -180,6 +181,9 @@ STREAMS = {
     "json": JSON_LINES,
     "csv": "\ufeff" + CSV.replace("\n", "\r\n"),
     "quoted": CSV.replace("n2", '"two\n\nlines, ""quoted"""').strip(),
+    "quoted, from Windows": CSV.replace("n2", '"two\nlines"').replace("\n", "\r\n"),
+    "a quoted line like a row": CSV.replace("n2", '"two\na,b,c,d"'),
+    "joined, with an index": re.sub("^ts", "", CSV) * 2,
     "padded": CSV.replace(",", " | "),
     "joined files": CSV * 2,
     "zeek": ZEEK * 2,
@@ -231,6 +235,83 @@ def test_a_row_is_given_while_the_pipe_stays_open():
 def test_a_stream_follows_a_new_header():
     batches = stream_rows(Trickle("a,b,c\n1,2,3\nc,a,b,d\n6,4,5,7\n"), "utf-8", pytest.fail)
     assert [rows.numbers("a").values[0] for rows in batches] == [1, 4]
+
+
+def by_name(text, **options):
+    """Return the cells of each row in the order of `NAMES`, and what was skipped."""
+    skipped = []
+    batches = stream_rows(Trickle(text), "utf-8", skipped.append, **{"names": NAMES} | options)
+    columns = ([list_of(rows.cells(name)) for name in NAMES] for rows in batches)
+    return [list(row) for batch in columns for row in zip(*batch, strict=True)], skipped
+
+
+@pytest.mark.parametrize("text", [JSON_LINES, CSV, ZEEK], ids=["json", "csv", "zeek"])
+@pytest.mark.parametrize(
+    "first", ["user log", "note,80", SYSLOG.splitlines()[0], "#separator \\x0", "\udcff,a,b,c"]
+)
+def test_a_wrong_first_line_costs_only_itself(text, first):
+    cells, skipped = by_name(f"{first}\n{text}".encode(errors="surrogateescape"))
+    assert (cells, len(skipped)) == (CELLS, 1)
+
+
+def test_json_may_be_joined_at_any_byte():
+    for start in range(1, JSON_LINES.index("\n") - 1):
+        assert by_name(JSON_LINES[start:])[0] == CELLS[1:]
+
+
+ROTATED = {
+    "a new first column": "".join(f"s,{line}\n" for line in CSV.splitlines()),
+    "quoted, in another order": "".join(
+        '"' + '","'.join(row[::-1]) + '"\n' for row in [NAMES, *CELLS]
+    ),
+    "semicolons": CSV.replace(",", ";"),
+    "json with a mark": "\ufeff" + JSON_LINES,
+    "zeek": ZEEK,
+}
+
+
+@pytest.mark.parametrize("first", [JSON_LINES, CSV, ZEEK], ids=["json", "csv", "zeek"])
+@pytest.mark.parametrize("second", ROTATED)
+def test_a_rotated_log_may_have_any_layout(first, second):
+    assert by_name(first + ROTATED[second]) == (CELLS * 2, [])
+
+
+def test_a_log_may_be_rotated_in_mid_line():
+    row = CSV.splitlines()[1]
+    for end in range(1, len(row)):
+        assert by_name(CSV + row[:end] + CSV) == (CELLS * 2, ["line 8 is half-written."])
+
+
+def test_a_file_whose_columns_change_their_order_is_refused(write):
+    with pytest.raises(TableError, match="in another order"):
+        read_table(write(CSV + ROTATED["quoted, in another order"]))
+
+
+@pytest.mark.parametrize("ending", ["", ",Benign", "   Benign"])
+def test_rows_without_a_header_may_lack_the_label(ending):
+    text = "".join(",".join(row) + ending + "\n" for row in CELLS)
+    assert by_name(text, names=[*NAMES, "label"], labels=1) == (CELLS, [])
+
+
+def test_a_quotation_that_the_stream_ends_in_is_reported():
+    assert by_name(CSV + '9,"open\n') == (
+        CELLS,
+        ["line 8 is inside a quotation that is not closed."],
+    )
+
+
+def test_a_key_may_be_half_of_a_character(write):
+    assert list(read_table(write('{"\\udc00": 1}\n'))) == ["\\udc00"]
+
+
+def test_rows_of_digits_are_no_header_of_numbered_columns(write):
+    assert len(read_table(write("0,1,2\n5,6,7\n2,0,1\n1,1,0\n"))) == 3
+
+
+def test_a_bad_unit_of_utf_16_costs_only_its_line():
+    data, skipped = CSV.replace("n2", "\udc00").encode("utf-16", "surrogatepass"), []
+    assert cells_of(stream_rows(Trickle(data), "utf-16", skipped.append)) == CELLS[:2] + CELLS[3:]
+    assert len(skipped) == 1
 
 
 def test_a_stream_outlives_records_with_too_many_keys():

@@ -1,5 +1,6 @@
 """The model file: a zip of JSON and NumPy arrays. Loading it runs no code from the file."""
 
+import io
 import json
 import math
 import zipfile
@@ -42,10 +43,11 @@ def load_model(path: Path | str) -> Model:
     """Read a model of this release or any earlier one, and check that its scores still hold."""
     if Path(path).is_dir():
         raise DetectError(f"{path} is a folder. Name the model.zip in it.")
-    if not Path(path).is_file():
+    piped = Path(path).is_fifo()
+    if not (piped or Path(path).is_file()):
         raise DetectError(f"{path}: there is no such file.")
     try:
-        with zipfile.ZipFile(path) as archive:
+        with zipfile.ZipFile(io.BytesIO(Path(path).read_bytes()) if piped else path) as archive:
             index = _read_index(archive)
             if index["version"] > VERSION:
                 raise DetectError(

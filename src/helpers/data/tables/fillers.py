@@ -1,7 +1,7 @@
 """Find the rows that are no data: empty ones, repeated headers, totals and remarks."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -17,16 +17,29 @@ _TOTAL = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE)
 _PADDING = " \t\r\n\0\xa0\ufeff"
 
 
-def rows_equal_to(columns: Sequence[pa.Array], record: Sequence[str]) -> IntArray:
-    """Return the positions of the rows that equal `record`, padding aside."""
+def rows_made_of(columns: Sequence[pa.Array], values: Iterable[Sequence[str]]) -> IntArray:
+    """Return the positions of the rows in which each cell, unpadded, is among its `values`."""
     positions = np.arange(len(columns[0]))
-    for cells, value in zip(columns, record, strict=True):
+    for cells, allowed in zip(columns, values, strict=True):
         left = cells.take(positions) if len(positions) < len(cells) else cells
-        same = pc.equal(pc.utf8_trim(left, _PADDING), pa.scalar(value, pa.string()))
-        positions = positions[same.to_numpy(zero_copy_only=False)]
+        among = pc.is_in(pc.utf8_trim(left, _PADDING), pa.array(allowed, pa.string()))
+        positions = positions[among.to_numpy(zero_copy_only=False)]
         if len(positions) == 0:
             break
     return positions
+
+
+def header_rows(columns: Sequence[pa.Array], names: Sequence[str]) -> IntArray:
+    """Return the positions of the rows that may be headers: the names, or their words shuffled."""
+    words = [name for name in names if name[:1].isalpha()]
+    unnamed = (name == f"column_{number}" for number, name in enumerate(names, start=1))
+    allowed = ([name, *words, *[""] * blank] for name, blank in zip(names, unnamed, strict=True))
+    return rows_made_of(columns, allowed)
+
+
+def cells_of_row(columns: Sequence[pa.Array], row: int) -> list[str]:
+    """Return a row's cells without their padding."""
+    return [cells[row].as_py().strip(_PADDING) for cells in columns]
 
 
 def start_of_remarks(columns: Sequence[pa.Array]) -> int:

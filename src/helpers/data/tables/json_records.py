@@ -66,7 +66,7 @@ class Keys:
             _gather(record, "", row, found)
         merged: dict[str, dict[int, Any]] = {}
         for key, values in found.items():
-            name = key.strip() or "column"
+            name = key.strip().encode(errors="backslashreplace").decode() or "column"
             while not merged.get(name_key(name), {}).keys().isdisjoint(values):
                 name += "_2"
             self.names.setdefault(name_key(name), name)

@@ -18,7 +18,9 @@ from helpers.data.tables.arrays import text_bytes as text_bytes
 from helpers.data.tables.categories import Kind, folded, without_zeek_escapes
 from helpers.data.tables.fillers import (
     MAX_REMARKS,
-    rows_equal_to,
+    cells_of_row,
+    header_rows,
+    rows_made_of,
     start_of_remarks,
     title_of_totals,
 )
@@ -343,13 +345,26 @@ class Rows:
                 raise TableError(
                     f"a cell of {quoted(name)} is over the limit of {MAX_CELL_BYTES:,} bytes."
                 )
-        empty = rows_equal_to(self.columns, [""] * len(self.columns))
-        headers = rows_equal_to(self.columns, self.table.names)
+        empty = rows_made_of(self.columns, [[""]] * len(self.columns))
+        worded = np.setdiff1d(header_rows(self.columns, self.table.names), empty)
+        headers = np.array([row for row in worded if self._is_header(row)], dtype=np.int64)
         if len(headers):
             self.table.note("Rows that repeat the column names were skipped.")
         if len(empty) + len(headers) == 0:
             return self
         return self.take(np.delete(np.arange(len(self)), np.concatenate([empty, headers])))
+
+    def _is_header(self, row: int) -> bool:
+        """Whether a row of column names repeats the header. In another order, they are refused."""
+        cells, names = cells_of_row(self.columns, row), self.table.names
+        if column_names(cells) == names:
+            return True
+        if self.table.separator and set(column_names(cells)) == set(names):
+            raise TableError(
+                f"a row repeats the column names in another order, from {quoted(cells[0])}. If "
+                "files were joined, name them one by one instead."
+            )
+        return False
 
     def without_footer(self) -> "Rows":
         """Drop what people put under a table: a row of totals, and remarks."""
