@@ -1,9 +1,11 @@
 """The BETH study's seven models on the full-size stand-in, against the paper's recipe.
 
 Both sides fit on the 763,144 training events and score the other two splits. The recipe is plain
-scikit-learn, SciPy and torch, with 30,000 rows for Spectral, Ward and DBSCAN; ours samples nothing.
+scikit-learn, SciPy and torch, with 30,000 rows for Spectral, Ward and DBSCAN; ours samples nothing,
+except in the row `beth_same_samples`.
 Where the paper gives no setting, the recipe takes a cheap one: a nearest-neighbour affinity for
-Spectral, since a dense one needs over 14 GB, and a kernel density of only 5,000 energies.
+Spectral, since a dense one needs over 14 GB, and a kernel density of only 5,000 energies, which it
+reads off a grid.
 """
 
 import sys
@@ -32,7 +34,7 @@ from helpers.detectors.base import in_chunks
 SEED = 42
 SAMPLE_SHARE = 30_000 / OFFICIAL_ROWS[0]
 EPOCHS, BATCH = 20, 1024
-KERNELS = 5_000
+KERNELS, GRID = 5_000, 2_000
 
 
 def load(folder: Path):
@@ -42,17 +44,18 @@ def load(folder: Path):
     )
 
 
-def our_models(**vae_settings):
-    """Return the seven methods as published, with no limit on the rows that they fit."""
+def our_models(sample: int | None = None, **vae_settings):
+    """Return the seven methods as published. Those that compare all pairs fit `sample` rows."""
     names = ("kmeans", "gmm", "spectral", "ward", "dbscan", "iforest", "vae-dose")
     settings = {"iforest": {"contamination": 0.001}, "vae-dose": vae_settings}
+    settings |= {name: {"max_samples": sample} for name in ("spectral", "ward", "dbscan")}
     return {
         name: make_detector(name, guard=False, random_state=SEED, **settings.get(name, {}))
         for name in names
     }
 
 
-def ours(folder: Path):
+def ours(folder: Path, sample: int | None = None):
     """Return each model's seconds and the rows that it was fitted to, and the VAE's loss."""
     beth = load(folder)
 
@@ -63,7 +66,7 @@ def ours(folder: Path):
     with warnings.catch_warnings(action="ignore"):  # Compile the loops before the clock starts.
         for model in our_models(steps=1).values():
             model.fit(beth.train[:200]).anomaly_score(beth.train)
-    models = our_models()
+    models = our_models(sample)
     seconds = {name: timed(fit_and_score, model)[1] for name, model in models.items()}
     rows = {name: getattr(m, "n_rows_fitted_", len(beth.train)) for name, m in models.items()}
     network, generator = models["vae-dose"].autoencoder_, np.random.default_rng(SEED)
@@ -124,7 +127,10 @@ def recipe(folder: Path):
         return NearestNeighbors(n_neighbors=1).fit(cores).kneighbors(unseen)[0]
 
     def dose():
-        return -gaussian_kde(vae.fit(train).energies(sample[:KERNELS])).logpdf(vae.energies(unseen))
+        density = gaussian_kde(vae.fit(train).energies(sample[:KERNELS]))
+        energies = vae.energies(unseen)
+        grid = np.quantile(energies, np.linspace(0, 1, GRID))
+        return -np.interp(energies, grid, density.logpdf(grid))
 
     forest = IsolationForest(contamination=0.001, random_state=SEED)
     models = {
@@ -146,26 +152,30 @@ def recipe(folder: Path):
     return seconds, vae.energies(train, noisy=True).mean()
 
 
-def total_seconds(outcome) -> float:
-    (seconds, *_), _ = outcome
-    return sum(seconds.values())
+def median_run(folder: Path, sample: int | None = None):
+    """Return what `ours` gives, and its peak, in the run with the median time."""
+    runs = [isolated(ours, folder, sample) for _ in range(RUNS)]
+    return sorted(runs, key=lambda run: sum(run[0][0].values()))[RUNS // 2]
 
 
 def run(rows: tuple[int, ...] = OFFICIAL_ROWS, distinct: int = 20_000) -> list[Result]:
     with tempfile.TemporaryDirectory() as data:
         folder = write_beth_stand_in(data, rows, distinct)
-        runs = sorted((isolated(ours, folder) for _ in range(RUNS)), key=total_seconds)
-        (seconds, fitted, loss), peak = runs[RUNS // 2]
+        (seconds, fitted, loss), peak = median_run(folder)
+        (sampled, *_), sampled_peak = median_run(folder, round(SAMPLE_SHARE * rows[0]))
         (peer_seconds, peer_loss), peer_peak = isolated(recipe, folder)
+    peer = sum(peer_seconds.values())
     notes = {name: f"fitted to {count:,} events" for name, count in fitted.items()}
     notes["vae-dose"] = f"training loss {loss:.3f}; the recipe's {peer_loss:.3f}"
+    same = "ours too gives Spectral, Ward and DBSCAN only the paper's sample"
     summary = (
         f"VAE loss {loss / peer_loss - 1:+.1%} against the recipe's; "
         f"seven models on {rows[0]:,} simulated events ({distinct:,} distinct); "
         f"the recipe peaks at {peer_peak:,.0f} MB"
     )
     return [
-        Result("beth", sum(seconds.values()), sum(peer_seconds.values()), peak, summary),
+        Result("beth", sum(seconds.values()), peer, peak, summary),
+        Result("beth_same_samples", sum(sampled.values()), peer, sampled_peak, same),
         *(
             Result(f"beth_{name}", seconds[name], peer_seconds[name], peak, notes[name])
             for name in seconds

@@ -28,12 +28,12 @@ COUNTERS = 20
 
 OURS = "from helpers.cli import app; app(['detect', *__import__('sys').argv[1:]])"
 FOREST = """
-import sys, pandas as pd
+import sys, pandas as pd, pyarrow.csv
 from sklearn.ensemble import IsolationForest
-flows = pd.read_csv(sys.argv[1])
+flows = pd.read_csv(sys.argv[1], engine="pyarrow")
 features = pd.get_dummies(flows.drop(columns=["flow_id", "time"]))
 flows["anomaly_score"] = -IsolationForest(random_state=0).fit(features).score_samples(features)
-flows.to_csv(sys.argv[2], index=False)
+pyarrow.csv.write_csv(pyarrow.Table.from_pandas(flows), sys.argv[2])
 """
 ARROW = """
 import sys, pyarrow.csv
@@ -93,7 +93,7 @@ def against_forest(folder: Path, scale: float, runs: int) -> Iterator[Result]:
         flows(rows).to_csv(path, index=False)
         ours = cost(OURS, path, "--out", folder / "out", runs=runs)
         peer = cost(FOREST, path, folder / "peer.csv", runs=runs)
-        note = f"{rows:,} simulated flows; the peer is pandas, Isolation Forest and to_csv"
+        note = f"{rows:,} simulated flows; the peer is pandas on Arrow's CSV code, and Isolation Forest"
         yield row(name, ours, peer, note)
 
 

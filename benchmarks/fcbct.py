@@ -1,7 +1,6 @@
 """One F-CBCT fit, beside NiaPy's cuckoo search on Vehicle and a random forest on KDDTrain+."""
 
 import numpy as np
-import pandas as pd
 from measure import Result, isolated, main, timed
 from niapy.algorithms.basic import CuckooSearch
 from niapy.problems import Problem
@@ -89,7 +88,8 @@ def fcbct_on_nsl_kdd() -> tuple[float, str]:
 
 def forest_on_nsl_kdd() -> float:
     data = load_nsl_kdd("train")
-    columns = pd.get_dummies(data.features)
+    codes = {name: c.cat.codes for name, c in data.features.select_dtypes("category").items()}
+    columns = data.features.assign(**codes).to_numpy(dtype=np.float32)
     fits = (RandomForestClassifier(100, n_jobs=-1, random_state=seed).fit for seed in SEEDS)
     return np.median([timed(fit, columns, data.labels)[1] for fit in fits])
 

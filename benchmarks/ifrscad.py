@@ -30,15 +30,23 @@ def grown(features: pd.DataFrame, copies: int) -> pd.DataFrame:
     return pd.DataFrame(columns, copy=False)
 
 
-def forest() -> tuple[float, float]:
-    """Return the forest's seconds to fit and to predict, on categories already made numbers."""
+def new_rows() -> pd.DataFrame:
+    """Return the distinct rows of KDD'99's test file, which leave no repeat to skip."""
+    return load_kdd99("corrected").features.drop_duplicates()
+
+
+def forest() -> tuple[float, float, float]:
+    """Return the seconds to fit, to predict and to predict `new_rows`, all already numbers."""
     kdd = load_kdd99()
-    codes = {
-        name: column.cat.codes for name, column in kdd.features.select_dtypes("category").items()
-    }
-    rows = kdd.features.assign(**codes).to_numpy(dtype=np.float32)
-    model = RandomForestClassifier(100, n_jobs=-1, random_state=0)
-    return timed(model.fit, rows, kdd.labels)[1], timed(model.predict, rows)[1]
+    names = kdd.features.select_dtypes("category")
+
+    def numbered(features: pd.DataFrame) -> np.ndarray:
+        codes = {name: names[name].cat.categories.get_indexer(features[name]) for name in names}
+        return features.assign(**codes).to_numpy(dtype=np.float32)
+
+    rows, model = numbered(kdd.features), RandomForestClassifier(100, n_jobs=-1, random_state=0)
+    fit = timed(model.fit, rows, kdd.labels)[1]
+    return fit, timed(model.predict, rows)[1], timed(model.predict, numbered(new_rows()))[1]
 
 
 def rule_book() -> tuple[float, float, int]:
@@ -50,13 +58,19 @@ def rule_book() -> tuple[float, float, int]:
     return fit, timed(model.predict, kdd.features)[1], len(model.rules())
 
 
-def granules(copies: int, predict: bool = False) -> tuple[float, int]:
-    """Return the published method's seconds to fit, or to predict, and its number of granules."""
+def votes() -> tuple[float, float]:
+    """Return the published method's seconds to predict its training rows, and `new_rows`."""
     kdd, model = load_kdd99(), IFRSCAD(guard=False, n_jobs=-1)
-    model.fit(kdd.features[::1000], kdd.labels[::1000]).predict(kdd.features[::999])
+    model.fit(kdd.features, kdd.labels).predict(kdd.features[::999])  # Compile first.
+    return timed(model.predict, kdd.features)[1], timed(model.predict, new_rows())[1]
+
+
+def granules(copies: int) -> tuple[float, int]:
+    """Return the published method's seconds to fit, and its number of granules."""
+    kdd, model = load_kdd99(), IFRSCAD(guard=False, n_jobs=-1)
+    model.fit(kdd.features[::1000], kdd.labels[::1000])  # Compile first.
     features, labels = grown(kdd.features, copies), np.tile(kdd.labels, copies)
-    seconds = timed(model.fit, features, labels)[1]
-    return timed(model.predict, features)[1] if predict else seconds, len(model.centres_)
+    return timed(model.fit, features, labels)[1], len(model.centres_)
 
 
 def cost_of_the_cap() -> str:
@@ -74,9 +88,9 @@ def run() -> list[Result]:
     """Time each run in its own process. In the rows on growth, the peer is our own fit at × 1."""
     kdd = load_kdd99()
     rows = f"{len(kdd.labels):,} {kdd.status} rows"
-    (forest_fit, forest_predict), _ = median_of_runs(forest)
+    (forest_fit, forest_predict, forest_new), _ = median_of_runs(forest)
     (book_fit, book_predict, rules), book_mb = median_of_runs(rule_book)
-    (vote, _), vote_mb = median_of_runs(granules, 1, True)
+    (vote, vote_new), vote_mb = median_of_runs(votes)
     growth = {copies: median_of_runs(granules, copies) for copies in COPIES}
     (fit, count), fit_mb = growth[1]
     peer, cost = "peer: 100-tree random forest on every core", isolated(cost_of_the_cap)[0]
@@ -86,6 +100,7 @@ def run() -> list[Result]:
         Result(
             "ifrscad_predict_granules", vote, forest_predict, vote_mb, f"every rule votes; {peer}"
         ),
+        Result("ifrscad_predict_new", vote_new, forest_new, vote_mb, f"distinct test rows; {peer}"),
         Result("rulebook_fit", book_fit, forest_fit, book_mb, f"{rules} rules, α searched; {peer}"),
         *(
             Result(
