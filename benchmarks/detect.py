@@ -93,7 +93,7 @@ def against_forest(folder: Path, scale: float, runs: int) -> Iterator[Result]:
         flows(rows).to_csv(path, index=False)
         ours = cost(OURS, path, "--out", folder / "out", runs=runs)
         peer = cost(FOREST, path, folder / "peer.csv", runs=runs)
-        note = f"{rows:,} simulated flows; the peer is pandas on Arrow's CSV code, and Isolation Forest"
+        note = f"{rows:,} simulated flows; the peer is pandas, Arrow's CSV and Isolation Forest"
         yield row(name, ours, peer, note)
 
 

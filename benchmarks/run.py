@@ -10,10 +10,16 @@ from pathlib import Path
 import matplotlib.pyplot as plt
 import pandas as pd
 from matplotlib.figure import Figure
+from measure import Result, isolated
 
 from helpers.report.theme import WIDTH, apply_theme, method_colour
 
 BENCHMARKS = ("fcbct", "ifrscad", "beth", "detect")
+
+
+def rows_of(name: str) -> list[Result]:
+    """Run one benchmark. It needs a process of its own, whose size its programs' peaks inherit."""
+    return import_module(name).run()
 
 
 def growth_figure(results: pd.DataFrame) -> Figure:
@@ -43,7 +49,7 @@ def main() -> None:
     path = options.out / "benchmarks.csv"
     results = pd.read_csv(path) if options.names and path.exists() else pd.DataFrame()
     for name in options.names or BENCHMARKS:
-        rows = pd.DataFrame(import_module(name).run()).round(3)
+        rows = pd.DataFrame(isolated(rows_of, name)[0]).round(3)
         print(rows.to_string(index=False), flush=True)
         results = pd.concat([results, rows], ignore_index=True).drop_duplicates("name", keep="last")
         results.to_csv(path, index=False)

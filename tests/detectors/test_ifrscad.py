@@ -158,7 +158,7 @@ def test_the_winner_without_weighing_is_the_winner_with_it(alpha):
 @pytest.mark.parametrize("scaling", ["auto", "linear", "quantile"])
 def test_codes_are_those_of_a_sorted_search_and_merge_exactly(scaling):
     values = np.random.default_rng(0).lognormal(0, 2, (400, 30)).round(1)
-    scales = fit_scales(Schema.of(pd.DataFrame(values)), values, 33, scaling=scaling)
+    scales = fit_scales(Schema.of(pd.DataFrame(values)), values.T, 33, scaling=scaling)
     values[:4, 0] = np.nan, np.inf, -np.inf, scales[0].edges[5]
     values = np.repeat(values, 2, axis=0)
     expected = np.column_stack(

@@ -11,6 +11,7 @@ from numbers import Real
 from typing import Any, ClassVar, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, OutlierMixin, clone
 from sklearn.utils import Tags
@@ -98,12 +99,17 @@ class Detector(BaseEstimator, ABC):
         return self.guard_.lift(scores, self.guard_.glare(values)) if self.guard_ else scores
 
     def _read_training(self, X: Any) -> FloatArray:
-        """Check the parameters, learn the schema, and return the rows as `Schema.values`."""
+        """Learn the schema, and return the rows as `Schema.values`."""
+        frame = self._learn_schema(X)
+        return self.schema_.values(frame)
+
+    def _learn_schema(self, X: Any) -> pd.DataFrame:
+        """Check the parameters, forget any earlier fit's guard, and return the rows."""
         self._validate_params()
         frame = as_frame(self, X, reset=True)
         self.schema_ = Schema.of(frame)
         self.guard_, self.n_far_out_ = None, 0
-        return self.schema_.values(frame)
+        return frame
 
     def _read(self, X: Any) -> FloatArray:
         check_is_fitted(self)
@@ -297,17 +303,20 @@ class AnomalyClassifier(ClassifierMixin, Detector):
     def _read_labelled(self, X: Any, y: Any) -> tuple[FloatArray, IntArray]:
         """Learn the schema and `classes_`, and return the rows' values and class codes."""
         values = self._read_training(X)
+        return values, self._learn_classes(y, values)
+
+    def _learn_classes(self, y: Any, rows: Any) -> IntArray:
         if y is None:
             raise ValueError(
                 f"{type(self).__name__} requires y to be passed, but the target y is None."
             )
         labels = column_or_1d(y, warn=True)
-        check_consistent_length(values, labels)
+        check_consistent_length(rows, labels)
         if labels.dtype.kind == "f" and not np.isfinite(labels).all():
             raise ValueError("Input y contains NaN or infinity: every training row needs a label.")
         check_classification_targets(labels)
         self.classes_, codes = np.unique(labels, return_inverse=True)
-        return values, codes
+        return codes
 
     def fit(self, X: Any, y: Any) -> Self:
         """Learn the classes `y` of the rows `X`."""

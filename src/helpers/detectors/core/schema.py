@@ -1,11 +1,13 @@
 """Read raw mixed columns into one float matrix, the same way at fit and at scoring time."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from pandas.api import types
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_array, validate_data
@@ -46,15 +48,20 @@ class Schema:
     def values(self, frame: pd.DataFrame) -> FloatArray:
         """Return numbers as they are (NaN and inf too), and each category's position or UNSEEN."""
         values = np.empty(frame.shape, order="F")
+        for position, column in enumerate(self.columns(frame)):
+            values[:, position] = column
+        return values
+
+    def columns(self, frame: pd.DataFrame) -> Iterator[NDArray[Any]]:
+        """Yield the columns of `values`. Numbers keep their own type, and so need no copy."""
         for position, categories in enumerate(self.categories):
             column = frame.iloc[:, position]
             if categories is None:
-                values[:, position] = _as_numbers(column, self.names[position])
+                yield _as_numbers(column, self.names[position])
             else:
                 codes, texts = _as_text(column)
                 known = self._positions[position]
-                values[:, position] = np.array([known.get(text, UNSEEN) for text in texts])[codes]
-        return values
+                yield np.array([known.get(text, UNSEEN) for text in texts])[codes]
 
     @cached_property
     def _positions(self) -> list[dict[str, int]]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 from numbers import Integral, Real
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from helpers.arrays import BoolArray, FloatArray, IntArray
 from helpers.detectors.base import AnomalyClassifier
 from helpers.detectors.core.parameters import Interval, StrOptions
-from helpers.detectors.core.schema import Schema, as_frame
+from helpers.detectors.core.schema import as_frame
 from helpers.detectors.ifrscad.conditions import quoted
 from helpers.detectors.ifrscad.failures import name_unseen
 from helpers.detectors.ifrscad.granules import approximate_classes, class_points, priority_sample
@@ -152,13 +152,25 @@ class IFRSCAD(AnomalyClassifier):
         """How each column is scaled and rounded."""
         return self.relation_.scales
 
+    def fit(self, X: Any, y: Any) -> Self:
+        """Learn the classes `y` of the rows `X`."""
+        if self.guard:
+            return super().fit(X, y)
+        # Only the guard needs the values as one matrix, and making room for it doubles the time.
+        frame = self._learn_schema(X)
+        self._fit_columns([*self.schema_.columns(frame)], self._learn_classes(y, frame))
+        return self
+
     def _fit_values(self, values: FloatArray, codes: IntArray) -> None:
+        self._fit_columns([*values.T], codes)
+
+    def _fit_columns(self, columns: list[NDArray[Any]], codes: IntArray) -> None:
         if len(self.terms) < 2:
             raise ValueError(f"terms needs at least two words, not {self.terms!r}.")
         levels, exact = self.levels or LEVELS, self.levels is None
-        scales = fit_scales(self.schema_, values, levels, exact=exact, scaling=self.scaling)
+        scales = fit_scales(self.schema_, columns, levels, exact=exact, scaling=self.scaling)
         relation = Relation(scales, self.alpha, self.hesitancy, self.reading, tuple(self.terms))
-        rows, inverse = encode_distinct(scales, values.T)
+        rows, inverse = encode_distinct(scales, columns)
         points, classes, counts = class_points(rows, inverse, codes)
         generator = np.random.default_rng(self.random_state)
         kept, counts = priority_sample(classes, counts, self.max_granules or len(points), generator)
@@ -224,14 +236,7 @@ class IFRSCAD(AnomalyClassifier):
     def predict(self, X: Any) -> NDArray[Any]:
         """Return each row's likeliest training class."""
         check_is_fitted(self)
-        frame, schema = as_frame(self, X, reset=False), self.schema_
-        # A column at a time: making room for all the values takes as long as the vote.
-        columns = (
-            Schema((name,), (categories,)).values(frame.iloc[:, [at]])[:, 0]
-            for at, (name, categories) in enumerate(
-                zip(schema.names, schema.categories, strict=True)
-            )
-        )
+        columns = self.schema_.columns(as_frame(self, X, reset=False))
         codes, inverse = encode_distinct(self.scales_, columns)
         return self.classes_[self._class_shares(codes, "winner").argmax(axis=1)[inverse]]
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -111,7 +111,7 @@ class NumberScale:
 
     def codes(self, column: FloatArray) -> Codes:
         """Return each cell's code."""
-        return _look_up(self.edges, np.ascontiguousarray(column))
+        return _look_up(self.edges, np.ascontiguousarray(column, float))
 
     def excess(self, column: FloatArray) -> FloatArray:
         """Return 0 for a value that is not far out, and else a logarithm of how far it is."""
@@ -171,7 +171,7 @@ Scale = NumberScale | CategoryScale
 
 def fit_scales(
     schema: Schema,
-    values: FloatArray,
+    columns: Iterable[NDArray[Any]],
     levels: int,
     *,
     exact: bool = False,
@@ -179,10 +179,10 @@ def fit_scales(
 ) -> tuple[Scale, ...]:
     """Learn one scale per column from training rows."""
     return tuple(
-        NumberScale.fit(column, levels, exact=exact, scaling=scaling)
+        NumberScale.fit(np.asarray(column, float), levels, exact=exact, scaling=scaling)
         if categories is None
         else CategoryScale.fit(column)
-        for column, categories in zip(values.T, schema.categories, strict=True)
+        for column, categories in zip(columns, schema.categories, strict=True)
     )
 
 
@@ -195,7 +195,7 @@ def encode(scales: tuple[Scale, ...], values: FloatArray) -> Codes:
 
 
 def encode_distinct(
-    scales: tuple[Scale, ...], columns: Iterable[FloatArray]
+    scales: tuple[Scale, ...], columns: Iterable[NDArray[Any]]
 ) -> tuple[Codes, IntArray]:
     """Return the distinct rows of codes, and each row's position among them."""
     cells = [

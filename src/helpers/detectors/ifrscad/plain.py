@@ -19,7 +19,9 @@ def plain_relation(
     schema = Schema.of(frame)
     values = schema.values(frame)
     positions, categories = [np.empty((len(values), 0))], [np.empty((len(values), 0), np.int64)]
-    for scale, column in zip(fit_scales(schema, values, LEVELS, exact=True), values.T, strict=True):
+    for scale, column in zip(
+        fit_scales(schema, values.T, LEVELS, exact=True), values.T, strict=True
+    ):
         if isinstance(scale, NumberScale):
             positions.append(scale.positions[scale.codes(column)])
         else:

@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from helpers.arrays import FloatArray, IntArray
+from helpers.arrays import IntArray
 from helpers.detectors.ifrscad.classifier import IFRSCAD
 from helpers.detectors.ifrscad.granules import extremes
 from helpers.detectors.ifrscad.levels import encode_distinct
@@ -22,9 +23,9 @@ class ClosedIFRSCAD(IFRSCAD):
     the vote of the chains that it touches. The parameters are those of `IFRSCAD`.
     """
 
-    def _fit_values(self, values: FloatArray, codes: IntArray) -> None:
-        super()._fit_values(values, codes)
-        self.centres_, inverse = encode_distinct(self.scales_, values.T)
+    def _fit_columns(self, columns: list[NDArray[Any]], codes: IntArray) -> None:
+        super()._fit_columns(columns, codes)
+        self.centres_, inverse = encode_distinct(self.scales_, columns)
         chain, previous = np.arange(len(self.centres_)), np.empty(0, dtype=np.int64)
         while not np.array_equal(chain, previous):  # Spread the least number along each chain.
             least, _ = extremes(self.relation_, self.centres_, chain.astype(float), self.centres_)
