@@ -108,7 +108,7 @@ class Exhibit:
             drawn = figure.get_tightbbox()
             x, y = (drawn.x1, drawn.y0 - 0.06) / figure.get_size_inches()
             figure.text(x, y, textwrap.fill(note, 120), ha="right", va="top", color=RED, fontsize=8)
-        box = figure.get_tightbbox().padded(0.08)
+        box = figure.get_tightbbox().padded(0.12)
         figure.savefig(self._path("png"), bbox_inches=box)
         figure.savefig(self._path("pdf"), bbox_inches=box, metadata={"CreationDate": None})
         picture = base64.b64encode(self._path("png").read_bytes()).decode()

@@ -66,7 +66,7 @@ def _long_table(names: Sequence[str], text: pd.DataFrame, title: str) -> str:
     # A column needs room for its longest word; what is left goes to those with longer cells.
     needs = 1 + cells.map(lambda cell: max(map(len, cell.split()), default=1)).max()
     wants = np.sqrt((cells[1:].map(len).max() + 1 - needs).clip(lower=0))
-    size = "scriptsize" if (needs + 2 * wants).sum() <= _CHARACTERS["scriptsize"] else "tiny"
+    size = "scriptsize" if (needs + wants).sum() <= _CHARACTERS["scriptsize"] else "tiny"
     widths = needs + max(_CHARACTERS[size] - needs.sum(), 0) * wants / max(wants.sum(), 1)
     shares = np.floor(1000 * widths / widths.sum()) / 1000
     columns = "".join(rf"p{{\dimexpr{share}\linewidth-4pt}}" for share in shares)
