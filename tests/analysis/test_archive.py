@@ -84,7 +84,7 @@ def test_no_constant_in_the_code_changes_a_stored_models_scores(path, monkeypatc
             for key, value in list(vars(module).items()):
                 if isinstance(value, float) and not re.search(NOT_PART_OF_A_SCORE, key):
                     monkeypatch.setattr(module, key, value * 0.7)
-    np.testing.assert_allclose(scores(), expected, rtol=1e-12)  # A sum may change its order.
+    np.testing.assert_array_equal(scores(), expected)
 
 
 def test_an_old_rule_book_still_prints_its_rules_and_cannot_be_refitted():

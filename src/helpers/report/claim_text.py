@@ -6,6 +6,7 @@ from html import escape
 import pandas as pd
 
 from helpers.report import tables
+from helpers.report.claims import is_repeat
 from helpers.report.exhibits import exhibit_title
 from helpers.report.sentences import listed
 
@@ -89,7 +90,7 @@ def claims_html(exhibit: str, claims: pd.DataFrame) -> str:
     shown = claims[["row", "metric"]].join(printed(claims))
     elsewhere = claims["exhibit"].map(exhibit_title).where(claims["exhibit"] != exhibit, "")
     shown["row"] = (elsewhere + ": " + shown["row"]).where(elsewhere != "", shown["row"])
-    repeats = (claims["same_as"] != "") & (claims["exhibit"] != "conclusion")
+    repeats = is_repeat(claims)
     counts = counted(shown.loc[~repeats | repeats.all(), "verdict"].value_counts())
     if repeats.any():
         more = "each" if repeats.all() else f"{repeats.sum()} more, each"

@@ -105,6 +105,11 @@ def all_claims(judged: Iterable[Mapping[str, Any]]) -> pd.DataFrame:
     return one_verdict_a_fact(claims.fillna({"verdict": "not tested"}))
 
 
+def is_repeat(claims: pd.DataFrame) -> pd.Series:
+    """Mark the numbers that a paper has printed before, which are not counted again."""
+    return (claims["same_as"] != "") & (claims["exhibit"] != "conclusion")
+
+
 def one_verdict_a_fact(claims: pd.DataFrame) -> pd.DataFrame:
     """Give a number that a paper repeats, perhaps to other digits, the verdict on the first."""
     judged = claims["verdict"].isin([*DECIDED, "inconclusive"])

@@ -10,7 +10,7 @@ from string import ascii_uppercase
 import pandas as pd
 
 from helpers.report.claim_text import CONCLUSION_HEADINGS, FINDINGS, counted, interval_note, printed
-from helpers.report.claims import DECIDED
+from helpers.report.claims import DECIDED, is_repeat
 from helpers.report.exhibits import anchor, exhibit_title
 from helpers.report.papers import PAPER_EXHIBITS, PAPER_SUBJECTS, PAPERS
 from helpers.report.records import Record, read_claims, read_records
@@ -59,7 +59,7 @@ class Scorecard:
     @cached_property
     def counts(self) -> pd.DataFrame:
         """The verdicts by paper and group. A number that a paper repeats counts once."""
-        once = self.claims.query("same_as == '' or exhibit == 'conclusion'")
+        once = self.claims[~is_repeat(self.claims)]
         counts = pd.crosstab([once["paper"], once["group"]], once["verdict"])
         rows = [(paper, group) for paper in PAPERS for group in GROUPS.values()]
         return counts.reindex(

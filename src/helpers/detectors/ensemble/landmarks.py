@@ -12,7 +12,6 @@ from helpers.detectors.ensemble.grid import Cells
 
 _MOST_AXES = 100
 _BLOCK = 128  # Rows at a time, so that their distances stay in the processor's cache.
-_WORTH_GATHERING = 0.75
 
 
 @dataclass(frozen=True)
@@ -54,9 +53,10 @@ class Landmarks:
         for start in range(0, len(points), _BLOCK):
             block = points[start : start + _BLOCK]
             used = _used_coordinates(block)
-            squares = np.matmul(block[:, used], self._factors[:, used], out=buffer[:, : len(block)])
+            narrow = block[:, used]
+            squares = np.matmul(narrow, self._factors[:, used], out=buffer[:, : len(block)])
             squares += self._lengths
-            lengths = _squared_lengths(block[:, used], self.discount[used])
+            lengths = _squared_lengths(narrow, self.discount[used])
             if len(self.cells) > self.rank:
                 self._pass_over_own_cell(block, squares, lengths[0])
             found[:, start : start + _BLOCK] = _last_two(squares, self.rank) + lengths[..., None]
@@ -88,7 +88,7 @@ class Landmarks:
 def _used_coordinates(points: FloatArray) -> IntArray | slice:
     """Leave out the coordinates that are 0 throughout, as most of a long list's indicators are."""
     used = np.flatnonzero(points.any(axis=0))
-    return used if len(used) < _WORTH_GATHERING * points.shape[1] else slice(None)
+    return used if len(used) < points.shape[1] else slice(None)
 
 
 def _squared_lengths(points: FloatArray, discount: FloatArray) -> FloatArray:
