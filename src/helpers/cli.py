@@ -81,7 +81,7 @@ def build(
         require_real,
         scheduler,
     )
-    with _reporting(BuildError):
+    with _reporting(BuildError, OSError):
         typer.echo(work.run())
 
 

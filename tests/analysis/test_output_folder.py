@@ -53,7 +53,7 @@ def test_results_with_the_analysts_own_column_are_kept(run, make_flows):
 )
 def test_a_folder_of_the_first_release_is_replaced(run, make_flows, tmp_path, alerts):
     out = tmp_path / "old"
-    (out / ".unfinished-x1y2z3").mkdir(parents=True)
+    out.mkdir()
     (out / "scores.csv").write_text("bytes,anomaly_score,is_anomaly,reason\n")
     (out / "alerts.csv").write_text(f"{alerts},reason\n")
     (out / "report.html").write_text('<meta name="generator" content="anomalybook detect">')

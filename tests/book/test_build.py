@@ -93,6 +93,7 @@ def test_a_failure_leaves_the_last_good_book(run, tmp_path):
 
 def test_a_chapter_runs_again_only_after_a_change(run, tmp_path, monkeypatch):
     (tmp_path / "pages").mkdir()
+    (tmp_path / "pages" / "index.html").touch()
     monkeypatch.setattr(build, "render", lambda *_: tmp_path / "pages")
     monkeypatch.setattr(sources, "own_sources", lambda: tmp_path)
 

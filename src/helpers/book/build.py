@@ -12,7 +12,7 @@ import joblib
 from helpers.book import BuildError
 from helpers.book.execution import ChapterRun
 from helpers.book.inputs import data_listing, fetch_data
-from helpers.book.output import OutputFolder, claimed
+from helpers.book.output import BookFolder
 from helpers.book.parameters import assign, check_detectors, declared_parameters, hint
 from helpers.book.rendering import render
 from helpers.book.run_file import write_run_file
@@ -63,17 +63,18 @@ class Build:
         Nothing runs until every option is checked, and nothing is published until all is done.
         """
         parameters = self._checked_parameters()
-        with claimed(self.out) as output:
+        with BookFolder(self.out).held() as output:
             return self._build(output, parameters)
 
-    def _build(self, output: OutputFolder, parameters: dict[str, dict[str, Any]]) -> str:
+    def _build(self, output: BookFolder, parameters: dict[str, dict[str, Any]]) -> str:
+        work = output.open_work()
         fetch_data(parameters, require_real=self.require_real)
-        runs = {name: ChapterRun(name, output.work) for name in chapter_names(self.sources)}
+        runs = {name: ChapterRun(name, work) for name in chapter_names(self.sources)}
         self._execute([runs[name] for name in parameters if name != SCORECARD], parameters)
 
         scorecard = [runs.pop(SCORECARD)] if SCORECARD in runs else []
         shown = [run for run in runs.values() if run.summary and self._may_show(run)]
-        results = _gather(shown, output.work / "results")
+        results = _gather(shown, work / "results")
         if scorecard and (SCORECARD in parameters or scorecard[0].summary):
             # It sums up the other chapters, so it follows every change to them.
             given = parameters.get(SCORECARD, {"profile": self.profile})
@@ -82,12 +83,14 @@ class Build:
         write_claims(results)
         write_run_file(results, shown, self.profile)
         records = read_records(results)
-        summary = _summary(output.path, results, records, kept=set(runs) - set(parameters))
+        summary = _summary(work.parent, results, records, kept=set(runs) - set(parameters))
 
         _progress("Rendering the pages")
         executed = {run.name: run.notebook for run in shown}
-        html = render(self.sources, executed, results, output.work / "stage")
-        output.publish({"html": html, "html/results": results, "results": results})
+        html = render(self.sources, executed, results, work / "stage")
+        output.add(html, "html")
+        output.add(results, "html/results")
+        output.add(results, "results")
         return summary
 
     def _checked_parameters(self) -> dict[str, dict[str, Any]]:

@@ -1,84 +1,51 @@
-"""The output folder, in which a build replaces its own files and no others."""
+"""The folder of a build, which knows its own files by a list of them."""
 
 import json
 import shutil
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable
+from functools import cached_property
 from pathlib import Path
 
-from filelock import FileLock, Timeout
+from helpers.staging import OutputError, StagedFolder
 
-from helpers.book import BuildError
-
-_MANIFEST = ".anomalybook-files.json"
-_LOCK = ".anomalybook-build.lock"
-_WORK = "work"
-_ALWAYS_WRITTEN = (_WORK, "html/index.html", "results/claims.csv", "results/run.json")
+_LIST = ".anomalybook-files.json"
 
 
-@contextmanager
-def claimed(path: Path) -> Iterator["OutputFolder"]:
-    """Hold the output folder for one build. The system frees it if that build is killed."""
-    lock = FileLock(path / _LOCK, blocking=False)
-    try:
-        path.mkdir(parents=True, exist_ok=True)
-        lock.acquire()
-    except Timeout:
-        raise BuildError(
-            f"Another build is writing to {path}. Wait for it, or choose another folder with --out."
-        ) from None
-    except OSError as error:
-        raise BuildError(f"Cannot write to {path}: {error.strerror}.") from error
-    try:
-        yield OutputFolder(path)
-    finally:
-        lock.release()
+class BookFolder(StagedFolder):
+    """Holds the published pages and results, and the work that a later build goes on from."""
 
+    def open_work(self) -> Path:
+        """Return the folder for the work, once it is clear that no one's files are in the way."""
+        self.claim("html/index.html", "results/claims.csv", "results/run.json")
+        work = self.path.resolve() / "work"
+        if work.exists() and not (self.path / _LIST).exists():
+            raise OutputError(f"{work} was not written by a build. Choose another --out.")
+        self._list(self._earlier)
+        work.mkdir(exist_ok=True)
+        return work
 
-class OutputFolder:
-    """Keeps a list of the files that builds wrote, and refuses to overwrite any other."""
+    def add(self, folder: Path, name: str) -> None:
+        """Have a folder's files published under `name`."""
+        copy = Path(shutil.copytree(folder, self.scratch / name, copy_function=shutil.copyfile))
+        files = filter(Path.is_file, copy.rglob("*"))
+        self.claim(*(file.relative_to(self.scratch).as_posix() for file in files))
 
-    def __init__(self, path: Path) -> None:
-        self.path = path.resolve()
-        self.work = self.path / _WORK
-        manifest = self.path / _MANIFEST
-        self._ours: set[str] = (
-            set(json.loads(manifest.read_bytes())) if manifest.exists() else set()
-        )
-        self._refuse_foreign(_ALWAYS_WRITTEN)
-        self._remember(self._ours | {_WORK})
-        self.work.mkdir(exist_ok=True)
+    def objection(self, name: str) -> str:
+        return "" if name in self._earlier else "was not written by a build"
 
-    def publish(self, folders: Mapping[str, Path]) -> None:
-        """Copy each folder to the place that its key names, and remove what it outdates."""
-        files = {
-            f"{name}/{file.relative_to(folder).as_posix()}": file
-            for name, folder in folders.items()
-            for file in folder.rglob("*")
-            if file.is_file()
-        }
-        self._refuse_foreign(files)
-        outdated = self._ours - files.keys() - {_WORK}
-        self._remember(self._ours | files.keys())  # First, so that an interrupted copy is ours.
-        for name, file in files.items():
-            (self.path / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(file, self.path / name)
-        for name in outdated:
-            (self.path / name).unlink(missing_ok=True)
-            with suppress(OSError):
-                (self.path / name).parent.rmdir()
-        self._remember(self._ours - outdated)
+    def outdated(self) -> Iterable[str]:
+        return [name for name in self._earlier if (self.path / name).is_file()]
 
-    def _refuse_foreign(self, names: Iterable[str]) -> None:
-        for name in names:
-            if name not in self._ours and (self.path / name).exists():
-                raise BuildError(
-                    f"{self.path / name} was not written by a build, and is in its way. "
-                    "Move it, or choose another folder with --out."
-                )
+    def _publish(self) -> None:
+        self._list({*self._earlier, *self.names})  # First, so that a killed build's files are ours.
+        super()._publish()
+        self._list(self.names)
 
-    def _remember(self, names: set[str]) -> None:
-        partial = self.path / f"{_MANIFEST}.partial"
-        partial.write_text(json.dumps(sorted(names), indent=0), encoding="utf-8")
-        partial.replace(self.path / _MANIFEST)
-        self._ours = names
+    @cached_property
+    def _earlier(self) -> set[str]:
+        path = self.path / _LIST
+        return set(json.loads(path.read_bytes())) if path.exists() else set()
+
+    def _list(self, names: Iterable[str]) -> None:
+        (self.scratch / _LIST).write_text(json.dumps(sorted(names), indent=0), encoding="utf-8")
+        (self.scratch / _LIST).replace(self.path / _LIST)

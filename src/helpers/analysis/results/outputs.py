@@ -1,15 +1,12 @@
-"""Put the results in place together, and only over the results of an earlier run."""
+"""The files that `detect` writes, and how it knows those of an earlier run."""
 
 import re
-import shutil
 import zipfile
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
-from helpers.analysis import DetectError
+from helpers.staging import StagedFolder
 
 SCORES, ALERTS, INCIDENTS = "scores.csv", "alerts.csv", "incidents.csv"
 REPORT, MODEL = "report.html", "model.zip"
@@ -26,7 +23,6 @@ _MARKS = {
     ATTACK_RULES: SQL_MARK,
 }
 _HEAD_BYTES = 1_000_000  # Room for the names of the widest table.
-_SCRATCH, _LOCK, _REPLACED = ".unfinished-run", ".detect.lock", "replaced"
 
 
 def is_ours(path: Path) -> bool:
@@ -43,115 +39,23 @@ def is_ours(path: Path) -> bool:
     return re.search(_MARKS[path.name].encode(), head) is not None
 
 
-class OutputFolder:
-    """The folder of one run's results, which it writes into `scratch` and then publishes."""
+class OutputFolder(StagedFolder):
+    """The folder of one run's results."""
 
     def __init__(self, out: Path, inputs: Iterable[Path]) -> None:
-        self._out, self.scratch = out, out / _SCRATCH
+        super().__init__(out)
         self._inputs = [path for path in inputs if path.exists()]
-        self.names: list[str] = []
 
-    def claim(self, *names: str) -> None:
-        """Announce results before the work on them, so that a file in the way stops it early."""
-        for target in (self._out / name for name in names):
-            if target.is_dir():
-                raise DetectError(f"{target} is a folder. Choose another --out.")
-            if self._is_input(target):
-                raise DetectError(
-                    f"{target} is an input, and would be replaced. Choose another --out."
-                )
-            if target.exists() and not is_ours(target):
-                raise DetectError(
-                    f"{target} is not as anomalybook detect writes it, and would be replaced. "
-                    "Move it, or choose another --out."
-                )
-        self.names += [name for name in names if name not in self.names]
+    def objection(self, name: str) -> str:
+        if any(map((self.path / name).samefile, self._inputs)):
+            return "is an input, and would be replaced"
+        return "" if is_ours(self.path / name) else "is not as anomalybook detect writes it"
 
-    def _is_input(self, path: Path) -> bool:
-        return path.exists() and any(map(path.samefile, self._inputs))
-
-    def publish(self) -> None:
-        """Replace the earlier results by these, all of them or none."""
-        self.claim(*self.names)
-        # An earlier model stays: it may be the only copy, and it describes no scores.
-        stale = [
-            path.name
-            for path in (self._out / name for name in _MARKS)
-            if path.name not in self.names and is_ours(path) and not self._is_input(path)
-        ]
-        replaced = self.scratch / _REPLACED
-        replaced.mkdir()
-        earlier = [name for name in (*self.names, *stale) if (self._out / name).exists()]
-        # All the old files leave before a new one comes, so the two never lie side by side.
-        _move_all(
-            [(self._out / name, replaced / name) for name in earlier]
-            + [(self.scratch / name, self._out / name) for name in self.names]
-        )
-        replaced.replace(self.scratch / "discarded")
+    def outdated(self) -> Iterable[str]:
+        """All but the model, which may be the only copy and describes no scores."""
+        return _MARKS
 
 
-def _move_all(moves: Sequence[tuple[Path, Path]]) -> None:
-    done = []
-    try:
-        for source, target in moves:
-            source.replace(target)
-            done.append((source, target))
-    except BaseException as error:
-        stuck = source.name
-        for source, target in reversed(done):
-            target.replace(source)
-        if isinstance(error, OSError):
-            raise DetectError(
-                f"{stuck} cannot be replaced ({error.strerror or error}), so the earlier results "
-                "stay as they were. If another program has it open, close it there."
-            ) from error
-        raise
-
-
-@contextmanager
-def output_folder(out: Path, inputs: Iterable[Path]) -> Iterator[OutputFolder]:
+def output_folder(out: Path, inputs: Iterable[Path]) -> AbstractContextManager[OutputFolder]:
     """Hold `out` for one run, and publish its results if all goes well."""
-    nearest = next(folder for folder in (out, *out.absolute().parents) if folder.exists())
-    if not nearest.is_dir():
-        raise DetectError(f"--out needs a folder, but {nearest} is a file.")
-    created = [folder for folder in (out, *out.parents) if not folder.exists()]
-    out.mkdir(parents=True, exist_ok=True)
-    try:
-        with _alone_in(out):
-            _clear_unfinished(out)
-            folder = OutputFolder(out, inputs)
-            folder.scratch.mkdir(mode=0o700)
-            try:
-                yield folder
-                folder.publish()
-            finally:
-                _clear_unfinished(out)
-    finally:
-        for empty in created:
-            with suppress(OSError):
-                empty.rmdir()
-
-
-@contextmanager
-def _alone_in(out: Path) -> Iterator[None]:
-    """Take a lock that the system lifts when its process ends, however it ends."""
-    try:
-        lock = FileLock(out / _LOCK).acquire(blocking=False)
-    except Timeout:
-        raise DetectError(
-            f"Another run is writing to {out}. Wait for it, or choose another --out."
-        ) from None
-    with lock:
-        try:
-            yield
-        finally:
-            with suppress(OSError):  # Windows removes the file on release instead.
-                (out / _LOCK).unlink()
-
-
-def _clear_unfinished(out: Path) -> None:
-    """Remove the scratch of runs that have ended, undoing a replacement that was cut short."""
-    for scratch in out.glob(".unfinished-*"):
-        for earlier in scratch.glob(f"{_REPLACED}/*"):
-            earlier.replace(out / earlier.name)
-        shutil.rmtree(scratch, ignore_errors=True)
+    return OutputFolder(out, inputs).held()
