@@ -17,7 +17,7 @@ LAYERS = [
     {"detectors", "features"},
     {"search"},
     {"fuzzy"},
-    {"arrays", "compiled"},
+    {"arrays", "compiled", "staging"},
 ]
 MAY_READ_DATA = {"cli", "book", "analysis", "studies", "report", "evaluation"}
 
