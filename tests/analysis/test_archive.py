@@ -14,8 +14,8 @@ import pytest
 
 from helpers.analysis import DetectError, archive
 from helpers.analysis.archive import load_model, save_model
+from helpers.analysis.archive.classes import CLASSES
 from helpers.analysis.archive.encoding import encode
-from helpers.analysis.archive.parts import CLASSES
 from helpers.analysis.archive.records import build, describe
 from helpers.analysis.columns.features import FeatureReader
 from helpers.data.tables import open_table
@@ -32,7 +32,7 @@ def test_every_method_has_a_stored_model():
 
 def test_every_class_of_the_format_is_in_a_stored_model():
     indexes = "".join(zipfile.Path(path, "model.json").read_text("utf-8") for path in MODELS)
-    current = {name for name, path in CLASSES.items() if ".retired." not in path}
+    current = {name for name, path in CLASSES.items() if ".version_" not in path}
     assert current <= set(re.findall(r'"class": "(.*?)"', indexes))
 
 
@@ -175,3 +175,11 @@ def test_other_damage_is_refused(members, tmp_path, monkeypatch):
         load_model(tmp_path / "cut.zip")
     monkeypatch.setattr(archive, "MAX_BYTES", 1000)
     assert "unpacks to over" in refusal(members, tmp_path)
+
+
+@pytest.mark.parametrize("path", MODELS, ids=lambda path: f"{path.parent.name}/{path.stem}")
+def test_a_stored_models_detector_gives_the_commands_flags(path):
+    model, table = load_model(path), open_table(path.parent / "rows.csv")
+    rows = model.inputs(FeatureReader(model.columns).read_all(list(table.batches())))
+    expected = pd.read_csv(path.with_suffix(".csv"))["is_anomaly"]
+    assert model.detector.is_anomaly(rows).tolist() == expected.tolist()

@@ -5,7 +5,6 @@ from sklearn.metrics import recall_score, roc_auc_score
 
 from helpers.analysis.archive import load_model
 from helpers.analysis.columns.features import used_columns
-from helpers.analysis.fitting.folds import FOLDS, assign_folds
 from helpers.analysis.fitting.methods import DEFAULT_METHODS
 from helpers.analysis.fitting.sampling import draw_sample
 from helpers.data.kdd import KDD_FEATURES
@@ -118,15 +117,6 @@ def test_a_model_says_when_it_meets_its_own_training_file(run, make_flows):
 def test_a_saved_model_takes_another_alert_rate(run, make_flows):
     flows = make_flows()
     assert run(flows, "--model", run(flows).model, "--alert-rate", 0.2).flags.sum() == 40
-
-
-def test_folds_keep_rare_copies_together_and_spread_common_ones():
-    hashes = np.concatenate([np.repeat(np.arange(50), 3), np.full(100, 50), np.arange(51, 56)])
-    labels = (hashes > 50).astype(np.int8)
-    folds = pd.Series(assign_folds(hashes.astype(np.uint64), labels))
-    assert folds[:150].groupby(hashes[:150]).nunique().max() == 1
-    assert folds[150:250].value_counts().tolist() == [100 // FOLDS] * FOLDS
-    assert folds[250:].nunique() == FOLDS
 
 
 def test_the_answers_of_known_data_sets_are_never_features(run, tmp_path):

@@ -6,7 +6,7 @@ from scipy.spatial.distance import cdist
 from helpers.detectors.ensemble.detector import EnsembleDetector
 from helpers.detectors.ensemble.floods import Tails, thinned_weights
 from helpers.detectors.ensemble.grid import STEPS, Grid, cells_of
-from helpers.detectors.ensemble.landmarks import Landmarks
+from helpers.detectors.ensemble.neighbours import ReferenceRows
 from helpers.evaluation.metrics import roc_auc
 
 both_situations = pytest.mark.parametrize("baseline", [False, True])
@@ -50,7 +50,7 @@ def test_distances_equal_scipys(rank):
     for distances in (plain, whitened):
         np.fill_diagonal(distances[300:], np.inf)
     expected = np.hypot(np.sort([plain, whitened])[..., rank - 2 : rank], 1).mean(axis=2).T
-    np.testing.assert_allclose(Landmarks.fit(cells, points, rank, 0.1).distances(new), expected)
+    np.testing.assert_allclose(ReferenceRows.fit(cells, points, rank, 0.1).distances(new), expected)
 
 
 def test_a_flood_is_thinned_to_a_hundredth_and_the_rest_is_untouched():
@@ -103,8 +103,9 @@ def test_an_empty_number_is_not_mistaken_for_the_median():
 def test_the_threshold_holds_on_fresh_rows_and_training_rows_gain_nothing(baseline):
     training = flows(3000, 0)
     model = EnsembleDetector(baseline=baseline, contamination=0.05).fit(training)
-    assert model.is_anomaly(flows(5000, 1)).mean() == pytest.approx(0.05, abs=0.015)
-    assert model.is_anomaly(training).mean() == pytest.approx(0.05, abs=0.01)
+    fresh = model.is_anomaly(flows(5000, 1)).mean()
+    assert fresh == pytest.approx(0.05, abs=0.015)
+    assert model.is_anomaly(training).mean() == pytest.approx(fresh, abs=0.01)
 
 
 def test_the_threshold_holds_where_new_categories_are_common():
@@ -124,7 +125,7 @@ def test_the_order_of_rows_and_columns_and_the_units_change_no_score(baseline):
 
 
 def test_a_long_table_leaves_only_a_few_rounded_rows_in_the_model():
-    cells = EnsembleDetector().fit(flows(20_000, 0)).landmarks_.cells
+    cells = EnsembleDetector().fit(flows(20_000, 0)).references_.cells
     assert (len(cells), cells.dtype) == (200, np.uint8)
 
 

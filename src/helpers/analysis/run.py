@@ -13,12 +13,11 @@ from helpers.analysis.archive import load_model, save_model
 from helpers.analysis.columns.features import check_columns, used_columns
 from helpers.analysis.columns.labels import Labelling
 from helpers.analysis.columns.roles import assign_roles
-from helpers.analysis.fitting.calibration import rows_for_rate
 from helpers.analysis.fitting.examples import check_size
 from helpers.analysis.fitting.methods import new_detector
 from helpers.analysis.fitting.model import Model
 from helpers.analysis.fitting.sampling import draw_sample
-from helpers.analysis.fitting.training import Training, train
+from helpers.analysis.fitting.training import Training, rows_for_rate, train
 from helpers.analysis.incidents import start_watch
 from helpers.analysis.inputs import as_file, open_tables, short_names, with_files_listed
 from helpers.analysis.options import DEFAULT_ALERT_RATE, MIN_TRAINING_ROWS, Options

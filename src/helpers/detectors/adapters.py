@@ -14,7 +14,6 @@ from helpers.arrays import BoolArray, FloatArray, IntArray
 from helpers.detectors.base import AnomalyClassifier, Detector, OutlierDetector
 from helpers.detectors.core.distinct import distinct_rows
 from helpers.detectors.core.encoding import Encoding
-from helpers.detectors.core.threshold import threshold_for_share
 
 _PROBES = 100
 _ANSWERS = ("predict", "predict_proba", "decision_function", "score_samples", "explain")
@@ -105,13 +104,8 @@ class DensityAdapter(OutlierDetector):
         self.estimator = estimator
         self.contamination = contamination
 
-    def fit(self, X: Any, y: Any = None) -> Self:
-        """Fit a copy of the estimator; `y` is ignored."""
-        values = super().fit(X)._read(X)
-        if self.contamination is not None:
-            scores = self._held_out_scores(values, self.anomaly_score(X), self.contamination)
-            self.threshold_ = threshold_for_share(scores, self.contamination)
-        return self
+    def _needs_folds(self, rows: int) -> bool:
+        return True  # A kernel density, for one, finds each training row next to itself.
 
     def _fit_points(self, points: FloatArray, counts: IntArray) -> None:
         self.estimator_ = clone(self.estimator, safe=False)

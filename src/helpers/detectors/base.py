@@ -7,13 +7,14 @@ dataclasses of those), so that a model can be saved without pickle or library in
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from contextlib import suppress
 from numbers import Real
 from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin, OutlierMixin, clone
+from sklearn.base import BaseEstimator, ClassifierMixin, OutlierMixin
 from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
@@ -21,11 +22,12 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, c
 from helpers.arrays import BoolArray, FloatArray, IntArray
 from helpers.detectors.core.distinct import DistinctRows, distinct_rows
 from helpers.detectors.core.encoding import Encoding, Scaling, most_coordinates
-from helpers.detectors.core.guard import Guard
+from helpers.detectors.core.folds import Folds
 from helpers.detectors.core.parameters import Interval
+from helpers.detectors.core.range_check import RangeCheck
+from helpers.detectors.core.range_fitting import fit_range_check
 from helpers.detectors.core.schema import Schema, as_frame
-from helpers.detectors.core.survey import survey
-from helpers.detectors.core.threshold import threshold_below_glare, threshold_for_share
+from helpers.detectors.core.threshold import Threshold, threshold_for_share
 
 CHUNK_BYTES = 2**23
 _LEAST_WIDTH = 64  # Most scorers work on more numbers than a narrow row holds.
@@ -56,15 +58,24 @@ class Detector(BaseEstimator, ABC):
 
     Attributes
     ----------
+    alert_threshold_ : Threshold or None
+        Rows that score above its `value` are flagged. A classifier needs none.
     n_far_out_ : int
-        The number of training rows that the guard kept the method from learning.
+        The number of training rows that the range check kept the method from learning.
     """
 
-    _saved: ClassVar[tuple[str, ...]] = ("schema_", "n_features_in_", "feature_names_in_", "guard_")
+    decision_threshold: ClassVar[float] = 0.5
+    """The score above which a method with a decision of its own calls a row anomalous."""
+
+    _saved: ClassVar[tuple[str, ...]] = (
+        *("schema_", "n_features_in_", "feature_names_in_"),
+        *("range_check_", "alert_threshold_"),
+    )
     _parameter_constraints: ClassVar[dict[str, Any]] = {"guard": ["boolean"]}
     schema_: Schema
     guard: bool = False
-    guard_: Guard | None = None
+    range_check_: RangeCheck | None = None
+    alert_threshold_: Threshold | None = None
 
     @abstractmethod
     def anomaly_score(self, X: Any) -> FloatArray:
@@ -74,9 +85,9 @@ class Detector(BaseEstimator, ABC):
     def is_anomaly(self, X: Any) -> BoolArray:
         """Return one flag per row."""
 
-    def glare(self, X: Any) -> FloatArray:
+    def range_excess(self, X: Any) -> FloatArray:
         """Return 0 for each ordinary row, and for a glaring one at least 1: more, the wilder."""
-        return self._glare(self._read(X))
+        return self._excess(self._read(X))
 
     def is_glaring(self, X: Any) -> BoolArray:
         """Return whether each row has a cell that is glaring on its own; never, without a guard.
@@ -85,18 +96,37 @@ class Detector(BaseEstimator, ABC):
         training row's; a new category in a column that seldom had one; or a cell that is empty,
         filled or infinite where next to none was.
         """
-        return self.glare(X) > 0
+        return self.range_excess(X) > 0
 
-    def keep_glaring_above(self, score: float) -> None:
-        """Make glaring rows outrank `score` too, such as a threshold set on held-out rows."""
-        if self.guard_:
-            self.guard_ = self.guard_.above(float(score))
+    def set_threshold(
+        self, rate: float | None, scores: FloatArray, excess: FloatArray, *, false_alarms: bool
+    ) -> None:
+        """Flag `rate` of the rows that have these scores; see `Threshold`."""
+        threshold = Threshold(self.decision_threshold, None, scores, excess, false_alarms)
+        self.alert_threshold_ = threshold.at_rate(rate) if rate else threshold
 
-    def _glare(self, values: FloatArray) -> FloatArray:
-        return self.guard_.glare(values) if self.guard_ else np.zeros(len(values))
+    def n_folds(self, rows: int) -> int:
+        """Return into how many folds to deal so many training rows."""
+        return _FOLDS
+
+    def scores_as_new(self, fold: Self, X: Any) -> FloatArray:
+        """Return the scores of training rows by a `fold` that lacks them, on this fit's scale.
+
+        A fold's fit may settle on another scale, as a mixture does. To be new makes no row milder,
+        so no score is left below this fit's of the same rank.
+        """
+        scores, ordinary = fold.anomaly_score(X), np.flatnonzero(~fold.is_glaring(X))
+        own = self.anomaly_score(X)[ordinary][~self.is_glaring(X)[ordinary]]
+        ranked = ordinary[np.argsort(scores[ordinary])][len(ordinary) - len(own) :]
+        scores[ranked] = np.maximum(scores[ranked], np.sort(own))
+        return scores
+
+    def _excess(self, values: FloatArray) -> FloatArray:
+        return self.range_check_.excess(values) if self.range_check_ else np.zeros(len(values))
 
     def _lifted(self, scores: FloatArray, values: FloatArray) -> FloatArray:
-        return self.guard_.lift(scores, self.guard_.glare(values)) if self.guard_ else scores
+        check = self.range_check_
+        return check.lift(scores, check.excess(values)) if check else scores
 
     def _read_training(self, X: Any) -> FloatArray:
         """Learn the schema, and return the rows as `Schema.values`."""
@@ -104,11 +134,11 @@ class Detector(BaseEstimator, ABC):
         return self.schema_.values(frame)
 
     def _learn_schema(self, X: Any) -> pd.DataFrame:
-        """Check the parameters, forget any earlier fit's guard, and return the rows."""
+        """Check the parameters, forget any earlier fit, and return the rows."""
         self._validate_params()
         frame = as_frame(self, X, reset=True)
         self.schema_ = Schema.of(frame)
-        self.guard_, self.n_far_out_ = None, 0
+        self.range_check_, self.alert_threshold_, self.n_far_out_ = None, None, 0
         return frame
 
     def _read(self, X: Any) -> FloatArray:
@@ -146,13 +176,14 @@ class OutlierDetector(OutlierMixin, Detector):
         puts the threshold above the ordinary training rows (at most 20,000 of them, under a guard).
     """
 
-    _saved: ClassVar[tuple[str, ...]] = ("encoding_", "threshold_")
+    _saved: ClassVar[tuple[str, ...]] = ("encoding_",)
     _parameter_constraints: ClassVar[dict[str, Any]] = {
         **Detector._parameter_constraints,
         "contamination": [Interval(Real, 0, 0.5, closed="right"), None],
     }
     _scaling: ClassVar[Scaling] = "standard"
     contamination: float | None
+    alert_threshold_: Threshold
 
     @abstractmethod
     def _fit_points(self, points: FloatArray, counts: IntArray) -> None:
@@ -164,60 +195,58 @@ class OutlierDetector(OutlierMixin, Detector):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn what is usual in `X`; `y` is ignored."""
-        values = self._read_training(X)
+        frame = self._learn_schema(X)
+        values = self.schema_.values(frame)
         distinct = distinct_rows(values)
+        share = float(self.contamination) if isinstance(self.contamination, Real) else None
         if self.guard:
-            self._fit_guarded(values, distinct)
+            self._fit_guarded(values, distinct, share)
         else:
             self._fit_distinct(distinct)
             scores = self._in_chunks(self._score_values, distinct.rows)
-            self.threshold_ = self._fit_threshold(scores, distinct.counts)
+            value = self._own_threshold(scores)
+            value = threshold_for_share(scores, share, distinct.counts) if share else value
+            self.alert_threshold_ = Threshold(value, share)
+        if share and len(frame) >= 4 * _FOLDS and self._needs_folds(len(frame)):
+            # The whole fit has given any warnings, and settings may need more rows than a fold has.
+            with warnings.catch_warnings(action="ignore"), suppress(ValueError):
+                folds = Folds(self, self.schema_.frame(values, frame.columns))
+                held_out = folds.held_out_scores(_HELD_OUT_ALERTS / share)
+                self.set_threshold(share, *held_out, false_alarms=True)
         return self
 
-    def _fit_guarded(self, values: FloatArray, distinct: DistinctRows) -> None:
-        guard, far_out, glare = survey(self.schema_, values)
+    def _fit_guarded(self, values: FloatArray, distinct: DistinctRows, share: float | None) -> None:
+        check, far_out, excess = fit_range_check(self.schema_, values)
         self.n_far_out_ = int(far_out.sum())
         self._fit_distinct(distinct.where(np.bincount(distinct.inverse, ~far_out) > 0))
-        if not isinstance(share := self.contamination, Real):
+        if share:
+            scores = self._in_chunks(self._score_values, distinct.rows)[distinct.inverse]
+            self.range_check_ = check = check.spanning(scores[~far_out])
+            self.set_threshold(share, check.lift(scores, excess), excess, false_alarms=True)
+        else:
             spaced = np.flatnonzero(~far_out)[:: 1 + len(values) // _ROWS_FOR_SPAN]
             scores = self._in_chunks(self._score_values, values[spaced])
-            self.threshold_ = self._fit_threshold(scores, np.ones(len(scores), dtype=np.int64))
-            self.guard_ = guard.spanning(scores).above(self.threshold_)
-            return
-        scores = self._in_chunks(self._score_values, distinct.rows)[distinct.inverse]
-        ordinary = scores[~far_out]
-        self.guard_ = guard.spanning(ordinary)
-        if self._needs_folds(len(values)):
-            scores[~far_out] = self._held_out_scores(values[~far_out], ordinary, share)
-            self.keep_glaring_above(scores[~far_out].max())
-        self.threshold_ = threshold_below_glare(self.guard_.lift(scores, glare), glare, share)
+            self.alert_threshold_ = Threshold(self._own_threshold(scores))
+            self.range_check_ = check.spanning(scores).above(self.threshold_)
+
+    def set_threshold(
+        self, rate: float | None, scores: FloatArray, excess: FloatArray, *, false_alarms: bool
+    ) -> None:
+        """Flag `rate` of the rows that have these scores, and any glaring row."""
+        super().set_threshold(rate, scores, excess, false_alarms=false_alarms)
+        # Held-out rows may score above all training rows, and so above a glaring one.
+        if false_alarms and self.range_check_ and (excess == 0).any():
+            self.range_check_ = self.range_check_.above(scores[excess == 0].max())
+
+    def _own_threshold(self, scores: FloatArray) -> float:
+        """Return the threshold to use when no share of alerts is asked for."""
+        return threshold_for_share(scores.max(keepdims=True), 0)
 
     def _needs_folds(self, rows: int) -> bool:
         """Whether so many training rows may score lower than new ones."""
         width = most_coordinates(self.schema_)
         # With more rows than this, even a full covariance matrix is learnt well enough.
-        return rows < min(100 * width + 5 * width**2, 50_000)
-
-    def _held_out_scores(self, values: FloatArray, scores: FloatArray, share: float) -> FloatArray:
-        """Raise each training row's score to the score of the same rank among held-out rows."""
-        if len(values) < 4 * _FOLDS:
-            return scores
-        # Dealt in order of score, the folds are alike, and owe nothing to the rows' order.
-        order = np.argsort(scores, kind="stable")
-        rows, held = values[order], []
-        for fold in range(min(_FOLDS, int(np.ceil(_FOLDS * _HELD_OUT_ALERTS / share / len(rows))))):
-            copy, out = clone(self), np.arange(len(rows)) % _FOLDS == fold
-            copy.schema_ = self.schema_
-            try:
-                with warnings.catch_warnings(action="ignore"):  # The whole fit gave them already.
-                    copy._fit_distinct(distinct_rows(rows[~out]))
-            except ValueError:  # The settings need more rows than a fold has.
-                return scores
-            held.append(copy._in_chunks(copy._score_values, rows[out]))
-        ranks = np.linspace(0, 1, len(rows))
-        raised = np.empty(len(rows))
-        raised[order] = np.quantile(np.concatenate(held), ranks, method="nearest")
-        return np.maximum(scores, raised)
+        return self.guard and rows < min(100 * width + 5 * width**2, 50_000)
 
     def _fit_distinct(self, distinct: DistinctRows) -> None:
         """Learn the encoding and the model from distinct rows of `Schema.values`."""
@@ -227,11 +256,6 @@ class OutlierDetector(OutlierMixin, Detector):
         """Learn the encoding, and return the rows' points."""
         self.encoding_ = Encoding.fit(self.schema_, distinct.rows, self._scaling, distinct.counts)
         return self.encoding_.transform(distinct.rows)
-
-    def _fit_threshold(self, scores: FloatArray, counts: IntArray) -> float:
-        if self.contamination is None:
-            return threshold_for_share(scores.max(keepdims=True), 0)
-        return threshold_for_share(scores, self.contamination, counts)
 
     def _score_values(self, values: FloatArray) -> FloatArray:
         return self._score_points(self.encoding_.transform(values))
@@ -243,6 +267,11 @@ class OutlierDetector(OutlierMixin, Detector):
     def is_anomaly(self, X: Any) -> BoolArray:
         """Return whether each row scores above the threshold fixed at fit."""
         return self.anomaly_score(X) > self.threshold_
+
+    @property
+    def threshold_(self) -> float:
+        """Rows that score above it are anomalies."""
+        return self.alert_threshold_.value
 
     @property
     def offset_(self) -> float:
@@ -322,7 +351,7 @@ class AnomalyClassifier(ClassifierMixin, Detector):
         """Learn the classes `y` of the rows `X`."""
         values, codes = self._read_labelled(X, y)
         if self.guard:
-            self.guard_, far_out, _ = survey(self.schema_, values)
+            self.range_check_, far_out, _ = fit_range_check(self.schema_, values)
             # An attack may well lie far out, and a class needs its rows.
             normal = np.array([name == self.normal_label for name in self.classes_.tolist()])[codes]
             if (left_out := far_out & normal).any() and (normal & ~far_out).any():
@@ -346,4 +375,6 @@ class AnomalyClassifier(ClassifierMixin, Detector):
 
     def is_anomaly(self, X: Any) -> BoolArray:
         """Return whether each row is in a class other than normal, or unlike all training rows."""
-        return self._per_row(lambda rows: self._flag_values(rows) | (self._glare(rows) > 0), X)
+        if self.alert_threshold_ is not None:
+            return self.anomaly_score(X) > self.alert_threshold_.value
+        return self._per_row(lambda rows: self._flag_values(rows) | (self._excess(rows) > 0), X)

@@ -10,16 +10,18 @@ from typing import Any
 import numpy as np
 
 from helpers.analysis import DetectError
+from helpers.analysis.archive import version_1, version_2
 from helpers.analysis.archive.encoding import Decoder, array_member, encode
 from helpers.analysis.archive.records import build, describe, migrate
 from helpers.analysis.fitting.model import Model
 from helpers.analysis.results.reasons import normal_rows
 
 FORMAT = "anomalybook model"
-VERSION = 2
+VERSION = 3
 MAX_BYTES = 1_000_000_000
 
 _INDEX = "model.json"
+_UPGRADES = {1: version_1.upgrade, 2: version_2.upgrade}
 
 
 def save_model(model: Model, path: Path) -> None:
@@ -58,7 +60,7 @@ def load_model(path: Path | str) -> Model:
             decoder = Decoder(archive)
             record, expected = decoder.decode(index["model"]), decoder.decode(index["check_scores"])
         for version in range(index["version"], VERSION):
-            migrate(record, version)
+            migrate(record, _UPGRADES[version])
         model = build(record)
         _check(model, expected)
     except DetectError:

@@ -36,7 +36,7 @@ def encode(value: Any, arrays: list[Any]) -> Any:
     if type(value) in (list, tuple, dict):
         return {type(value).__name__: each(value)}
     if not isinstance(value, Record):
-        raise TypeError(f"{type(value)} is not among the classes in analysis/archive/parts.")
+        raise TypeError(f"{type(value)} is not among the classes in analysis/archive/classes.py.")
     settings = {"settings": each(value.settings)} if value.settings else {}
     return {"class": value.name, "fields": each(value.fields)} | settings
 

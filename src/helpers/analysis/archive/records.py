@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from helpers.analysis.archive.parts import CLASSES, MIGRATIONS
+from helpers.analysis.archive.classes import CLASSES
 
 _NAMES = {path: name for name, path in CLASSES.items()}
 
@@ -43,14 +43,12 @@ def describe(value: Any) -> Any:
     return Record(name, describe(fields), settings)
 
 
-def migrate(value: Any, version: int) -> None:
-    """Bring the records within `value` from `version` to the next, the outermost first."""
-    if not isinstance(value, Record):
-        _each(lambda item: migrate(item, version), value)
-        return
-    for step in MIGRATIONS.get((version, value.name), ()):
-        step(value)
-    migrate(value.fields, version)
+def migrate(value: Any, upgrade: Callable[[Record], None]) -> None:
+    """Edit each record within `value`, the outermost first."""
+    if isinstance(value, Record):
+        upgrade(value)
+        value = value.fields
+    _each(lambda item: migrate(item, upgrade), value)
 
 
 def build(value: Any) -> Any:
@@ -60,9 +58,7 @@ def build(value: Any) -> Any:
     if value.name not in CLASSES:
         raise ValueError(f"it names the unknown class {value.name!r}")
     kind = pkgutil.resolve_name(CLASSES[value.name])
-    # Version 1 kept the parameters that scoring reads among the others.
-    stored = value.settings | value.fields
-    fields = {key: build(stored[key]) for key in _field_names(kind) if key in stored}
+    fields = {key: build(value.fields[key]) for key in _field_names(kind) if key in value.fields}
     if not _is_estimator(kind):
         return kind(**fields)
     estimator = kind()

@@ -20,12 +20,12 @@ from helpers.analysis.columns.labels import (
     Labels,
 )
 from helpers.analysis.columns.roles import TIMESTAMP, Column
-from helpers.analysis.fitting.folds import row_hashes
 from helpers.analysis.fitting.methods import DEFAULT_METHODS, Task
 from helpers.analysis.fitting.sampling import Sample
 from helpers.analysis.options import MIN_TRAINING_ROWS
 from helpers.arrays import BoolArray, FloatArray, IntArray
 from helpers.data.tables import Rows
+from helpers.detectors.core.distinct import fingerprints
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ class Examples:
         """Return the rows in a random order that does not depend on their order in the file."""
         kinds = self.features.select_dtypes("category")
         varied = self.features.drop(columns=kinds.columns[kinds.nunique() == 1])
-        by_content = np.lexsort((self.periods, self.labels, row_hashes(varied)))
+        by_content = np.lexsort((self.periods, self.labels, fingerprints(varied)))
         return self.take(np.random.default_rng(0).permutation(by_content))
 
     def check(self, task: Task) -> None:

@@ -8,7 +8,6 @@ from sklearn.base import is_classifier
 
 from helpers.analysis import DetectError
 from helpers.analysis.columns.labels import ANOMALY, NORMAL, NORMAL_CLASS, Labels
-from helpers.analysis.fitting.folds import FOLDS
 from helpers.analysis.options import DEFAULT_ALERT_RATE, Options
 from helpers.data.tables.table import quoted
 from helpers.detectors import DETECTORS, VARIANTS, make_detector
@@ -25,7 +24,6 @@ DEFAULT_METHODS: dict[Case, str] = {
 RULE_METHODS = ("ifrscad", "rulebook")
 """These explain a row by a rule, and can learn from normal rows alone."""
 
-_FEW_ROWS, _THIN_FOLDS = 1_000, 20
 _FOR_CASE = {"no labels": "without labels", "baseline": "for a baseline", "labels": "with labels"}
 
 
@@ -115,24 +113,11 @@ class Task:
         return self.options.alert_rate or (None if self.decides else DEFAULT_ALERT_RATE)
 
     @property
-    def own_threshold(self) -> float:
-        """The score above which a method that `decides` calls a row anomalous."""
-        return 1.0 if self.method == "rulebook" else 0.5
-
-    @property
     def rows_learnt(self) -> str:
         """What to call the rows that the detector learns from."""
         if self.supervised:
             return "labelled rows"
         return "normal rows" if self.baseline and self.case == "labels" else "rows"
-
-    def folds(self, rows: int) -> int:
-        """Return how many folds to deal so many training rows into.
-
-        Four fifths of a small baseline know much less than the whole, and set too high a threshold.
-        The ensemble is quick enough to leave out fewer rows at a time.
-        """
-        return _THIN_FOLDS if self.method == "ensemble" and rows <= _FEW_ROWS else FOLDS
 
     def __str__(self) -> str:
         if self.only_text:

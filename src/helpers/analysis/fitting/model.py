@@ -1,6 +1,7 @@
 """Everything that scoring a new file needs."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
@@ -12,72 +13,13 @@ from numpy.typing import NDArray
 from helpers.analysis import DetectError
 from helpers.analysis.columns.labels import Labelling
 from helpers.analysis.columns.roles import Column
-from helpers.analysis.fitting.folds import Hashes, row_hashes
 from helpers.analysis.fitting.methods import RULE_METHODS
 from helpers.analysis.incidents import Behaviour
 from helpers.analysis.results.reasons import Usual, explain
 from helpers.arrays import BoolArray, FloatArray
-from helpers.detectors.core.threshold import threshold_below_glare, threshold_for_share
+from helpers.detectors.core.distinct import Hashes, fingerprints
+from helpers.detectors.core.threshold import Threshold
 from helpers.features.text import TextFeatures
-
-# Equal rows are a crowd if they pass all three: so many times the rate, this share and this count.
-_CROWD_TIMES, _CROWD_SHARE, _CROWD_ROWS = 5, 0.05, 3
-
-
-@dataclass(frozen=True)
-class Threshold:
-    """Rows that score above `value` are flagged.
-
-    Attributes
-    ----------
-    rate : float or None
-        The alert rate that was asked for; None for a supervised method's own decision.
-    scores : array
-        The scores that an alert rate refers to.
-    false_alarms : bool
-        Whether those are held-out scores of a baseline's normal rows.
-    glare : array
-        How glaring each row is, if known. A few corrupt ones must not raise a baseline's threshold.
-    """
-
-    value: float
-    rate: float | None
-    scores: FloatArray
-    false_alarms: bool
-    glare: FloatArray = field(default_factory=lambda: np.empty(0))
-
-    def at_rate(self, rate: float) -> Self:
-        """Return the threshold that comes as near to `rate` as tied scores allow."""
-        if len(self.scores) == 0:
-            raise DetectError("This model has no alert rate to change. Train with --alert-rate.")
-        glare = self.glare if len(self.glare) else np.zeros(len(self.scores))
-        ordinary, asked = self.scores[glare == 0], rate * len(self.scores)
-        # A baseline need not raise false alarms. A ranking flags its top rows, unless they are a
-        # crowd of equal rows with nothing glaring about them.
-        if self.false_alarms:
-            value, most = threshold_below_glare(self.scores, glare, rate), 2 * asked
-        else:
-            value = threshold_for_share(self.scores, rate)
-            crowd = max(_CROWD_TIMES * asked, _CROWD_SHARE * len(self.scores), _CROWD_ROWS)
-            most = crowd if len(self.glare) else np.inf
-        if (ordinary > value).sum() > most:
-            value = threshold_for_share(ordinary.max(keepdims=True), rate)
-        return replace(self, value=value, rate=rate)
-
-    def lifted(self, scores: FloatArray) -> FloatArray:
-        """Raise scores above the threshold, and above those of the ordinary rows it was set on."""
-        ordinary = self.scores[self.glare == 0] if len(self.glare) else self.scores
-        known = np.append(ordinary, self.value)
-        return np.maximum(scores, known.max()) + (np.ptp(known) or 1.0)
-
-    def __str__(self) -> str:
-        if self.rate is None:
-            return f"{self.value:.4g}, where the method itself calls a row anomalous"
-        share = percent((self.scores > self.value).mean())
-        rows = (
-            "the baseline's held-out normal rows" if self.false_alarms else "the rows it was set on"
-        )
-        return f"{self.value:.4g}, which flags {share} of {rows} (asked: {percent(self.rate)})"
 
 
 @dataclass(frozen=True)
@@ -107,12 +49,16 @@ class Model:
     columns: tuple[Column, ...]
     labelling: Labelling | None
     detector: Any
-    threshold: Threshold
     usual: tuple[Usual, ...]
     sources: tuple[str, ...] = ()
     learnt: Hashes = field(default_factory=lambda: np.empty(0, dtype=np.uint64))
     text: TextFeatures | None = None
     behaviour: Behaviour | None = None
+
+    @property
+    def threshold(self) -> Threshold:
+        """The detector's threshold."""
+        return self.detector.alert_threshold_
 
     @property
     def rule_book(self) -> Any:
@@ -132,7 +78,13 @@ class Model:
 
     def at_rate(self, rate: float | None) -> Self:
         """Return the model with another alert rate, if one is given."""
-        return self if rate is None else replace(self, threshold=self.threshold.at_rate(rate))
+        if rate is None:
+            return self
+        if len(self.threshold.scores) == 0:
+            raise DetectError("This model has no alert rate to change. Train with --alert-rate.")
+        detector = copy(self.detector)
+        detector.alert_threshold_ = self.threshold.at_rate(rate)
+        return replace(self, detector=detector)
 
     def inputs(self, features: pd.DataFrame) -> pd.DataFrame:
         """Return the features as the detector, and the methods below, take them."""
@@ -142,7 +94,7 @@ class Model:
         """Mark the rows whose class it was told in training."""
         if len(self.learnt) == 0:
             return np.zeros(len(features), dtype=bool)
-        return pd.Index(self.learnt).get_indexer(row_hashes(features)) >= 0
+        return pd.Index(self.learnt).get_indexer(fingerprints(features)) >= 0
 
     def judge(
         self, features: pd.DataFrame, stand_in: Any = None
@@ -171,7 +123,7 @@ class Model:
         # (flagged out of fold, or by a high alert rate) is explained by its cells.
         by_rule = np.zeros(len(features), dtype=bool)
         if self.method in RULE_METHODS:
-            by_rule = self.detector.is_anomaly(features)
+            by_rule = self.detector.anomaly_score(features) > self.detector.decision_threshold
         if by_rule.any():
             reasons[by_rule] = self.detector.explain(features[by_rule])
         reasons[~by_rule] = explain(detector, self.threshold.value, self.usual, features[~by_rule])

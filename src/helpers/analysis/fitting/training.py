@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,20 +11,19 @@ from helpers.analysis import DetectError
 from helpers.analysis.columns.features import FeatureReader, check_columns
 from helpers.analysis.columns.labels import NORMAL, Labelling
 from helpers.analysis.columns.roles import Column
-from helpers.analysis.fitting.calibration import fair_sample, held_out_scores, out_of_fold_scores
 from helpers.analysis.fitting.examples import Examples, columns_for, labels_of, periods_of
-from helpers.analysis.fitting.folds import Folds, row_hashes
 from helpers.analysis.fitting.methods import Task, new_detector
-from helpers.analysis.fitting.model import Model, Threshold, is_blank, with_text_measured
+from helpers.analysis.fitting.model import Model, is_blank, with_text_measured
 from helpers.analysis.fitting.sampling import Sample, draw_sample
 from helpers.analysis.fitting.text import SumOfSurprises, measure_text, wordy_categories
 from helpers.analysis.inputs import short_names
 from helpers.analysis.options import Options
 from helpers.analysis.progress import Progress
 from helpers.analysis.results.reasons import describe_usual
-from helpers.arrays import BoolArray
 from helpers.data.tables import Table, name_key
 from helpers.data.tables.table import quoted
+from helpers.detectors.core.distinct import fingerprints
+from helpers.detectors.core.folds import Folds
 from helpers.features.text import TextFeatures
 
 _FILES_NAMED = 5
@@ -72,21 +70,17 @@ def train(
         spare = examples.take(np.arange(0))
         if sample.spare:
             spare = _measured(Examples.read(sample.spare, reader, labelling, task), text, columns)
-        fit = partial(_fit, task, examples)
-        detector = fit(np.ones(len(examples), dtype=bool))
-        folds = Folds(
-            fit, row_hashes(examples.features), examples.labels, task.folds(len(examples))
-        )
-        threshold = _threshold(task, detector, folds, examples, spare, sample.total)
+        detector, folds = _fit(task, examples)
+        _threshold(task, detector, folds, examples, spare, sample.total)
         normal = examples.labels == NORMAL
-        usual = describe_usual(examples.features, detector, threshold.value, normal)
+        usual = describe_usual(examples.features, detector, detector.alert_threshold_.value, normal)
 
     history = _history(task, detector, len(examples), sample)
-    model = Model(task.method, history, columns, labelling, detector, threshold, usual, text=text)
+    model = Model(task.method, history, columns, labelling, detector, usual, text=text)
     if not task.knows_answers:
         return Training(model, None, notes)
     if task.baseline and (later := draw_sample(to_score, None, None).batches):
-        folds.release_common(row_hashes(model.inputs(FeatureReader(columns).read_all(later))))
+        folds.release_common(fingerprints(model.inputs(FeatureReader(columns).read_all(later))))
     return Training(replace(model, learnt=folds.learnt), folds, notes)
 
 
@@ -94,8 +88,7 @@ def _measured(examples: Examples, text: TextFeatures | None, columns: Sequence[C
     return replace(examples, features=with_text_measured(examples.features, text, columns))
 
 
-def _fit(task: Task, examples: Examples, rows: BoolArray) -> Any:
-    examples = examples.take(rows)
+def _fit(task: Task, examples: Examples) -> tuple[Any, Folds]:
     detector = new_detector(task.method, baseline=task.baseline)
     if task.only_text:
         detector = SumOfSurprises()
@@ -104,33 +97,43 @@ def _fit(task: Task, examples: Examples, rows: BoolArray) -> Any:
     if not task.decides:
         detector.set_params(contamination=None)  # The threshold is ours to set.
     try:
-        return detector.fit(examples.features, targets, **groups)
+        detector.fit(examples.features, targets, **groups)
+        return detector, Folds(detector, examples.features, targets, **groups)
     except ValueError as error:
         raise DetectError(f"{task.method} cannot learn from these rows: {error}") from error
 
 
 def _threshold(
     task: Task, detector: Any, folds: Folds, examples: Examples, spare: Examples, total: int
-) -> Threshold:
+) -> None:
     """Set it on the scores that an alert rate refers to: of normal rows, or of the whole file."""
-    scores, glare = np.empty(0), np.empty(0)
+    scores, excess = np.empty(0), np.empty(0)
     if not task.baseline:
-        parts = fair_sample(examples.features, spare.features, total)
+        share = min(1, len(spare) / (total - len(examples))) if len(spare) else 1
+        parts = [
+            p for p in (examples.features[: round(share * len(examples))], spare.features) if len(p)
+        ]
         if task.supervised:
-            scores = np.concatenate([out_of_fold_scores(detector, folds, part) for part in parts])
+            scores = np.concatenate(
+                [
+                    scorer.anomaly_score(part.iloc[rows])
+                    for part in parts
+                    for scorer, rows in folds.scorers(part)
+                ]
+            )
         else:
             scores = np.concatenate([detector.anomaly_score(part) for part in parts])
-            glare = np.concatenate([detector.glare(part) for part in parts])
+            excess = np.concatenate([detector.range_excess(part) for part in parts])
     elif task.rate:
-        normal, others = examples.labels == NORMAL, spare.features[spare.labels == NORMAL]
-        scores, glare = held_out_scores(
-            detector, folds, normal, examples.features, others, task.rate
+        scores, excess = folds.held_out_scores(
+            rows_for_rate(task.rate) / 2, spare.features[spare.labels == NORMAL]
         )
-        if not task.decides and (glare == 0).any():
-            # Held-out rows may score above all training rows, and so above a glaring one.
-            detector.keep_glaring_above(scores[glare == 0].max())
-    threshold = Threshold(task.own_threshold, None, scores, task.baseline, glare)
-    return threshold.at_rate(task.rate) if task.rate else threshold
+    detector.set_threshold(task.rate, scores, excess, false_alarms=task.baseline)
+
+
+def rows_for_rate(rate: float) -> int:
+    """Return how many scores it takes to place a threshold for this rate."""
+    return int(np.clip(200 / rate, 20_000, 200_000))
 
 
 def _history(task: Task, detector: Any, rows: int, sample: Sample) -> str:

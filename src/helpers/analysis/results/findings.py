@@ -10,7 +10,6 @@ import pandas as pd
 
 from helpers.analysis.columns.labels import UNLABELLED
 from helpers.analysis.columns.roles import Column
-from helpers.analysis.fitting.folds import FOLDS
 from helpers.analysis.fitting.model import Model, percent
 from helpers.analysis.incidents import Incidents
 from helpers.analysis.inputs import short_names
@@ -51,6 +50,18 @@ class Findings:
             return "No rows to score, and no alerts"
         share = percent(self.flagged / self.rows)
         return f"{self.flagged:,} of {self.rows:,} rows flagged ({share})"
+
+    @property
+    def threshold_summary(self) -> str:
+        """Where the threshold lies, and why."""
+        threshold = self.model.threshold
+        if threshold.rate is None:
+            return f"{threshold.value:.4g}, where the method itself calls a row anomalous"
+        rows = "the rows it was set on"
+        if threshold.false_alarms:
+            rows = "the baseline's held-out normal rows"
+        share, asked = percent(threshold.share), percent(threshold.rate)
+        return f"{threshold.value:.4g}, which flags {share} of {rows} (asked: {asked})"
 
     @property
     def kinds(self) -> dict[str, int]:
@@ -135,7 +146,7 @@ class Findings:
         if self.scored.out_of_fold:
             notes.append(
                 f"{self.scored.out_of_fold:,} rows were used in training, or equal one that was, "
-                f"so they were scored out of fold ({FOLDS} folds). The saved model learnt from "
+                "so they were scored out of fold. The saved model learnt from "
                 "all folds, and scores them differently."
             )
         if self.scored.unmeasured:

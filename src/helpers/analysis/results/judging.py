@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from helpers.analysis.fitting.folds import NO_FOLD, Folds
 from helpers.analysis.fitting.model import Model, percent
 from helpers.analysis.results.reasons import UsualCategories, UsualNumbers, category_text
 from helpers.arrays import BoolArray, FloatArray
 from helpers.data.tables.table import quoted
+from helpers.detectors.core.folds import Folds
 
 
 @dataclass(frozen=True)
@@ -36,10 +36,10 @@ def judge(model: Model, features: pd.DataFrame, folds: Folds | None = None) -> J
     inputs = model.inputs(features)
     scores = np.empty(len(inputs))
     reasons, kinds = np.full((2, len(inputs)), "", dtype=object)
-    places = folds.fold_of(inputs) if folds else np.full(len(inputs), NO_FOLD)
-    for fold in np.unique(places):
-        rows = np.flatnonzero(places == fold)
-        stand_in = folds.detector(fold) if folds and fold != NO_FOLD else None
+    learnt = np.zeros(len(inputs), dtype=bool) if folds else model.has_learnt(inputs)
+    scorers = folds.scorers(inputs) if folds else [(model.detector, np.arange(len(inputs)))]
+    for stand_in, rows in scorers:
+        learnt[rows] |= stand_in is not model.detector
         part = inputs if len(rows) == len(inputs) else inputs.iloc[rows]
         scores[rows], reasons[rows] = model.judge(part, stand_in)
         flagged = rows[scores[rows] > model.threshold.value]
@@ -47,7 +47,8 @@ def judge(model: Model, features: pd.DataFrame, folds: Folds | None = None) -> J
             kinds[flagged] = model.kinds(inputs.iloc[flagged])
     for name in model.blank:
         filled = np.flatnonzero(features[name] != "")
-        scores[filled] = model.threshold.lifted(scores[filled])
+        known = np.append(model.threshold.ordinary, model.threshold.value)
+        scores[filled] = np.maximum(scores[filled], known.max()) + (np.ptp(known) or 1.0)
         for row, value in zip(filled, features[name].array[filled], strict=True):
             cause = f"{name} is {category_text(value)} (always empty in training)"
             reasons[row] = "; ".join(filter(None, [cause, reasons[row]]))
@@ -56,7 +57,7 @@ def judge(model: Model, features: pd.DataFrame, folds: Folds | None = None) -> J
         {"anomaly_score": scores[flags], "reason": reasons[flags], "alert_kind": kinds[flags]},
         np.flatnonzero(flags),
     )
-    return Judged(scores, flags, alerts, places != NO_FOLD if folds else model.has_learnt(inputs))
+    return Judged(scores, flags, alerts, learnt)
 
 
 class UnseenValues:

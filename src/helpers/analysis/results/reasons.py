@@ -11,8 +11,8 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from helpers.analysis.fitting.folds import row_hashes
 from helpers.arrays import BoolArray, FloatArray, IntArray
+from helpers.detectors.core.distinct import fingerprints
 from helpers.detectors.ifrscad.conditions import number_text, quoted
 
 NORMAL_ROWS = 128
@@ -112,7 +112,7 @@ def describe_usual(
     scores = detector.anomaly_score(features.iloc[tried])
     highest = min(threshold, np.quantile(scores, 0.9, method="lower"))
     plain = tried[scores <= max(highest, scores.min())]
-    chosen = plain[~pd.Index(row_hashes(features.iloc[plain])).duplicated()][:NORMAL_ROWS]
+    chosen = plain[~pd.Index(fingerprints(features.iloc[plain])).duplicated()][:NORMAL_ROWS]
     # Ranges describe normal rows, but a category counts as seen wherever it was.
     numbers = features[normal].select_dtypes(float)
     return tuple(

@@ -18,7 +18,6 @@ from threadpoolctl import threadpool_limits
 from helpers.analysis.columns.features import FeatureReader
 from helpers.analysis.columns.labels import UNLABELLED, Labels
 from helpers.analysis.columns.roles import RESULT_COLUMNS
-from helpers.analysis.fitting.folds import Folds
 from helpers.analysis.fitting.model import Model
 from helpers.analysis.incidents import Watch
 from helpers.analysis.incidents.events import Events
@@ -37,6 +36,7 @@ from helpers.arrays import FloatArray
 from helpers.data.tables import Rows, Table
 from helpers.data.tables.frames import all_names
 from helpers.data.tables.table import column_names, quoted, text_bytes
+from helpers.detectors.core.folds import Folds
 
 TOP_ROWS = 25
 _THREADS = min(joblib.cpu_count(), 4)

@@ -40,7 +40,7 @@ def overview(findings: Findings) -> str:
     lines = [
         f"{findings.headline}.",
         f"Method:    {findings.model.history}",
-        f"Threshold: {findings.model.threshold}",
+        f"Threshold: {findings.threshold_summary}",
         f"Columns:   {used}",
     ]
     if findings.kinds:

@@ -11,8 +11,8 @@ from helpers.arrays import BoolArray, FloatArray, IntArray
 from helpers.detectors.base import OutlierDetector
 from helpers.detectors.core.distinct import distinct_rows
 from helpers.detectors.core.parameters import Interval, StrOptions
+from helpers.detectors.core.range_fitting import a_few
 from helpers.detectors.core.rowwise import distance_to_nearest
-from helpers.detectors.core.survey import a_few
 
 _TOLERANCE = 1e-4  # scikit-learn's default.
 

@@ -1,7 +1,8 @@
 """Collapse repeated rows, so that each is fitted and scored once."""
 
 import itertools
-from typing import NamedTuple
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,8 @@ from numpy.typing import NDArray
 from sklearn.utils import gen_batches
 
 from helpers.arrays import BoolArray, FloatArray, IntArray
+
+Hashes = NDArray[np.uint64]
 
 _CACHED_ROWS = 16_384
 _ODD = np.uint64(0x9E3779B97F4A7C15)  # 2**64 over the golden ratio, which spreads bits well.
@@ -45,13 +48,35 @@ def distinct_rows(values: FloatArray) -> DistinctRows:
             return DistinctRows(rows, np.bincount(inverse), inverse)
 
 
-def _hashes(values: FloatArray, seed: int) -> NDArray[np.uint64]:
+def fingerprints(frame: pd.DataFrame) -> Hashes:
+    """Return a number that equal rows share, also when one was saved with fewer digits.
+
+    Model files hold these, so they never change.
+    """
+
+    def bits(column: pd.Series) -> NDArray[Any]:
+        if column.dtype.kind != "f":
+            return pd.util.hash_array(column.array)
+        with np.errstate(over="ignore"):
+            short = column.to_numpy(np.float32)
+        return np.where(np.isnan(short), np.float32("nan"), short).view(np.uint32)
+
+    return _stirred(np.zeros(len(frame), np.uint64), (bits(column) for _, column in frame.items()))
+
+
+def _hashes(values: FloatArray, seed: int) -> Hashes:
     hashes = np.full(len(values), seed, dtype=np.uint64)
     for block in gen_batches(len(values), _CACHED_ROWS) if len(values) else ():
-        part = hashes[block]
-        for column in values[block].T:
-            part ^= np.add(column, 0.0, dtype=np.float64).view(np.uint64)  # -0.0 becomes 0.0.
-            part ^= part >> 32
-            part *= _ODD
-            part ^= part >> 29
+        # Adding zero turns -0.0 into 0.0. A round number's low bits are all zero.
+        bits = (np.add(column, 0.0, dtype=np.float64).view(np.uint64) for column in values[block].T)
+        _stirred(hashes[block], (cells ^ (cells >> 32) for cells in bits))
+    return hashes
+
+
+def _stirred(hashes: Hashes, columns: Iterable[NDArray[Any]]) -> Hashes:
+    """Mix each column of integers into the hashes, in place."""
+    for cells in columns:
+        hashes ^= cells
+        hashes *= _ODD
+        hashes ^= hashes >> 29
     return hashes

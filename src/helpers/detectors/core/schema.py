@@ -63,6 +63,16 @@ class Schema:
                 known = self._positions[position]
                 yield np.array([known.get(text, UNSEEN) for text in texts])[codes]
 
+    def frame(self, values: FloatArray, names: pd.Index) -> pd.DataFrame:
+        """Undo `values` for training rows, as floats and categoricals."""
+        columns = (
+            column
+            if categories is None
+            else pd.Categorical.from_codes(column.astype(int), categories)
+            for column, categories in zip(values.T, self.categories, strict=True)
+        )
+        return pd.DataFrame(dict(enumerate(columns))).set_axis(names, axis=1)
+
     @cached_property
     def _positions(self) -> list[dict[str, int]]:
         return [{name: at for at, name in enumerate(names or ())} for names in self.categories]

@@ -1,4 +1,7 @@
-"""Place an alert threshold between two distinct scores."""
+"""The score above which a detector flags a row."""
+
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 import numpy as np
 
@@ -6,9 +9,70 @@ from helpers.arrays import FloatArray, IntArray
 
 _TIE = 1e-9  # Scores closer than this, relatively, differ by rounding alone.
 _STRAYS = 8  # So many glaring rows more than a share allows may be chance, or a few faults.
+_GROSS = 3.0  # A row with this excess is taken for a fault or an attack, never for a normal rarity.
+# Tied rows are ordinary if they pass all three: so many times the rate, this share and this count.
+_TIED_TIMES, _TIED_SHARE, _TIED_ROWS = 5, 0.05, 3
 
-GROSS = 3.0
-"""A row with this much glare is taken for a fault or an attack, never for a normal rarity."""
+
+@dataclass(frozen=True)
+class Threshold:
+    """Rows that score above `value` are flagged.
+
+    Attributes
+    ----------
+    rate : float or None
+        The share of alerts that was asked for; None for the method's own decision.
+    scores : array
+        The scores that a rate refers to, kept so that it can be changed.
+    excess : array
+        How far outside the range check each of those rows lies, if known.
+    false_alarms : bool
+        Whether they stand for new normal rows. Otherwise they are the very rows to be ranked.
+    """
+
+    value: float
+    rate: float | None = None
+    scores: FloatArray = field(default_factory=lambda: np.empty(0))
+    excess: FloatArray = field(default_factory=lambda: np.empty(0))
+    false_alarms: bool = False
+
+    @property
+    def share(self) -> float:
+        """The share of `scores` that is flagged."""
+        return float((self.scores > self.value).mean())
+
+    @property
+    def ordinary(self) -> FloatArray:
+        """The `scores` of the rows that pass the range check."""
+        return self.scores[self.excess == 0] if len(self.excess) else self.scores
+
+    def at_rate(self, rate: float) -> Self:
+        """Return the threshold that comes as near to `rate` as tied scores allow.
+
+        Normal rows need not raise false alarms. A ranking flags its top rows, unless they are a
+        mass of equal rows with nothing glaring about them.
+        """
+        asked = rate * len(self.scores)
+        if self.false_alarms:
+            value, most = self._below_glaring(rate), 2 * asked
+        else:
+            value = threshold_for_share(self.scores, rate)
+            mass = max(_TIED_TIMES * asked, _TIED_SHARE * len(self.scores), _TIED_ROWS)
+            most = mass if len(self.excess) else np.inf
+        if (self.ordinary > value).sum() > most:
+            value = threshold_for_share(self.ordinary.max(keepdims=True), rate)
+        return replace(self, value=value, rate=rate)
+
+    def _below_glaring(self, rate: float) -> float:
+        """Let glaring rows count toward the rate, up to half of it, so that a few cannot raise it.
+
+        It rises among mildly glaring rows only if they are clearly more than the rate allows.
+        """
+        mild = (self.excess > 0) & (self.excess < _GROSS)
+        if mild.sum() > rate * len(self.scores) + _STRAYS or not len(self.ordinary):
+            return threshold_for_share(self.scores[(self.excess < _GROSS) | ~mild.any()], rate)
+        glaring = 1 - len(self.ordinary) / len(self.scores)
+        return threshold_for_share(self.ordinary, max(rate - glaring, rate / 2) / (1 - glaring))
 
 
 def threshold_for_share(scores: FloatArray, share: float, counts: IntArray | None = None) -> float:
@@ -30,20 +94,3 @@ def threshold_for_share(scores: FloatArray, share: float, counts: IntArray | Non
     share_above = 1 - np.cumsum(weights)[gaps] / weights.sum()
     gap = gaps[np.argmin(np.abs(share_above - share))]
     return float((levels[gap] + levels[gap + 1]) / 2)
-
-
-def threshold_below_glare(scores: FloatArray, glare: FloatArray, share: float) -> float:
-    """Return a threshold for about `share` of the rows, which a few glaring ones cannot raise.
-
-    The glaring rows count toward the share, up to half of it. Only where mildly glaring rows are
-    clearly more than the share allows does the threshold rise among them.
-
-    >>> scores = np.r_[np.arange(96.0), 1e6, 1e7, 1e8, 1e9]
-    >>> threshold_below_glare(scores, 9.0 * (scores > 100), 0.02)
-    94.5
-    """
-    ordinary, mild = glare == 0, (glare > 0) & (glare < GROSS)
-    if np.count_nonzero(mild) > share * len(scores) + _STRAYS or not ordinary.any():
-        return threshold_for_share(scores[(glare < GROSS) | ~mild.any()], share)
-    left = max(share - (~ordinary).mean(), share / 2)
-    return threshold_for_share(scores[ordinary], left / ordinary.mean())

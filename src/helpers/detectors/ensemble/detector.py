@@ -1,6 +1,7 @@
 """The book's own label-free detector: distances to neighbours, as near as the situation allows."""
 
-from typing import Any, ClassVar
+from copy import copy
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -12,15 +13,16 @@ from helpers.detectors.core.distinct import DistinctRows, distinct_rows
 from helpers.detectors.core.encoding import CategoryEncoding, Encoding, NumberEncoding
 from helpers.detectors.ensemble.floods import Tails, thinned_weights
 from helpers.detectors.ensemble.grid import Grid, cells_of
-from helpers.detectors.ensemble.landmarks import Landmarks
+from helpers.detectors.ensemble.neighbours import ReferenceRows
 
 MEMBERS = ("plain", "whitened")
 
 _ODD_SHARE = 0.1  # So much of an unlabelled table may be anomalous.
-_LANDMARKS, _BASELINE_LANDMARKS = 200, 4000
+_REFERENCES, _BASELINE_REFERENCES = 200, 4000
 _MOST_ROWS, _MOST_BASELINE_ROWS = 8000, 32_000
 _PROBES, _CALIBRATION_ROWS = 400, 2000
 _SHRINKAGE = 0.01
+_FEW_ROWS, _THIN_FOLDS = 1_000, 20
 _LEAST_SPREAD = 0.1  # Where a member's scores are all but equal, their spread is only rounding.
 
 
@@ -67,7 +69,7 @@ class EnsembleDetector(OutlierDetector):
     True
     """
 
-    _saved: ClassVar[tuple[str, ...]] = ("gaps_", "grid_", "landmarks_", "tails_", "weights_")
+    _saved: ClassVar[tuple[str, ...]] = ("gaps_", "grid_", "references_", "tails_", "weights_")
     _parameter_constraints: ClassVar[dict[str, Any]] = {
         **OutlierDetector._parameter_constraints,
         "members": [tuple, list],
@@ -126,35 +128,49 @@ class EnsembleDetector(OutlierDetector):
             self.tails_ = Tails.fit(points, weights) if flooded else None
 
         shares = np.isin(MEMBERS, self.members) / len(set(self.members))
-        self.landmarks_ = self._landmarks(points, flooded)
+        self.references_ = self._references(points, flooded)
         if self.trim and not self.baseline:
-            distances = self.landmarks_.distances(points)
+            distances = self.references_.distances(points)
             oddness = distances @ (shares / distances.mean(axis=0))
             usual = oddness <= np.quantile(oddness, 1 - _ODD_SHARE) * (1 + 1e-9)
-            self.landmarks_ = self._landmarks(points[usual], flooded)
+            self.references_ = self._references(points[usual], flooded)
 
         scores = self._member_scores(_evenly(points, _CALIBRATION_ROWS))
         spreads = np.abs(scores - np.median(scores, axis=0)).mean(axis=0) + _LEAST_SPREAD
         self.weights_ = np.append((1 - flooded) * shares, flooded) / spreads
 
     def _needs_folds(self, rows: int) -> bool:
-        # A new row passes over a landmark in its cell too, which tells among two neighbours.
-        return self.baseline or super()._needs_folds(rows)
+        # A new row passes over a reference row in its cell too, which tells among two neighbours.
+        return (self.guard and self.baseline) or super()._needs_folds(rows)
 
-    def _landmarks(self, points: FloatArray, flooded: float) -> Landmarks:
+    def n_folds(self, rows: int) -> int:
+        """Four fifths of a small baseline know much less than the whole, so hold out fewer rows."""
+        return _THIN_FOLDS if self.baseline and rows <= _FEW_ROWS else super().n_folds(rows)
+
+    def scores_as_new(self, fold: Self, X: Any) -> FloatArray:
+        """Only the weights set the scale.
+
+        Its own scores are no floor: a training row has lost a neighbour, itself, which counts for
+        much in a rare category.
+        """
+        fold = copy(fold)
+        fold.weights_ = self.weights_
+        return fold.anomaly_score(X)
+
+    def _references(self, points: FloatArray, flooded: float) -> ReferenceRows:
         cells = cells_of(points)
         if self.baseline:
             # A row's own cell and two neighbours: further copies would change no distance.
-            copy = pd.Series(distinct_rows(np.rint(points)).inverse)
-            cells = _evenly(cells[copy.groupby(copy).cumcount() < 3], _BASELINE_LANDMARKS)
+            cell = pd.Series(distinct_rows(np.rint(points)).inverse)
+            cells = _evenly(cells[cell.groupby(cell).cumcount() < 3], _BASELINE_REFERENCES)
             rank = 2
         else:
-            cells = _evenly(cells, _LANDMARKS)
+            cells = _evenly(cells, _REFERENCES)
             # The neighbour must lie outside any clump that is a minority.
             rank = max(2, round(min(_ODD_SHARE + flooded, 0.5) * len(cells)))
         # Few rows for each column give a poor covariance, which is then trusted less.
         shrinkage = _SHRINKAGE + len(self.schema_.names) / len(points)
-        return Landmarks.fit(cells, points, min(rank, len(cells)), shrinkage)
+        return ReferenceRows.fit(cells, points, min(rank, len(cells)), shrinkage)
 
     def _encoded(self, values: FloatArray) -> FloatArray:
         """Encode the columns, and add whether each number that training found empty is so."""
@@ -163,7 +179,7 @@ class EnsembleDetector(OutlierDetector):
 
     def _member_scores(self, points: FloatArray) -> FloatArray:
         surprise = self.tails_.surprise(points) if self.tails_ else np.zeros(len(points))
-        return np.column_stack([self.landmarks_.distances(points), surprise])
+        return np.column_stack([self.references_.distances(points), surprise])
 
     def _score_points(self, points: FloatArray) -> FloatArray:
         return (self._member_scores(self.grid_.transform(points)) * self.weights_).sum(axis=1)

@@ -130,10 +130,8 @@ class CuckooDetector(CuckooClusteringMixin, OutlierDetector):
         )
         self._fit_points(points, distinct.counts)
 
-    def _fit_threshold(self, scores: FloatArray, counts: IntArray) -> float:
-        if self.contamination == "auto":
-            return self.threshold
-        return super()._fit_threshold(scores, counts)
+    def _own_threshold(self, scores: FloatArray) -> float:
+        return self.threshold if self.contamination == "auto" else super()._own_threshold(scores)
 
     def _fit_points(self, points: FloatArray, counts: IntArray) -> None:
         clusters = self._find_clusters(points, counts)

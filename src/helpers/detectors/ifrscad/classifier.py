@@ -317,15 +317,14 @@ class IFRSCAD(AnomalyClassifier):
                 failed = wording.differences(values[row], codes[row], self.centres_[granule])
                 texts[row] = f"No rule covers this row. Nearest normal rule, {granule}: {failed}"
         passed = self.classes_.astype(object)[shares.argmax(axis=1)] == self.normal_label
-        for row in np.flatnonzero(passed & (granules != NO_RULE) & (self._glare(values) > 0)):
+        for row in np.flatnonzero(passed & (granules != NO_RULE) & (self._excess(values) > 0)):
             texts[row] = f"{self._glaring_cells(values[row])}. Rule {granules[row]} would pass it."
         return texts
 
     def _glaring_cells(self, row: FloatArray) -> str:
-        cells = zip(
-            self.schema_.names, self.guard_.columns if self.guard_ else (), row, strict=True
-        )
-        names = [quoted(name) for name, check, cell in cells if check.glare(np.array([cell]))[0]]
+        assert self.range_check_ is not None
+        cells = zip(self.schema_.names, self.range_check_.columns, row, strict=True)
+        names = [quoted(name) for name, check, cell in cells if check.excess(np.array([cell]))[0]]
         return f"Unlike the training rows in {', '.join(names)}"
 
     def _rule_text(self, wording: Wording, granule: int, code: int) -> str:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from helpers.arrays import BoolArray, FloatArray, IntArray
 from helpers.compiled import compiled
 from helpers.detectors.core.encoding import MAX_CATEGORIES
+from helpers.detectors.core.range_check import log_excess
 from helpers.detectors.core.schema import UNSEEN, Schema
 
 Codes = NDArray[np.int16]
@@ -116,10 +117,8 @@ class NumberScale:
     def excess(self, column: FloatArray) -> FloatArray:
         """Return 0 for a value that is not far out, and else a logarithm of how far it is."""
         below, above = self.edges[0], self.edges[-1]
-        numbers = np.nan_to_num(column, nan=below).clip(-_LIMIT * 1e4, _LIMIT * 1e4)
         span = above - below if len(self.edges) > 2 else max(abs(below), 1.0)
-        beyond = np.maximum(np.maximum(below - numbers, numbers - above), 0)
-        return np.log(beyond + span) - np.log(span)
+        return log_excess(column.clip(-_LIMIT * 1e4, _LIMIT * 1e4), below, above, span)
 
 
 @dataclass(frozen=True)

@@ -85,6 +85,7 @@ class RuleBook(RuleListing):
     ['Rule 1, known attack (class 1): logins ≥ 5']
     """
 
+    decision_threshold = 1.0
     _saved = ("rules_", "grades_", "alpha_")
     _parameter_constraints: ClassVar[dict[str, Any]] = {
         **RuleListing._parameter_constraints,

@@ -1,13 +1,13 @@
-"""The range check: the other detectors' guard against glaring values, written out as one rule."""
+"""The other detectors' range check, written out as one rule."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 from helpers.arrays import BoolArray, FloatArray, IntArray
-from helpers.detectors.core.guard import EMPTY, FILLED, INFINITE, Fence
+from helpers.detectors.core.range_check import EMPTY, FILLED, INFINITE, NumberRange, log_excess
+from helpers.detectors.core.range_fitting import fit_range_check
 from helpers.detectors.core.schema import Schema
-from helpers.detectors.core.survey import survey
 from helpers.detectors.ifrscad.conditions import Choice, Range
 from helpers.detectors.rulebook.grid import LARGEST, round_number
 
@@ -24,11 +24,11 @@ def usual_ranges(
     A column's categories are not checked if the `periods` show that normal rows bring new ones.
     Rules for known attacks are meant for other hosts too, so beside them amounts get more room.
     """
-    checks, conditions = survey(schema, values).guard.columns, list[Range | Choice]()
+    checks, conditions = fit_range_check(schema, values).check.columns, list[Range | Choice]()
     travels = not normal.all()
     for at in sorted(range(len(checks)), key=schema.names.__getitem__):
         name, check, column = schema.names[at], checks[at], values[:, at]
-        if isinstance(check, Fence):
+        if isinstance(check, NumberRange):
             if (limits := _limits(name, check, column, travels)) != Range(name, None, None, True):
                 conditions.append(limits)
         elif check.glaring[-1] and (
@@ -46,9 +46,9 @@ def excess(schema: Schema, conditions: Sequence[Range | Choice], values: FloatAr
         if isinstance(condition, Range):
             low = -LARGEST if condition.at_least is None else condition.at_least
             high = LARGEST if condition.below is None else condition.below
-            numbers = np.nan_to_num(values[:, at], nan=low).clip(-LARGEST, LARGEST)
+            numbers = values[:, at].clip(-LARGEST, LARGEST)
             span = high - low if high > np.nextafter(low, np.inf) else max(abs(low), 1.0)
-            total += np.log(np.maximum(low - numbers, numbers - high).clip(0) + span) - np.log(span)
+            total += log_excess(numbers, low, high, span)
     return total
 
 
@@ -60,10 +60,10 @@ def _fleeting(column: FloatArray, periods: IntArray) -> BoolArray:
     return present.sum(axis=1)[codes] == 1
 
 
-def _limits(name: str, fence: Fence, column: FloatArray, travels: bool) -> Range:
-    centre, reach, or_empty = fence.centre, fence.reach, not fence.glaring[EMPTY]
+def _limits(name: str, usual: NumberRange, column: FloatArray, travels: bool) -> Range:
+    centre, reach, or_empty = usual.centre, usual.reach, not usual.glaring[EMPTY]
     within = column[(column >= centre - reach) & (column <= centre + reach)]
-    if fence.glaring[FILLED] and fence.glaring[INFINITE]:
+    if usual.glaring[FILLED] and usual.glaring[INFINITE]:
         return Range(name, 0.0, 0.0, True)
     low: float | None = centre
     high: float | None = float(np.nextafter(centre, np.inf))
@@ -74,7 +74,7 @@ def _limits(name: str, fence: Fence, column: FloatArray, travels: bool) -> Range
         high = round_number(centre + 0.8 * reach, centre + reach)
         if (within >= 0).all():
             low, high = max(low, 0.0), max(high, _ceiling(within) if travels else high)
-    if not fence.glaring[INFINITE]:  # One range cannot let in infinity and keep out large numbers.
+    if not usual.glaring[INFINITE]:  # One range cannot let in infinity and keep out large numbers.
         low, high = None if -np.inf in column else low, None if np.inf in column else high
     return Range(name, low, high, or_empty)
 

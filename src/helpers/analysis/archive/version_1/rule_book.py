@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 import numpy as np
 from scipy.special import logsumexp
 
-from helpers.analysis.archive.retired import Retired
+from helpers.analysis.archive.version_1 import Retired
 from helpers.arrays import BoolArray, FloatArray, IntArray
 from helpers.detectors.ifrscad.conditions import Choice, Range, conditions_for
 from helpers.detectors.ifrscad.levels import Codes, NumberScale, Scale, encode, total_excess

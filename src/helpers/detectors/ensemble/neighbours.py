@@ -15,7 +15,7 @@ _BLOCK = 128  # Rows at a time, so that their distances stay in the processor's 
 
 
 @dataclass(frozen=True)
-class Landmarks:
+class ReferenceRows:
     """Training rows, rounded to the grid, and the axes along which the training rows spread.
 
     The *plain* distance is Euclidean. The *whitened* one is Mahalanobis's: it discounts a
@@ -45,7 +45,7 @@ class Landmarks:
     def distances(self, points: FloatArray) -> FloatArray:
         """Return each point's plain and whitened distance.
 
-        One landmark in a point's own cell is passed over, so a training row cannot find itself.
+        One row in a point's own cell is passed over, so a training row cannot find itself.
         """
         found = np.empty((2, len(points), 2))
         # One buffer serves every block, for fresh memory costs as much as the product.
@@ -75,7 +75,7 @@ class Landmarks:
 
     @cached_property
     def _factors(self) -> FloatArray:
-        """For each distance, the matrix that turns `x` into ``-2 x · landmark``."""
+        """For each distance, the matrix that turns `x` into ``-2 x · reference``."""
         plain = self.cells.astype(np.float64)
         linear = np.stack([plain, plain - plain @ self.discount @ self.discount.T])
         return np.ascontiguousarray(-2 * linear.mT)

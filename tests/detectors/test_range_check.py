@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 from helpers.detectors import make_detector
+from helpers.detectors.core.range_fitting import fit_range_check
 from helpers.detectors.core.schema import Schema
-from helpers.detectors.core.survey import survey
-from helpers.detectors.core.threshold import threshold_below_glare
+from helpers.detectors.core.threshold import Threshold
 
 TABLES = {
     "normal": lambda rng, shape: rng.normal(size=shape),
@@ -16,24 +16,24 @@ TABLES = {
 }
 
 
-def surveyed(train, new):
-    """Return the far-out training rows' positions, and the new rows' glare."""
+def checked(train, new):
+    """Return the far-out training rows' positions, and the new rows' excess."""
     train, new = pd.DataFrame(train), pd.DataFrame(new)
     schema = Schema.of(train)
-    guard, far_out, _ = survey(schema, schema.values(train))
-    return np.flatnonzero(far_out).tolist(), guard.glare(schema.values(new)).tolist()
+    check, far_out, _ = fit_range_check(schema, schema.values(train))
+    return np.flatnonzero(far_out).tolist(), check.excess(schema.values(new)).tolist()
 
 
-def test_the_fence_lies_three_times_as_far_out_as_any_ordinary_row():
-    far_out, glare = surveyed([*range(-10, 11), 1000], [30, -30, 31, 60, -300])
+def test_the_limit_lies_three_times_as_far_out_as_any_ordinary_row():
+    far_out, excess = checked([*range(-10, 11), 1000], [30, -30, 31, 60, -300])
     assert far_out == [21]
-    assert glare == pytest.approx([0, 0, 1 + np.log(31 / 30), 1 + np.log(2), 1 + np.log(10)])
+    assert excess == pytest.approx([0, 0, 1 + np.log(31 / 30), 1 + np.log(2), 1 + np.log(10)])
 
 
 @pytest.mark.parametrize(("size", "corrupt"), [(100.0, False), (4294967295.0, True)])
 def test_many_rows_beyond_a_gap_are_a_mode_unless_the_gap_is_vast(size, corrupt):
-    far_out, glare = surveyed(np.r_[np.linspace(0, 2, 5000), np.full(40, size)], [size])
-    assert (len(far_out), glare[0] > 0) == (40 * corrupt, corrupt)
+    far_out, excess = checked(np.r_[np.linspace(0, 2, 5000), np.full(40, size)], [size])
+    assert (len(far_out), excess[0] > 0) == (40 * corrupt, corrupt)
 
 
 def test_a_lone_value_or_a_lone_empty_cell_is_far_out_among_the_rows_that_it_came_with():
@@ -42,28 +42,28 @@ def test_a_lone_value_or_a_lone_empty_cell_is_far_out_among_the_rows_that_it_cam
         {"size": np.nan, "code": 7, "error": "x", "retries": 1}.items()
     ):
         train.loc[row, name] = value
-    assert surveyed(train, train[4:6]) == ([0, 1, 2, 3], [0, 0])
+    assert checked(train, train[4:6]) == ([0, 1, 2, 3], [0, 0])
 
 
 def test_a_surprise_that_training_often_springs_is_not_glaring():
     train = pd.DataFrame({"id": [f"u{n}" for n in range(300)], "kind": ["a", "b"] * 150})
     train["size"] = np.tile([1.0, np.nan, np.inf], 100)
     new = {"id": ["new"] * 3, "kind": ["a", "a", "new"], "size": [np.nan, np.inf, 1.0]}
-    assert surveyed(train, new) == ([], [0, 0, 1])
+    assert checked(train, new) == ([], [0, 0, 1])
 
 
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("seed", range(30))
-def test_awkward_cells_give_finite_glare_whatever_the_order_and_the_units(seed):
+def test_awkward_cells_give_finite_excess_whatever_the_order_and_the_units(seed):
     rng = np.random.default_rng(seed)
     cells = [0, 1, 2, 1e-300, 1e9, -1e300, np.nan, np.inf, -np.inf]
     chances = rng.dirichlet(np.full(len(cells), 0.15))
     train = rng.choice(cells, (rng.choice([1, 2, 12, 700]), 3), p=chances)
     new = rng.choice(cells, (50, 3))
-    far_out, glare = surveyed(train, new)
-    assert np.isfinite(glare).all()
+    far_out, excess = checked(train, new)
+    assert np.isfinite(excess).all()
     assert len(far_out) <= len(train) / 3
-    assert surveyed(train[::-1, ::-1] * 4, new[:, ::-1] * 4)[1].count(0) == glare.count(0)
+    assert checked(train[::-1, ::-1] * 4, new[:, ::-1] * 4)[1].count(0) == excess.count(0)
 
 
 def test_the_guard_leaves_an_ordinary_rows_score_as_published():
@@ -76,8 +76,8 @@ def test_the_guard_leaves_an_ordinary_rows_score_as_published():
 
 def test_mildly_glaring_rows_raise_the_threshold_only_if_they_abound():
     scores = np.arange(10_000.0)
-    for glare, flagged in ((1.0, 10), (9.0, 105)):
-        threshold = threshold_below_glare(scores, glare * (scores >= 9900), 0.001)
+    for excess, flagged in ((1.0, 10), (9.0, 105)):
+        threshold = Threshold(0, None, scores, excess * (scores >= 9900), True).at_rate(0.001).value
         assert (scores > threshold).sum() == flagged
 
 

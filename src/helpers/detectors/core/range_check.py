@@ -1,10 +1,11 @@
 """Catch the glaring rows that a method may pass, by looking at each column on its own.
 
 A tree cannot see past its training range, and an encoding reads an empty number as the median.
-The guard sees both, and lifts such a row's score above those of the training rows.
+The range check sees both, and lifts such a row's score above those of the training rows.
 """
 
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -21,8 +22,17 @@ def number_states(column: FloatArray) -> IntArray:
     return EMPTY * np.isnan(column) + INFINITE * np.isinf(column)
 
 
+def log_excess(numbers: FloatArray, low: float, high: float, unit: float) -> FloatArray:
+    """Return 0 for a number that is empty or within the limits, else a logarithm of its excess.
+
+    >>> log_excess(np.array([5.0, np.nan, 20.0, -30.0]), 0, 10, 10).round(2).tolist()
+    [0.0, 0.0, 0.69, 1.39]
+    """
+    return np.log(np.fmax(np.maximum(low - numbers, numbers - high), 0) + unit) - np.log(unit)
+
+
 @dataclass(frozen=True)
-class Fence:
+class NumberRange:
     """A number is glaring if it lies beyond `reach` from `centre`, or if its state is glaring.
 
     Attributes
@@ -38,31 +48,31 @@ class Fence:
     scale: float
     glaring: BoolArray
 
-    def glare(self, column: FloatArray) -> FloatArray:
-        """Return 0 for an ordinary cell, and else 1 plus the logarithm of any excess."""
-        glare = np.zeros(len(column))
-        inside = (column >= self.centre - self.reach) & (column <= self.centre + self.reach)
-        odd = np.flatnonzero(~inside | self.glaring[FILLED])
-        states = number_states(column[odd])
-        excess = np.abs(column[odd].clip(-LIMIT, LIMIT) - self.centre) - self.reach
-        grades = np.log(np.fmax(excess, 0) + self.scale) - np.log(self.scale)
-        glare[odd] = (1 + grades) * (self.glaring[states] | (states == FILLED) & (excess > 0))
-        return glare
+    def excess(self, column: FloatArray) -> FloatArray:
+        """Return 0 for an ordinary cell, and else 1 plus the logarithm of how far out it is."""
+        excess = np.zeros(len(column))
+        low, high = self.centre - self.reach, self.centre + self.reach
+        odd = np.flatnonzero(~((column >= low) & (column <= high)) | self.glaring[FILLED])
+        states, numbers = number_states(column[odd]), column[odd].clip(-LIMIT, LIMIT)
+        outside = (states == FILLED) & (np.abs(numbers - self.centre) > self.reach)
+        grades = 1 + log_excess(numbers, low, high, self.scale)
+        excess[odd] = grades * (self.glaring[states] | outside)
+        return excess
 
 
 @dataclass(frozen=True)
-class Roster:
+class KnownCategories:
     """Whether each category is glaring, and last whether a new one is."""
 
     glaring: BoolArray
 
-    def glare(self, column: FloatArray) -> FloatArray:
+    def excess(self, column: FloatArray) -> FloatArray:
         """Return 1 for a glaring cell, and 0 for any other."""
         return self.glaring[column.astype(np.int64)].astype(np.float64)
 
 
 @dataclass(frozen=True)
-class Guard:
+class RangeCheck:
     """What is glaring in each column, and how far a glaring row's score is lifted.
 
     Attributes
@@ -71,26 +81,26 @@ class Guard:
         The ordinary rows' scores lie within `span` above `floor`.
     """
 
-    columns: tuple[Fence | Roster, ...]
+    columns: tuple[NumberRange | KnownCategories, ...]
     floor: float = 0.0
     span: float = 1.0
 
-    def glare(self, values: FloatArray) -> FloatArray:
+    def excess(self, values: FloatArray) -> FloatArray:
         """Return the sum over each row's cells: 0 for an ordinary row, and else at least 1."""
         total = np.zeros(len(values))
         for check, column in zip(self.columns, values.T, strict=True):
-            total += check.glare(column)
+            total += check.excess(column)
         return total
 
-    def spanning(self, scores: FloatArray) -> "Guard":
-        """Return a guard for a method that gives its ordinary rows these scores."""
+    def spanning(self, scores: FloatArray) -> Self:
+        """Return the check for a method that gives its ordinary rows these scores."""
         span = float(np.ptp(scores))
         return replace(self, floor=float(scores.min()), span=span if span > 1e-6 else 1.0)
 
-    def above(self, score: float) -> "Guard":
-        """Return a guard that lifts glaring rows above this score too."""
-        return replace(self, span=max(self.span, score - self.floor))
+    def above(self, score: float) -> Self:
+        """Return a check that lifts glaring rows above this score too."""
+        return replace(self, span=max(self.span, float(score) - self.floor))
 
-    def lift(self, scores: FloatArray, glare: FloatArray) -> FloatArray:
+    def lift(self, scores: FloatArray, excess: FloatArray) -> FloatArray:
         """Raise the glaring rows' scores above the ordinary ones, and leave the others."""
-        return np.where(glare > 0, scores.clip(self.floor) + self.span * (1 + glare), scores)
+        return np.where(excess > 0, scores.clip(self.floor) + self.span * (1 + excess), scores)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from helpers.analysis.archive.retired import Retired
+from helpers.analysis.archive.version_1 import Retired
 from helpers.arrays import FloatArray
 from helpers.detectors.base import OutlierDetector
 from helpers.detectors.classic.iforest import isolation_scores

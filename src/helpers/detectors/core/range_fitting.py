@@ -1,4 +1,4 @@
-"""Learn a guard from training rows, of which a few may be corrupt.
+"""Learn a range check from training rows, of which a few may be corrupt.
 
 Two rules hold throughout. What lies far from all other training rows is not normal, however it
 got there. And a kind of surprise that the training rows often spring is not glaring.
@@ -9,11 +9,18 @@ from typing import NamedTuple
 import numpy as np
 
 from helpers.arrays import BoolArray, FloatArray, IntArray
-from helpers.detectors.core.guard import INFINITE, LIMIT, Fence, Guard, Roster, number_states
+from helpers.detectors.core.range_check import (
+    INFINITE,
+    LIMIT,
+    KnownCategories,
+    NumberRange,
+    RangeCheck,
+    number_states,
+)
 from helpers.detectors.core.schema import Schema
 
 _GAP, _WIDEST_GAP = 3.0, 50.0  # How many times farther from the median a glaring number lies.
-_CROWDING = 1.5  # So two rows need a gap of 8, five rows one of 34, and fifty one of 1,000.
+_COMPANY = 1.5  # So two rows need a gap of 8, five rows one of 34, and fifty one of 1,000.
 _GAP_ONE_IN = 200  # The most rows that may be glaring by chance.
 _RARER = 20  # How many times rarer than all others a glaring state is,
 _RARE_ONE_IN = 500  # and how rare.
@@ -22,20 +29,20 @@ _TWICE = 2  # A value that training holds more often is a rarity, which the meth
 _ROUNDING = 1e-9
 
 
-class Survey(NamedTuple):
-    """A guard, and what it makes of each of its training rows.
+class RangeFit(NamedTuple):
+    """A range check, and what it makes of each of its training rows.
 
     Attributes
     ----------
     far_out : array of bool
         The rows that are glaring. A method that learnt them would find them less odd.
-    glare : array
-        About the glare that each row would have, had it not been among the training rows.
+    excess : array
+        About the excess that each row would have, had it not been among the training rows.
     """
 
-    guard: Guard
+    check: RangeCheck
     far_out: BoolArray
-    glare: FloatArray
+    excess: FloatArray
 
 
 def a_few(rows: int) -> int:
@@ -43,21 +50,21 @@ def a_few(rows: int) -> int:
     return max(1, min(rows // 20, _HANDFUL), rows // 100) if rows >= 10 else 0
 
 
-def survey(schema: Schema, values: FloatArray) -> Survey:
+def fit_range_check(schema: Schema, values: FloatArray) -> RangeFit:
     """Learn from all the training rows of `Schema.values`."""
     is_number = np.array([categories is None for categories in schema.categories])
     numbers, names = ([values[:, at] for at in np.flatnonzero(k)] for k in (is_number, ~is_number))
     states = _glaring_states(numbers, len(values))
     categories, lone = _glaring_categories(names, len(values))
     reaches, wide = _reaches(numbers, len(values))
-    fences = (
-        Fence(centre, max(reach, _ROUNDING * abs(centre)), reach or max(abs(centre), 1), glaring)
-        for (centre, reach), glaring in zip(reaches, states, strict=True)
+    ranges = (
+        NumberRange(centre, max(reach, _ROUNDING * abs(centre)), reach or max(abs(centre), 1), odd)
+        for (centre, reach), odd in zip(reaches, states, strict=True)
     )
-    rosters = map(Roster, categories)
-    guard = Guard(tuple(next(fences) if number else next(rosters) for number in is_number))
-    glare = guard.glare(values)
-    return Survey(guard, glare > 0, np.maximum(glare, lone | wide))
+    known = map(KnownCategories, categories)
+    check = RangeCheck(tuple(next(ranges) if number else next(known) for number in is_number))
+    excess = check.excess(values)
+    return RangeFit(check, excess > 0, np.maximum(excess, lone | wide))
 
 
 def _seldom(rows: BoolArray) -> bool:
@@ -96,8 +103,8 @@ def _glaring_categories(names: list[FloatArray], rows: int) -> tuple[list[BoolAr
         new = (glaring | (tally == 1))[codes]
         columns.append(glaring & _seldom(new))
         surprising |= new & _seldom(new)
-    watched = _seldom(surprising)
-    return [glaring & watched for glaring in columns], surprising & watched
+    checked = _seldom(surprising)
+    return [glaring & checked for glaring in columns], surprising & checked
 
 
 class _Tail(NamedTuple):
@@ -124,7 +131,7 @@ def _tail(column: FloatArray, count: int) -> _Tail:
     off = off[np.argsort(distances[off])]
     steps = np.diff(np.log(distances[off]), prepend=np.log(distances[off[:1]]))
     # The more rows lie beyond a gap, the likelier they are a real mode, and the wider it must be.
-    steps -= _CROWDING * np.log(np.arange(len(off), 0, -1))
+    steps -= _COMPANY * np.log(np.arange(len(off), 0, -1))
     gaps = np.exp(np.maximum.accumulate(steps).clip(max=np.log(LIMIT)))
     return _Tail(centre, rows[off], distances[off], gaps, nearly_constant)
 
