@@ -41,7 +41,7 @@ jobs:
       - uses: actions/cache@v5
         with:
           path: .data
-          key: data-${{ hashFiles('src/helpers/data/catalogue.py') }}
+          key: data-${{ hashFiles('src/helpers/data/catalogue.toml') }}
       - run: make cpu-torch install
       - name: Get Kitsune's Mirai capture, which a build does not fetch by itself
         run: .venv/bin/anomalybook data get kitsune --capture mirai

@@ -101,8 +101,7 @@ def list_data() -> None:
     """Show each data set's status, and how to get what is not official."""
     from helpers.data import data_folder, inventory
 
-    listing = inventory.list_data().drop(columns="location")
-    rows = [["Name", "Status", "Size", "To get it"], *listing.to_numpy().tolist()]
+    rows = [("Name", "Status", "Size", "To get it"), *inventory.list_data()]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     typer.echo(f"Data folder: {data_folder()}\n")
     for row in rows:

@@ -3,8 +3,8 @@ import shutil
 import pandas as pd
 import pytest
 
-from helpers.data import DataFileError, load_beth
-from helpers.data.beth import BETH_FEATURES, read_beth
+from helpers.data import DataError, load_beth
+from helpers.data.beth import read_beth
 from helpers.data.stand_ins import write_beth_stand_in
 
 FILES = {
@@ -84,7 +84,8 @@ def test_a_per_host_layout_drops_its_features_from_every_split(save):
     save(train=EVENTS.drop(columns=["threadId", "mountNamespace", "stackAddresses"]))
     beth = load_beth()
     assert beth.dropped_features == ("threadId", "is_default_mount")
-    assert list(beth.test) == [name for name in BETH_FEATURES if name not in beth.dropped_features]
+    assert list(beth.test) == list(beth.train)
+    assert len(set(beth.test) - set(beth.dropped_features)) == beth.test.shape[1] == 6
 
 
 def test_empty_cells_drop_a_feature_but_only_blank_a_label(save):
@@ -134,27 +135,27 @@ def test_a_resaved_copy_has_the_same_fingerprint_and_a_changed_one_does_not(save
 )
 def test_a_bad_file_is_named_with_its_cause(tmp_path, text, cause):
     (tmp_path / "bad.csv").write_text(text)
-    with pytest.raises(DataFileError, match=f"bad.csv.*{cause}"):
+    with pytest.raises(DataError, match=f"bad.csv.*{cause}"):
         read_beth(tmp_path / "bad.csv")
 
 
 def test_splits_without_a_common_feature_are_refused(save):
     save(train=EVENTS[["userId"]], test=EVENTS[["argsNum"]])
-    with pytest.raises(DataFileError, match="no feature in common"):
+    with pytest.raises(DataError, match="no feature in common"):
         load_beth()
 
 
 def test_a_missing_split_is_not_filled_with_a_stand_in(save, folder):
     save()
     (folder / "beth" / FILES["test"]).unlink()
-    with pytest.raises(DataFileError, match=FILES["test"]):
+    with pytest.raises(DataError, match=FILES["test"]):
         load_beth()
 
 
 def test_a_folder_of_other_logs_is_not_answered_with_a_stand_in(folder):
     (folder / "beth").mkdir()
     (folder / "beth" / "labelled_2021may-ubuntu-dns.csv").touch()
-    with pytest.raises(DataFileError, match="DNS logs"):
+    with pytest.raises(DataError, match="DNS logs"):
         load_beth()
 
 

@@ -9,8 +9,11 @@ import ssl
 import subprocess
 import threading
 import zipfile
-from dataclasses import replace
+from contextlib import nullcontext
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from types import SimpleNamespace
 from urllib.parse import urlsplit
 
 import numpy as np
@@ -18,8 +21,6 @@ import pytest
 
 from helpers.data import (
     DataError,
-    DataUnavailableError,
-    DownloadError,
     download,
     fetch_missing,
     load_adbench,
@@ -28,9 +29,10 @@ from helpers.data import (
     load_kitsune,
     transfer,
 )
-from helpers.data.catalogue import CATALOGUE, Link
+from helpers.data.catalogue import CATALOGUE, all_parts
 from helpers.data.download import get_data
 
+ATTEMPTS = 5
 RECORDS = "".join(
     f"0,tcp,http,SF,{row}{',0' * 36},{'smurf' if row % 2 else 'normal'}.\n" for row in range(40)
 ).encode()
@@ -54,6 +56,7 @@ class Handler(BaseHTTPRequestHandler):
     """Answers with the server's `routes`: bytes to send, or a function that misbehaves."""
 
     def do_HEAD(self):
+        self.server.requested.append(self.path)
         self.send_error(405)
 
     def do_GET(self):
@@ -98,14 +101,14 @@ def server(folder, publish, monkeypatch):
     server.url = f"http://127.0.0.1:{server.server_port}"
     threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
 
-    def moved(link):
-        return replace(link, url=f"{server.url}/{link.url.removeprefix('https://')}")
+    def moved(url):
+        return f"{server.url}/{url.removeprefix('https://')}"
 
-    for data_set, parts in CATALOGUE.items():
-        for part, official in parts.items():
-            publish(data_set, part, links=tuple(tuple(map(moved, s)) for s in official.links))
-    monkeypatch.setattr(download, "_failed", {})
-    monkeypatch.setattr(transfer, "FIRST_PAUSE_SECONDS", 0)
+    for part in all_parts():
+        publish(part.data_set, part.name, sources=[list(map(moved, s)) for s in part.sources])
+    monkeypatch.setattr(transfer, "given_up", {})
+    server.pauses = []
+    monkeypatch.setattr(transfer, "time", SimpleNamespace(sleep=server.pauses.append))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.delenv("ANOMALYBOOK_OFFLINE")
     yield server
@@ -118,17 +121,17 @@ def server(folder, publish, monkeypatch):
 def offer_kdd(server, publish):
     """Offer both KDD'99 files from one source for each route given."""
 
-    def offer(*routes, sha256=None):
+    def offer(*routes, sha256=""):
         server.routes |= {f"/{number}": route for number, route in enumerate(routes)}
         for part in CATALOGUE["kdd99"]:
-            links = tuple((Link(f"{server.url}/{n}", sha256),) for n in range(len(routes)))
-            publish("kdd99", part, rows=40, counts={"normal": 20}, links=links)
+            sources = [[f"{server.url}/{n}#sha256={sha256}"] for n in range(len(routes))]
+            publish("kdd99", part, rows=40, counts={"normal": 20}, sources=sources)
 
     return offer
 
 
-def route_of(link):
-    return link.url.removeprefix(f"http://{urlsplit(link.url).netloc}")
+def route_of(url):
+    return urlsplit(url).path.replace(" ", "%20")
 
 
 def files_under(folder):
@@ -145,6 +148,7 @@ def test_get_announces_the_size_shows_progress_and_does_not_repeat(
     notice, progress = capsys.readouterr().err.split("\n", 1)
     assert "about 3.6 MB" in notice
     assert "KDD'99 10%:" in progress
+    assert server.requested == ["/0", "/0"]
     server.requested.clear()
     assert get_data("kdd99") == paths
     assert server.requested == []
@@ -158,14 +162,14 @@ FAILURES = {
     "empty": (b"", "damaged"),
     "not found": (None, "404"),
     "cut archive": (zipped({"corrected.gz": KDD_FILE})[:-30], "cannot be unpacked"),
-    "other archive": (zipped({"readme.txt": "hello"}), "holds no corrected.gz"),
+    "other archive": (zipped({"readme.txt": "hello"}), "holds no kddcup"),
 }
 
 
 @pytest.mark.parametrize(("route", "cause"), FAILURES.values(), ids=FAILURES)
 def test_a_failed_download_leaves_nothing(offer_kdd, folder, route, cause):
     offer_kdd(route)
-    with pytest.raises(DownloadError, match=cause) as failure:
+    with pytest.raises(DataError, match=cause) as failure:
         get_data("kdd99")
     assert f"corrected.gz in {folder / 'kdd99'}" in str(failure.value)
     assert "\n" not in str(failure.value)
@@ -180,7 +184,7 @@ def test_the_next_source_is_tried_after_each_kind_of_failure(offer_kdd):
 
 def test_a_wrong_checksum_is_refused(offer_kdd, folder):
     offer_kdd(KDD_FILE, sha256="0" * 64)
-    with pytest.raises(DownloadError, match="wrong checksum"):
+    with pytest.raises(DataError, match="wrong checksum"):
         get_data("kdd99")
     assert files_under(folder) == []
 
@@ -191,19 +195,38 @@ def test_a_file_that_the_server_decompressed_is_stored_as_gzip(offer_kdd):
 
 
 @pytest.mark.parametrize("status", [429, 500, 503, 522])
-def test_a_busy_host_is_asked_again_but_not_for_ever(offer_kdd, server, status):
+def test_a_busy_host_is_asked_again_but_not_for_ever(offer_kdd, server, capsys, status):
     def busy(times):
         def route(handler):
             ready = len(server.requested) > times
-            handler.reply(KDD_FILE * ready, {"Retry-After": "0.01"}, 200 if ready else status)
+            handler.reply(KDD_FILE * ready, {}, 200 if ready else status)
 
         return route
 
     offer_kdd(busy(99))
     assert str(status) in fetch_missing(["kdd99"])["kdd99"]
-    assert len(server.requested) == 1 + transfer.RETRIES
+    assert (len(server.requested), server.pauses) == (ATTEMPTS, [0, 2, 4, 8])
+    assert f"Asking again in 8 s, after status {status}." in capsys.readouterr().err
+    transfer.given_up.clear()
     offer_kdd(busy(len(server.requested) + 2))
     assert get_data("kdd99")[0].read_bytes() == KDD_FILE
+
+
+@pytest.mark.parametrize(("asked", "pause"), [(7, 7), (1800, 60)])
+def test_a_host_that_stays_busy_is_left_after_the_pauses_it_names(server, asked, pause):
+    for part in CATALOGUE["adbench"].values():
+        server.routes[route_of(part.sources[0][0])] = lambda handler: handler.reply(
+            b"", {"Retry-After": asked}, 429
+        )
+    assert "429" in fetch_missing(["adbench"])["adbench"]
+    assert (len(server.requested), server.pauses) == (ATTEMPTS, [pause] * (ATTEMPTS - 1))
+
+
+def retrieve_big(server, folder):
+    """Return the bytes of `/big` as a new process gets them."""
+    transfer.given_up.clear()
+    with TemporaryDirectory(dir=folder) as scratch:
+        return transfer.retrieve(f"{server.url}/big", "big", Path(scratch)).read_bytes()
 
 
 class InPieces:
@@ -229,15 +252,13 @@ def test_a_broken_transfer_resumes_in_a_later_run_unless_the_file_changed(
     server, tmp_path, changes
 ):
     old, new = (np.random.default_rng(seed).bytes(200_000) for seed in (0, int(changes)))
-    link, unfinished = Link(f"{server.url}/big"), tmp_path / "unfinished"
     server.routes["/big"] = InPieces(old, pieces=2)
     with pytest.raises(ValueError, match="403"):
-        transfer.retrieve(link, tmp_path / "first", "big", unfinished)
+        retrieve_big(server, tmp_path)
     server.routes["/big"] = route = InPieces(new)
-    transfer.retrieve(link, tmp_path / "second", "big", unfinished)
-    assert (tmp_path / "second").read_bytes() == new
+    assert retrieve_big(server, tmp_path) == new
     assert route.starts[0] == (0 if changes else 2 * 2**16)
-    assert not unfinished.exists()
+    assert files_under(tmp_path) == []
 
 
 def hang_up(handler):
@@ -272,13 +293,14 @@ def short_range(handler):
         (cut_off, whole),
         (lambda handler: handler.reply(BIG[:100], RANGES), whole),
         (lambda handler: handler.reply(BIG[:70_000], RANGES), hang_up, short_range),
+        (lambda handler: handler.reply(BIG[:70_000], RANGES), lambda h: h.send_error(416), whole),
+        (lambda handler: handler.reply(b"", {"Retry-After": "soon"}, 503), whole),
     ],
-    ids=["hangs up", "no ranges", "breaks at once", "short ranges"],
+    ids=["hangs up", "no ranges", "breaks at once", "short ranges", "no such range", "busy"],
 )
 def test_a_passing_fault_is_outlived(server, tmp_path, routes):
     server.routes["/big"] = in_turn(*routes)
-    transfer.retrieve(Link(f"{server.url}/big"), tmp_path / "big", "big", tmp_path / "unfinished")
-    assert (tmp_path / "big").read_bytes() == BIG
+    assert retrieve_big(server, tmp_path) == BIG
 
 
 def test_a_host_that_always_starts_afresh_is_given_up(server, tmp_path):
@@ -286,14 +308,16 @@ def test_a_host_that_always_starts_afresh_is_given_up(server, tmp_path):
         BIG[:70_000], RANGES | {"ETag": f'"{len(server.requested)}"'}
     )
     with pytest.raises(ValueError, match="cut off"):
-        transfer.retrieve(Link(f"{server.url}/big"), tmp_path / "big", "big", tmp_path / "rest")
-    assert len(server.requested) == 2 + transfer.RETRIES
+        retrieve_big(server, tmp_path)
+    assert len(server.requested) == 1 + ATTEMPTS
 
 
-def test_a_host_that_hangs_up_on_being_asked_is_still_tried(offer_kdd, monkeypatch):
-    monkeypatch.setattr(Handler, "do_HEAD", hang_up)
-    offer_kdd(KDD_FILE)
-    assert load_kdd99().status == "official"
+@pytest.mark.parametrize("slow", [stall, lambda handler: handler.server.finished.wait()])
+def test_one_slow_answer_costs_no_file(offer_kdd, monkeypatch, slow):
+    monkeypatch.setattr(transfer, "TIMEOUT", 1.0)
+    offer_kdd(in_turn(slow, lambda handler: handler.reply(KDD_FILE, {})))
+    assert fetch_missing(["kdd99"]) == {}
+    assert load_kdd99("corrected").status == load_kdd99().status == "official"
 
 
 def test_progress_is_shown_without_a_length(offer_kdd, capsys):
@@ -324,36 +348,33 @@ def test_a_certificate_error_is_named(publish, tmp_path):
         secure.socket = context.wrap_socket(secure.socket, server_side=True)
         threading.Thread(target=secure.serve_forever, args=(0.01,), daemon=True).start()
         for part in CATALOGUE["kdd99"]:
-            publish("kdd99", part, links=((Link(f"https://127.0.0.1:{secure.server_port}/"),),))
+            publish("kdd99", part, sources=[[f"https://127.0.0.1:{secure.server_port}/"]])
         assert "certificate could not be verified" in fetch_missing(["kdd99"])["kdd99"]
         secure.shutdown()
 
 
-def test_a_stalled_host_is_waited_for_once(offer_kdd, server, folder, monkeypatch):
-    monkeypatch.setattr(transfer, "STALL_SECONDS", 0.2)
+def test_a_host_that_stays_stalled_is_left(offer_kdd, server, folder, monkeypatch):
+    monkeypatch.setattr(transfer, "TIMEOUT", 0.2)
     offer_kdd(stall, stall)
     failures = fetch_missing(["kdd99", "adbench"])
-    assert ["stopped answering" in reason for reason in failures.values()] == [True, True]
+    assert ["does not answer" in reason for reason in failures.values()] == [True, True]
     assert load_adbench("cardio").status == "simulated"
-    assert server.requested == ["/0"]
+    assert server.requested == ["/0"] * ATTEMPTS
     assert files_under(folder) == []
 
 
 @pytest.mark.parametrize("listens", [False, True], ids=["refuses", "never answers"])
-def test_an_unreachable_host_is_asked_once(publish, folder, monkeypatch, listens):
-    asked, answers = [], transfer.answers
-    monkeypatch.setattr(transfer, "answers", lambda link: asked.append(link) or answers(link))
-    monkeypatch.setattr(transfer, "ANSWER_SECONDS", 0.2)
+def test_an_unreachable_host_is_tried_for_one_file(server, publish, folder, monkeypatch, listens):
+    monkeypatch.setattr(transfer, "TIMEOUT", 0.2)
     with socket.socket() as port:
         port.bind(("127.0.0.1", 0))
         if listens:
             port.listen()
         for part in CATALOGUE["adbench"]:
-            link = Link(f"http://127.0.0.1:{port.getsockname()[1]}/{part}")
-            publish("adbench", part, links=((link,),))
+            publish("adbench", part, sources=[[f"http://127.0.0.1:{port.getsockname()[1]}/{part}"]])
         reason = fetch_missing(["adbench"])["adbench"]
-    assert len(asked) == 1
-    assert "cannot be reached" in reason
+    assert server.pauses == ([0, 2, 4, 8] if listens else [0])
+    assert "does not answer" in reason
     assert f".npz and 37 more in {folder / 'adbench'}" in reason
 
 
@@ -364,7 +385,7 @@ def test_an_interrupted_download_leaves_nothing(offer_kdd, folder, monkeypatch):
     offer_kdd(KDD_FILE)
     monkeypatch.setattr(download, "status_of", interrupt)
     with pytest.raises(KeyboardInterrupt):
-        get_data("kdd99")
+        fetch_missing(["kdd99"])
     assert list(folder.iterdir()) == []
 
 
@@ -384,12 +405,22 @@ def test_beth_comes_from_one_kaggle_archive_behind_a_redirect(server, publish, f
     assert server.requested.count("/store") == 1
 
 
+def test_beths_splits_arrive_together_or_not_at_all(server, publish, folder):
+    for split in CATALOGUE["beth"]:
+        sources = [[f"{server.url}/{split}"]]
+        publish("beth", split, rows=1, counts={"sus": 1, "evil": 0}, sources=sources)
+    server.routes = {"/train": BETH_FILE, "/validation": BETH_FILE}
+    assert load_beth().status == "simulated"
+    assert server.requested == ["/train", "/validation", "/test"]
+    assert list(folder.iterdir()) == []
+
+
 @pytest.mark.parametrize("source", ["UCI's files", "Kaggle", "UCI's archive"])
 def test_one_kitsune_capture(server, publish, folder, capsys, source):
     publish("kitsune", "os_scan", rows=2)
-    singles, (features, labels), (uci, _) = CATALOGUE["kitsune"]["os_scan"].links
-    assert features.url.endswith("kitsune/OS%20Scan%2FOS_Scan_dataset.csv")
-    assert singles[0].url.endswith("00516/os_scan/OS_Scan_dataset.csv.gz")
+    singles, (features, labels), (uci, _) = CATALOGUE["kitsune"]["os_scan"].sources
+    assert route_of(features).endswith("kitsune/OS%20Scan%2FOS_Scan_dataset.csv")
+    assert route_of(singles[0]).endswith("00516/os_scan/OS%20Scan_dataset.csv.gz")
     if source == "UCI's files":
         for link, content in zip(singles, (PACKETS, PACKET_LABELS), strict=True):
             server.routes[route_of(link)] = gzip.compress(content)
@@ -412,12 +443,22 @@ def test_one_kitsune_capture(server, publish, folder, capsys, source):
     assert (data.status, data.labels.tolist()) == ("official", [0, 1])
 
 
+@pytest.mark.parametrize("packets", [3000, 2999])
+def test_a_long_capture_is_accepted_only_whole(server, publish, packets):
+    publish("kitsune", "os_scan", rows=3000, sources=[[f"{server.url}/x", f"{server.url}/y"]])
+    server.routes = {"/x": PACKETS.splitlines(True)[0] * packets, "/y": b"0\n1\n" * 1500}
+    with pytest.raises(DataError, match="damaged") if packets < 3000 else nullcontext():
+        get_data("kitsune", capture="os_scan")
+    status = load_kitsune("os_scan").status
+    assert status == ("official" if packets == 3000 else "simulated")
+
+
 def test_an_npz_file_is_not_taken_for_an_archive_to_unpack(server, publish):
     content = io.BytesIO()
     np.savez(content, X=[[1], [2]], y=[0, 1])
     server.routes["/cardio"] = content.getvalue()
-    links = ((Link(f"{server.url}/cardio"),),)
-    publish("adbench", "cardio", rows=2, counts={"anomalies": 1}, links=links)
+    sources = [[f"{server.url}/cardio"]]
+    publish("adbench", "cardio", rows=2, counts={"anomalies": 1}, sources=sources)
     failure = fetch_missing(["adbench"])["adbench"]
     assert "and 36 more" in failure
     assert load_adbench("cardio").status == "official"
@@ -436,14 +477,14 @@ def test_offline_asks_no_one(offer_kdd, server, monkeypatch):
     offer_kdd(KDD_FILE)
     monkeypatch.setenv("ANOMALYBOOK_OFFLINE", "1")
     assert load_kdd99().status == "simulated"
-    with pytest.raises(DownloadError, match="ANOMALYBOOK_OFFLINE"):
+    with pytest.raises(DataError, match="ANOMALYBOOK_OFFLINE"):
         get_data("kdd99")
     assert server.requested == []
 
 
 def test_requiring_real_data_says_why_the_download_failed(monkeypatch):
     monkeypatch.setenv("ANOMALYBOOK_REQUIRE_REAL", "1")
-    with pytest.raises(DataUnavailableError, match="404"):
+    with pytest.raises(DataError, match="404"):
         load_kdd99()
 
 
@@ -472,8 +513,8 @@ def test_a_folder_that_cannot_be_written_to_is_explained(offer_kdd, tmp_path, mo
 @pytest.mark.parametrize(
     ("name", "capture", "message"),
     [
-        ("kdd", None, "Choose from beth, kdd99"),
-        ("kitsune", "worm", "Choose from active_wiretap"),
+        ("kdd", None, "not one of beth, kdd99"),
+        ("kitsune", "worm", "not one of active_wiretap"),
         ("beth", "mirai", "Only kitsune"),
     ],
 )

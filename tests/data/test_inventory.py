@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 
 from helpers.data import data_folder
 from helpers.data.inventory import list_data, readable_size
@@ -15,7 +16,9 @@ def test_every_state_of_a_file_is_listed(folder, publish):
         np.savez(folder / "adbench" / name, X=[[1], [2]], y=[0, 1])
     publish("adbench", "cardio", rows=2, counts={"anomalies": 1})
 
-    listed = list_data().set_index("name")
+    listed = pd.DataFrame(list_data(), columns=["name", "status", "size", "command"]).set_index(
+        "name"
+    )
     expected = {
         "KDD'99 10%": "simulated",
         "KDD'99 corrected": "unreadable",
@@ -28,13 +31,12 @@ def test_every_state_of_a_file_is_listed(folder, publish):
     }
     assert listed.loc[list(expected), "status"].to_dict() == expected
     assert listed.loc["KDD'99 full", "command"] == "anomalybook data get kdd99-full"
-    assert listed.loc["KDD'99 full", "location"] == str(folder / "kdd99")
     assert (listed["command"] == "").equals(listed["status"] == "official")
 
 
 def test_listing_does_not_create_the_folder(tmp_path, monkeypatch):
     monkeypatch.setenv("ANOMALYBOOK_DATA", str(tmp_path / "absent"))
-    assert set(list_data()["status"]) == {"missing", "official"}
+    assert {status for _, status, *_ in list_data()} == {"missing", "official"}
     assert not data_folder().exists()
 
 

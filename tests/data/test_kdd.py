@@ -2,7 +2,7 @@ import gzip
 
 import pytest
 
-from helpers.data import DataFileError, load_kdd99, load_nsl_kdd
+from helpers.data import DataError, load_kdd99, load_nsl_kdd
 from helpers.data.kdd import KDD_FEATURES, NSL_KDD_COLUMNS
 
 
@@ -78,13 +78,13 @@ def test_difficulty_is_no_feature_however_the_file_was_saved(folder, resave):
         (gzip.compress(RECORDS.encode()[:-30]), "Expected 42 columns"),
         (gzip.compress(RECORDS.replace(",", ";").encode()), "separated by commas"),
         (gzip.compress(record(src_bytes="").encode() + b"\n"), "row 1 has no value for src_bytes"),
-        (gzip.compress(RECORDS.replace("0.25", "inf").encode()), "infinite serror_rate"),
-        (gzip.compress(record(protocol="6").encode() + b"\n"), "protocol '6'"),
+        (gzip.compress(RECORDS.replace("0.25", "inf").encode()), "serror_rate = inf, not a finite"),
+        (gzip.compress(record(protocol="6").encode() + b"\n"), "protocol_type = 6, not tcp"),
         (gzip.compress(record(label="0").encode() + b"\n"), "labels are not names"),
     ],
     ids=["cut gzip", "not gzip", "cut line", "semicolons", "gap", "inf", "encoded", "0/1 labels"],
 )
 def test_a_corrupt_file_is_an_error_and_never_a_stand_in(folder, content, cause):
     save(folder, "kdd99/corrected.gz", content)
-    with pytest.raises(DataFileError, match=f"corrected.gz.*{cause}"):
+    with pytest.raises(DataError, match=f"corrected.gz.*{cause}"):
         load_kdd99("corrected")

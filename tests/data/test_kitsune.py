@@ -3,7 +3,7 @@ import gzip
 import numpy as np
 import pytest
 
-from helpers.data import DataFileError, kitsune, kitsune_captures, load_kitsune
+from helpers.data import DataError, kitsune, kitsune_captures, load_kitsune
 from helpers.data.kitsune import sample_mask
 
 ROWS = 60
@@ -74,7 +74,7 @@ def test_sampling_is_proportional_and_keeps_both_classes(seed):
 @pytest.mark.parametrize("max_rows", [None, 2])
 def test_files_of_different_lengths_are_never_paired(folder, max_rows):
     save(folder, rows=ROWS - 1)
-    with pytest.raises(DataFileError, match=r"59 rows .* 60 labels"):
+    with pytest.raises(DataError, match=r"59 rows .* 60 labels"):
         load_kitsune("os_scan", max_rows)
 
 
@@ -82,13 +82,13 @@ def test_labels_sorted_on_their_own_are_refused(folder):
     _, labels = save(folder, ending=".csv")
     header, *lines = labels.read_text().splitlines()
     labels.write_text("\n".join([header, *sorted(lines)]))
-    with pytest.raises(DataFileError, match="not in increasing order"):
+    with pytest.raises(DataError, match="not in increasing order"):
         load_kitsune("os_scan")
 
 
 def test_features_without_labels_are_an_error(folder):
     save(folder)[1].unlink()
-    with pytest.raises(DataFileError, match="OS_Scan_labels"):
+    with pytest.raises(DataError, match="OS_Scan_labels"):
         load_kitsune("os_scan")
 
 
@@ -112,5 +112,5 @@ def test_a_capture_linked_from_another_disk_is_found(folder, tmp_path):
 def test_a_bad_cell_is_pointed_at(folder, cell, cause):
     features, _ = save(folder, ending=".csv")
     features.write_text(features.read_text().replace("\n0,5,", f"\n{cell},5,"))
-    with pytest.raises(DataFileError, match=cause):
+    with pytest.raises(DataError, match=cause):
         load_kitsune("os_scan")

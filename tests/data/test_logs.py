@@ -2,7 +2,7 @@ import gzip
 
 import pytest
 
-from helpers.data import DataFileError, load_domain_names, load_logs
+from helpers.data import DataError, load_domain_names, load_logs
 from helpers.data.logs import credit
 
 HEADER = "ts|id.orig_h|id.resp_h|id.resp_p|conn_state|orig_bytes|resp_bytes|label|detailed-label\n"
@@ -38,7 +38,7 @@ def test_a_capture_is_known_by_its_folder_and_loses_its_labels(logs):
 
 def test_a_file_of_another_kind_is_named(logs):
     put(logs / "iot23/8-1/conn.log.labeled", "a,b\n1,2\n")
-    with pytest.raises(DataFileError, match=r"conn\.log\.labeled.*no column ts"):
+    with pytest.raises(DataError, match=r"conn\.log\.labeled.*no column ts"):
         load_logs()
 
 

@@ -13,7 +13,7 @@ from helpers.data import (
     load_kitsune,
     load_nsl_kdd,
 )
-from helpers.data.adbench_sets import ADBENCH
+from helpers.data.catalogue import FACTS
 from helpers.data.locate import locate
 
 pytestmark = pytest.mark.usefixtures("real_data")
@@ -47,7 +47,10 @@ def test_adbench_files_are_official(name):
     if not locate("adbench", name):
         pytest.skip(f"The data folder lacks {name}.")
     data = load_adbench(name)
-    assert (data.status, data.features.shape[1]) == ("official", ADBENCH[name].columns)
+    assert (data.status, data.features.shape[1]) == (
+        "official",
+        FACTS["adbench"]["parts"][name]["width"],
+    )
 
 
 def test_beth_equals_a_plain_read():

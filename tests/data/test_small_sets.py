@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from helpers.data import UCI_SETS, DataFileError, load_adbench, load_uci
+from helpers.data import UCI_SETS, DataError, load_adbench, load_uci
 
 # Rows, attributes, classes and anomalies, from each set's description at UCI.
 PUBLISHED = {
@@ -54,11 +54,11 @@ def test_adbench_arrays_become_a_table_of_floats(cardio, publish):
 )
 def test_bad_adbench_arrays_are_refused(cardio, arrays, cause):
     np.savez(cardio, **arrays)
-    with pytest.raises(DataFileError, match=cause):
+    with pytest.raises(DataError, match=cause):
         load_adbench("cardio")
 
 
 def test_a_web_page_is_no_adbench_set(cardio):
     cardio.write_text("<html>")
-    with pytest.raises(DataFileError, match=r"not a whole \.npz"):
+    with pytest.raises(DataError, match=r"\.npz archive of ADBench: File is not a zip"):
         load_adbench("cardio")

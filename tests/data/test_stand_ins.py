@@ -1,12 +1,13 @@
 import shutil
 
+import numpy as np
 import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 from sklearn.tree import DecisionTreeClassifier
 
 from helpers.data import (
-    DataUnavailableError,
+    DataError,
     load_adbench,
     load_beth,
     load_kdd99,
@@ -19,13 +20,20 @@ from helpers.data.beth import beth_dataset
 from helpers.data.catalogue import CATALOGUE
 from helpers.data.stand_ins.beth import OFFICIAL_ROWS
 
+
+def write_adbench(folder, name, rows=1500):
+    (folder / "adbench").mkdir(parents=True)
+    file = folder / "adbench" / CATALOGUE["adbench"][name].files[0]
+    np.savez(file, **stand_ins.simulate_adbench(name, rows))
+
+
 # Data set, part, loader, and a writer of the same rows.
 CASES = {
     "kdd99": ("corrected", load_kdd99, stand_ins.write_kdd_stand_in),
     "nsl-kdd": ("test", load_nsl_kdd, stand_ins.write_kdd_stand_in),
     "kitsune": ("os_scan", load_kitsune, stand_ins.write_kitsune_stand_in),
     "kitsune/mirai": ("mirai", load_kitsune, stand_ins.write_kitsune_stand_in),
-    "adbench": ("cardio", load_adbench, stand_ins.write_adbench_stand_in),
+    "adbench": ("cardio", load_adbench, write_adbench),
 }
 
 
@@ -124,10 +132,10 @@ def test_requiring_real_data_refuses_every_stand_in(folder, monkeypatch, on_disk
     for part, load, write in CASES.values():
         if on_disk:
             write(folder, part, rows=20)
-        with pytest.raises(DataUnavailableError, match="anomalybook data get"):
+        with pytest.raises(DataError, match="anomalybook data get"):
             load(part)
     if on_disk:
         stand_ins.write_beth_stand_in(folder, rows=(5, 5, 5))
-    with pytest.raises(DataUnavailableError, match="anomalybook data get beth"):
+    with pytest.raises(DataError, match="anomalybook data get beth"):
         load_beth()
     assert load_uci("zoo").status == "official"

@@ -4,50 +4,25 @@ import sys
 from collections.abc import Iterable
 
 from helpers.book import BuildError
+from helpers.book.sources import CHAPTERS
 from helpers.data import fetch_missing
-from helpers.data.catalogue import CATALOGUE, download_command
-from helpers.data.locate import files_in, locate
+from helpers.data.catalogue import CATALOGUE
+from helpers.data.locate import files_in, files_of
 from helpers.data.settings import is_offline
-
-_NEEDED_BY_PREFIX = {
-    "beth_": ("beth",),
-    "fcbct_": ("nsl-kdd",),
-    "ifrscad_rules": ("kitsune",),
-    "ifrscad_rulebook": ("nsl-kdd", "adbench"),
-    "ifrscad_comparison": ("kdd99", "kitsune"),
-    "ifrscad_": ("kdd99",),
-    "real_logs": ("logs",),
-    "head_to_head": ("beth", "kdd99", "nsl-kdd", "adbench", "kitsune"),
-}
-_COLLECTIONS = {"adbench", "logs"}  # Chapters run on the parts at hand, and say which those are.
 
 
 def fetch_data(chapters: Iterable[str], *, require_real: bool) -> None:
     """Download what the chapters need and the data folder lacks, as far as that is possible."""
-    needed = {
-        name
-        for chapter in chapters
-        for prefix, names in _NEEDED_BY_PREFIX.items()
-        for name in names
-        if chapter.startswith(prefix)
-    }
-    has_capture = any(locate("kitsune", capture) for capture in CATALOGUE["kitsune"])
-    if require_real and "kitsune" in needed and not has_capture:
-        raise BuildError(
-            "--require-real forbids stand-ins, and a build never downloads Kitsune. "
-            f"Get its smallest capture with: {download_command('kitsune', 'mirai')}"
-        )
-    missing = fetch_missing(sorted(needed))
-    for name in missing.keys() & _COLLECTIONS:
-        if any(locate(name, part) for part in CATALOGUE[name]):
-            absent = missing.pop(name)
-            if not is_offline():
-                print(f"{absent}\nGoing on with those at hand.", file=sys.stderr)
-    failures = "\n".join(missing.values())
-    if failures and require_real:
-        raise BuildError(f"--require-real forbids stand-ins, and data is missing.\n{failures}")
+    needed = {name for chapter in CHAPTERS.keys() & chapters for name in CHAPTERS[chapter]["data"]}
+    failures = fetch_missing(needed)
+    for name in sorted(needed) if require_real else ():
+        parts = sorted(CATALOGUE[name].values(), key=lambda part: part.rows)
+        if not any(map(files_of, parts)) or (name in failures and not parts[0].collection):
+            advice = failures.get(name, f"Get its smallest part with: {parts[0].command}")
+            raise BuildError(f"--require-real forbids stand-ins, and {name} is missing. {advice}")
     if failures and not is_offline():
-        print(f"{failures}\nGoing on with simulated stand-ins.", file=sys.stderr)
+        going_on = "Going on with the files at hand, or else with simulated stand-ins."
+        print(*failures.values(), going_on, sep="\n", file=sys.stderr)
 
 
 def data_listing() -> list[tuple[str, int, int]]:

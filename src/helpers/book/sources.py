@@ -2,12 +2,14 @@
 
 import re
 import shutil
+import tomllib
 from pathlib import Path
 
 import yaml
 
 from helpers.book import BuildError
 
+CHAPTERS = tomllib.loads(Path(__file__).with_name("chapters.toml").read_text("utf-8"))
 SCORECARD = "scorecard"
 PARTS = ("_config.yml", "_toc.yml", "book", "notebooks")
 _LEFTOVERS = shutil.ignore_patterns(".*", "__pycache__", "notebook-results")

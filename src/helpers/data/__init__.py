@@ -2,9 +2,8 @@
 
 from helpers.data.beth import Beth
 from helpers.data.catalogue import ADBENCH_SETS
-from helpers.data.dataset import Dataset, Source, Status
+from helpers.data.dataset import DataError, Dataset, Source
 from helpers.data.download import fetch_missing
-from helpers.data.errors import DataError, DataFileError, DataUnavailableError, DownloadError
 from helpers.data.loaders import (
     kitsune_captures,
     load_adbench,
@@ -25,12 +24,8 @@ __all__ = [
     "UCI_SETS",
     "Beth",
     "DataError",
-    "DataFileError",
-    "DataUnavailableError",
     "Dataset",
-    "DownloadError",
     "Source",
-    "Status",
     "data_folder",
     "fetch_missing",
     "kitsune_captures",

@@ -1,29 +1,6 @@
-"""The 43 tables of ADBench (Han et al., 2022) that the book uses, in two groups.
+"""ADBench's tables, in two groups: those that the book's detectors were made on, and the rest."""
 
-The book's detectors were developed on one group. The other was never scored while they were made.
-"""
-
-import csv
-from importlib.resources import files
-from typing import NamedTuple
+from helpers.data.catalogue import CATALOGUE
 
 DEVELOPMENT, UNSEEN = "development", "unseen"
-
-
-class AdbenchSet(NamedTuple):
-    """A table's number in ADBench, its group in this book, its counts and its file's checksum."""
-
-    number: int
-    group: str
-    rows: int
-    columns: int
-    anomalies: int
-    sha256: str
-
-
-_LINES = files("helpers.data").joinpath("adbench_sets.csv").read_text("utf-8").splitlines()
-
-ADBENCH = {
-    name: AdbenchSet(int(number), group, int(rows), int(columns), int(anomalies), sha256)
-    for number, name, group, rows, columns, anomalies, sha256 in csv.reader(_LINES[1:])
-}
+ADBENCH = CATALOGUE["adbench"]

@@ -4,33 +4,14 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from helpers.data import reading
-from helpers.data.catalogue import CATALOGUE, download_command
-from helpers.data.dataset import Source, Status, weakest
-from helpers.data.errors import DataFileError
+from helpers.data.catalogue import CATALOGUE, FACTS, Part
+from helpers.data.dataset import DataError, Source, Status, weakest
 
-BETH_COLUMNS = (
-    "timestamp",
-    "processId",
-    "threadId",
-    "parentProcessId",
-    "userId",
-    "mountNamespace",
-    "processName",
-    "hostName",
-    "eventId",
-    "eventName",
-    "stackAddresses",
-    "argsNum",
-    "returnValue",
-    "args",
-    "sus",
-    "evil",
-)
+BETH_COLUMNS: tuple[str, ...] = tuple(FACTS["beth"]["columns"])
 DEFAULT_MOUNT = 4026531840
 
 # Starts the name of every host in a stand-in.
@@ -47,7 +28,6 @@ _FEATURES: dict[str, tuple[str, Callable[[pd.Series], pd.Series]]] = {
     "is_default_mount": ("mountNamespace", lambda ids: ids == DEFAULT_MOUNT),
     "returnValue_mapped": ("returnValue", lambda values: (values > 0) + 2 * (values < 0)),
 }
-BETH_FEATURES = tuple(_FEATURES)
 
 _FILES = "labelled_{training,validation,testing}_data.csv"
 _LABELS = ("sus", "evil")
@@ -91,87 +71,59 @@ class Beth:
 
 def read_beth(path: Path, *, arguments: bool = False) -> pd.DataFrame:
     """Return the events of one file: a split, a host's log, or DataCamp's copy of a split."""
-    wanted = [
-        name for name in BETH_COLUMNS if name in EVENT_COLUMNS or (arguments and name == "args")
-    ]
+    wanted = [n for n in BETH_COLUMNS if n in EVENT_COLUMNS or (arguments and n == "args")]
     with reading.blaming(path, "BETH process events"):
         cells = reading.first_row(path)
-        if "dnsquery" in (cell.lower() for cell in cells):
-            raise ValueError(
-                "it is one of BETH's DNS logs, which have other columns and are not part of the "
-                "benchmark"
-            )
+        if "dnsquery" in map(str.lower, cells):
+            raise ValueError("it is one of BETH's DNS logs, which are not part of the benchmark")
         names = [_SPELLINGS.get(cell.lower(), cell) for cell in cells]
         if not set(names) & set(_NUMBERS):
             raise reading.layout_error(cells, "column names such as processId and userId")
         if repeated := [name for name in EVENT_COLUMNS if names.count(name) > 1]:
             raise ValueError(f"it has more than one column named {repeated[0]}")
-        types = {
-            name: reading.CATEGORY if name in (*_NAMES, "args") else pa.float64()
-            for name in wanted
-            if name in names
-        }
+        text = (*_NAMES, "args")
+        types = {n: reading.CATEGORY if n in text else pa.float64() for n in wanted if n in names}
         events = reading.read_columns(path, names, types, header=True)
         for name in events.columns.intersection(_NUMBERS):
             events[name] = reading.whole_numbers(events[name])
         for name in events.columns.intersection(_NAMES):
             events[name] = reading.sorted_categories(events[name])
-        for name in _LABELS:
-            if name not in events:
-                events[name] = np.nan
-            reading.require_binary(events[name])
-        return events.astype(dict.fromkeys(_LABELS, "Int64"))[
-            [name for name in wanted if name in events]
-        ]
+        for name, labels in events.reindex(columns=_LABELS).items():
+            events[name] = reading.binary(labels, gaps=True)
+        return events.filter(wanted)
 
 
-def available_features(events: pd.DataFrame) -> list[str]:
+def _features_in(events: pd.DataFrame) -> set[str]:
     """Return the features that can be derived for every one of the events."""
-    return [
-        feature
-        for feature, (column, _) in _FEATURES.items()
-        if column in events and not events[column].hasnans
-    ]
+    filled = {name for name in _NUMBERS if name in events and not events[name].hasnans}
+    return {feature for feature, (column, _) in _FEATURES.items() if column in filled}
 
 
-def split_status(events: pd.DataFrame, split: str) -> Status:
+def split_status(part: Part, events: pd.DataFrame) -> Status:
     """Return the status of one split. An official one has every feature and every label."""
     hosts = events["hostName"].dropna().unique() if "hostName" in events else []
-    status = CATALOGUE["beth"][split].status(
-        len(events),
-        {name: int(events[name].sum()) for name in _LABELS if not events[name].hasnans},
-        simulated=any(host.strip().lower().startswith(STAND_IN_MARK) for host in hosts),
-    )
-    lacks_features = len(available_features(events)) < len(_FEATURES)
-    return "excerpt" if status == "official" and lacks_features else status
+    simulated = any(host.lower().startswith(STAND_IN_MARK) for host in hosts)
+    counts = {name: events[name].sum() for name in _LABELS if not events[name].hasnans}
+    status = part.status(len(events), simulated=simulated, **counts)
+    return status if _features_in(events) == set(_FEATURES) else weakest([status, "excerpt"])
 
 
 def beth_dataset(events: Mapping[str, pd.DataFrame]) -> Beth:
     """Return the three splits' events with their shared features and the status they earn."""
-    available = [available_features(split) for split in events.values()]
-    shared = [name for name in _FEATURES if all(name in names for names in available)]
+    shared = set.intersection(*map(_features_in, events.values()))
     if not shared:
-        raise DataFileError(
+        raise DataError(
             "The three BETH files have no feature in common. Each needs columns such as userId "
             "and argsNum, with a value in every row."
         )
+    recipes = [(name, *recipe) for name, recipe in _FEATURES.items() if name in shared]
     features = {
-        split: pd.DataFrame(
-            {name: _FEATURES[name][1](rows[_FEATURES[name][0]]) for name in shared}
-        ).astype("int64")
+        split: pd.DataFrame({name: make(rows[of]) for name, of, make in recipes}).astype("int64")
         for split, rows in events.items()
     }
-    statuses = [split_status(rows, split) for split, rows in events.items()]
-    status = weakest(statuses)
-    digest = reading.fingerprint(
-        *(e.drop(columns="args", errors="ignore") for e in events.values())
-    )
-    rows = sum(map(len, events.values()))
-    return Beth(
-        features["train"],
-        features["validation"],
-        features["test"],
-        dict(events),
-        tuple(name for name in _FEATURES if name not in shared),
-        Source("BETH", status, digest, download_command("beth", "train"), _FILES, rows),
-    )
+    parts, tables = CATALOGUE["beth"], events.values()
+    status = weakest(split_status(parts[split], rows) for split, rows in events.items())
+    digest = reading.fingerprint(*(rows.drop(columns="args", errors="ignore") for rows in tables))
+    source = Source("BETH", status, digest, parts["train"].command, _FILES, sum(map(len, tables)))
+    dropped = tuple(name for name in _FEATURES if name not in shared)
+    return Beth(**features, events=dict(events), dropped_features=dropped, source=source)

@@ -13,6 +13,10 @@ from helpers.arrays import IntArray
 Status = Literal["official", "excerpt", "simulated"]
 
 
+class DataError(ValueError):
+    """Some data could not be had or read. The message is fit to show to a user as it is."""
+
+
 def weakest(statuses: Iterable[Status]) -> Status:
     """Return the least real of some statuses, which is that of anything made from them all."""
     return min(statuses, key=("simulated", "excerpt", "official").index)
@@ -47,6 +51,15 @@ class Source:
 
     def __str__(self) -> str:
         return f"{self.file or self.name} ({self.rows:,} rows)" if self.rows else self.name
+
+    def sampled(self, rows: int, total: int, unit: str = "rows") -> Self:
+        """Return the source of `rows` out of these `total`. Fewer than all are an excerpt."""
+        if rows == total:
+            return self
+        name = f"{self.name} ({rows:,} of {total:,} {unit})"
+        status = weakest([self.status, "excerpt"])
+        command = "" if self.status == "official" else self.command  # The whole file is at hand.
+        return replace(self, name=name, status=status, command=command, rows=rows)
 
 
 @dataclass(frozen=True)
@@ -109,12 +122,6 @@ class Dataset:
         if not rows or rows >= total:
             return self
         chosen = np.sort(np.random.default_rng(random_state).choice(total, rows, replace=False))
-        source = replace(
-            self.source,
-            name=f"{self.source.name} ({rows:,} of {total:,} rows)",
-            status=weakest([self.status, "excerpt"]),
-            fingerprint=f"{self.source.fingerprint}-{rows}-{random_state}",
-            command="" if self.status == "official" else self.source.command,
-            rows=rows,
-        )
+        fingerprint = f"{self.source.fingerprint}-{rows}-{random_state}"
+        source = replace(self.source.sampled(rows, total), fingerprint=fingerprint)
         return replace(self.take(chosen), source=source)

@@ -1,77 +1,64 @@
 """Say what the data folder holds."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-import pandas as pd
-
 from helpers.data import adbench, beth, kdd, kitsune, logs
-from helpers.data.catalogue import CATALOGUE, download_command
-from helpers.data.dataset import Status
-from helpers.data.errors import DataFileError
-from helpers.data.locate import locate
-from helpers.data.reading import blaming
-from helpers.data.settings import data_folder
+from helpers.data.catalogue import Part, all_parts
+from helpers.data.dataset import DataError, Status
+from helpers.data.locate import files_of
 from helpers.data.uci import UCI_SETS
 
-_UNITS = (("GB", 10**9), ("MB", 10**6), ("kB", 10**3))
+# Each reads a part's files to their end.
+_STATUS: dict[str, Callable[..., Status]] = {
+    "beth": lambda part, *paths: beth.split_status(part, beth.read_beth(*paths)),
+    "kdd99": lambda *given: kdd.read_kdd(*given).status,
+    "nsl-kdd": lambda *given: kdd.read_kdd(*given).status,
+    "kitsune": kitsune.capture_status,
+    "adbench": lambda *given: adbench.read_adbench(*given).status,
+    "logs": lambda *given: logs.read_log(*given).status,
+}
 
 
-def status_of(data_set: str, part: str, paths: Sequence[Path]) -> Status:
-    """Read a part's files to their end and return their status, or raise `DataFileError`."""
-    if data_set == "beth":
-        return beth.split_status(beth.read_beth(paths[0]), part)
-    if data_set == "kitsune":
-        return kitsune.read_kitsune(paths[0], paths[1], part, max_rows=1000, random_state=0).status
-    if data_set == "adbench":
-        return adbench.read_adbench(paths[0], part).status
-    if data_set == "logs":
-        return logs.read_log(paths, part).status
-    if _has_pinned_checksum(data_set, part, paths[0]):
-        return "official"
-    return kdd.kdd_dataset(kdd.read_kdd(paths[0]), data_set, part).status
-
-
-def _has_pinned_checksum(data_set: str, part: str, path: Path) -> bool:
-    """Recognise a publisher's exact bytes, which spares parsing millions of rows."""
-    pins = {link.sha256 for links in CATALOGUE[data_set][part].links for link in links}
-    with blaming(path, "a data file"), path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest() in pins
-
-
-def _listed_status(data_set: str, part: str, paths: Sequence[Path]) -> str:
-    if len(paths) < len(CATALOGUE[data_set][part].files):
+def status_of(part: Part, paths: Sequence[Path], *, quickly: bool = False) -> str:
+    """Return the status of a part's files, or "missing", "incomplete" or "unreadable"."""
+    if len(paths) < len(part.files):
         return "incomplete" if paths else "missing"
     try:
-        if data_set == "kitsune":
-            return kitsune.glance(paths[0], paths[1], part)
-        return status_of(data_set, part, paths)
-    except DataFileError:
+        # A publisher's exact bytes spare parsing millions of rows.
+        pins = {pinned_checksum(url) for urls in part.sources for url in urls} - {""}
+        if pins and pins.issuperset(map(checksum, paths)):
+            return "official"
+        if quickly and part.data_set == "kitsune":
+            return kitsune.glance(part, *paths)
+        return _STATUS[part.data_set](part, *paths)
+    except (DataError, OSError):
         return "unreadable"
 
 
-def list_data() -> pd.DataFrame:
-    """Return one row for each part of each data set. Nothing is downloaded or written.
-
-    The columns are ``name``; ``status`` (a data status, ``missing``, ``incomplete`` or
-    ``unreadable``); ``size`` on disk, as text; ``location``, the folder it is or belongs in; and
-    ``command``, which fetches the official files if they are not there.
-    """
-    rows = []
-    for data_set, parts in CATALOGUE.items():
-        for part, official in parts.items():
-            paths = locate(data_set, part)
-            status = _listed_status(data_set, part, paths)
-            size = readable_size(sum(path.stat().st_size for path in paths)) if paths else ""
-            location = (paths or [data_folder() / data_set / official.files[0]])[0].parent
-            command = "" if status == "official" else download_command(data_set, part)
-            rows.append((official.title, status, size, str(location), command))
-    rows += [(f"UCI {name.capitalize()}", "official", "", "built in", "") for name in UCI_SETS]
-    return pd.DataFrame(rows, columns=["name", "status", "size", "location", "command"])
+def list_data() -> Iterator[tuple[str, str, str, str]]:
+    """Yield each part's title, status and size, and the command that gets its official files."""
+    for part in all_parts():
+        paths = files_of(part)
+        status = status_of(part, paths, quickly=True)
+        size = readable_size(sum(path.stat().st_size for path in paths)) if paths else ""
+        yield part.title, status, size, "" if status == "official" else part.command
+    yield from ((f"UCI {name.capitalize()}", "official", "", "") for name in UCI_SETS)
 
 
-def readable_size(size: int) -> str:
+def checksum(path: Path) -> str:
+    """Return a file's SHA-256."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def pinned_checksum(url: str) -> str:
+    """Return the SHA-256 that one of the catalogue's addresses ends in, if any."""
+    return url.partition("#sha256=")[2]
+
+
+def readable_size(size: float) -> str:
     """Return a number of bytes as text, such as ``"2.1 MB"``."""
-    unit, scale = next((u, s) for u, s in _UNITS if size >= s or u == "kB")
+    unit, scale = ("GB", 1e9) if size >= 1e9 else ("MB", 1e6) if size >= 1e6 else ("kB", 1e3)
     return f"{size / scale:.{1 if size < 10 * scale else 0}f} {unit}"

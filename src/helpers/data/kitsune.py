@@ -6,12 +6,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from numpy.typing import ArrayLike, NDArray
 
+from helpers.arrays import BoolArray, IntArray
 from helpers.data import reading
-from helpers.data.catalogue import CATALOGUE, download_command
-from helpers.data.dataset import Dataset, Source, Status, weakest
-from helpers.data.errors import DataFileError
+from helpers.data.catalogue import Part
+from helpers.data.dataset import Dataset, Source, Status
 
 DECAY_RATES = (5, 3, 1, 0.1, 0.01)
 _ONE_WAY = ("weight", "mean", "variance")
@@ -30,9 +29,7 @@ STAND_IN_MARK = 0.0123456789
 _CHUNK_ROWS = 10_000
 
 
-def sample_mask(
-    labels: NDArray[np.int64], max_rows: int | None, random_state: int
-) -> NDArray[np.bool_]:
+def sample_mask(labels: IntArray, max_rows: int | None, random_state: int) -> BoolArray:
     """Choose at most `max_rows` packets, each class in proportion and none left out."""
     if max_rows is None or len(labels) <= max_rows:
         return np.ones(len(labels), dtype=bool)
@@ -57,11 +54,8 @@ def read_labels(path: Path) -> pd.Series:
         names = ["packet", "label"][-len(cells) :]
         table = reading.read_columns(path, names, dict.fromkeys(names, pa.float64()), header=header)
         reading.require_filled(table)
-        reading.require_binary(table["label"])
-        packets = pd.RangeIndex(1, len(table) + 1, name="packet")
-        if "packet" in table:
-            packets = _packet_index(table["packet"])
-        return table["label"].astype("int64").set_axis(packets)
+        packets = _packet_index(table.get("packet", pd.Series(table.index + 1, name="packet")))
+        return reading.binary(table["label"]).set_axis(packets)
 
 
 def _packet_index(numbers: pd.Series) -> pd.Index:
@@ -76,25 +70,23 @@ def _first_packet(path: Path) -> list[float]:
     cells = reading.first_row(path)
     if len(cells) not in (len(KITSUNE_FEATURES), len(KITSUNE_FEATURES) + 1):
         raise reading.layout_error(cells, "115 numbers")
-    try:
-        return [float(cell) for cell in cells]
-    except ValueError as error:
-        raise ValueError(f"its first line should hold only numbers ({error})") from error
+    return [float(cell) for cell in cells]
 
 
-def glance(features_path: Path, labels_path: Path, capture: str) -> Status:
+def glance(part: Part, features_path: Path, labels_path: Path) -> Status:
     """Return a capture's status from its labels and first packet, sparing gigabytes of reading."""
     with reading.blaming(features_path, "Kitsune features"):
-        simulated = _is_marked(_first_packet(features_path)[-1])
-    rows = len(read_labels(labels_path))
-    return CATALOGUE["kitsune"][capture].status(rows, {}, simulated=simulated)
+        simulated = _first_packet(features_path)[-1] == STAND_IN_MARK
+    return part.status(len(read_labels(labels_path)), simulated=simulated)
 
 
-def _is_marked(last_column: ArrayLike) -> bool:
-    return bool(np.any(np.asarray(last_column) == STAND_IN_MARK))
+def capture_status(part: Part, features_path: Path, labels_path: Path) -> Status:
+    """Return a capture's status, once a sample of it has shown that its files pair up."""
+    read_kitsune(part, features_path, labels_path, max_rows=1000, random_state=0)
+    return glance(part, features_path, labels_path)
 
 
-def _read_features(path: Path, chosen: NDArray[np.bool_]) -> tuple[pd.DataFrame, int]:
+def _read_features(path: Path, chosen: BoolArray) -> tuple[pd.DataFrame, int]:
     """Return the chosen rows, and how many the file has. The others are never parsed."""
     names = ("packet", *KITSUNE_FEATURES)[-len(_first_packet(path)) :]
     types = dict.fromkeys(names, pa.float64())
@@ -109,7 +101,7 @@ def _read_features(path: Path, chosen: NDArray[np.bool_]) -> tuple[pd.DataFrame,
 
 
 def read_kitsune(
-    features_path: Path, labels_path: Path, capture: str, max_rows: int | None, random_state: int
+    part: Part, features_path: Path, labels_path: Path, max_rows: int | None, random_state: int
 ) -> Dataset:
     """Return a capture from its two files, whose rows pair up in order."""
     labels = read_labels(labels_path)
@@ -117,39 +109,21 @@ def read_kitsune(
     with reading.blaming(features_path, "Kitsune features"):
         features, rows = _read_features(features_path, chosen)
         if rows != len(labels) or len(features) != chosen.sum():
-            raise DataFileError(
-                f"{features_path} has {rows:,} rows but {labels_path} has {len(labels):,} labels, "
-                "so they cannot be paired. One of them is cut short, has empty rows or belongs "
-                "to another copy; replace both with the publisher's."
+            raise ValueError(
+                f"its {rows:,} rows do not pair with the {len(labels):,} labels in "
+                f"{labels_path.name}; one file is cut short, has empty rows or is of another copy"
             )
-        packets = labels.index[chosen]
-        if "packet" in features:
-            packets = _packet_index(features.pop("packet"))
-        features.index = packets
+        numbered = "packet" in features
+        features.index = _packet_index(features.pop("packet")) if numbered else labels.index[chosen]
         reading.require_filled(features)
-    return kitsune_dataset(features, labels[chosen].to_numpy(), capture, rows)
+    return kitsune_dataset(part, features, labels[chosen].to_numpy(), rows)
 
 
-def kitsune_dataset(
-    features: pd.DataFrame, is_attack: NDArray[np.int64], capture: str, capture_rows: int
-) -> Dataset:
-    """Return packets drawn from a capture of `capture_rows`; fewer than all are an excerpt."""
-    official = CATALOGUE["kitsune"][capture]
-    labels = pd.Series(is_attack, index=features.index, name="label")
-    classes = labels.map({0: "normal", 1: capture}).astype("category").rename("class")
-    simulated = _is_marked(features.iloc[:, -1])
-    name, status = official.title, official.status(capture_rows, {}, simulated=simulated)
-    command = download_command("kitsune", capture)
-    if len(features) < capture_rows:
-        command = "" if status == "official" else command  # The whole file is at hand.
-        status = weakest([status, "excerpt"])
-        name += f" ({len(features):,} of {capture_rows:,} packets)"
-    source = Source(
-        name,
-        status,
-        reading.fingerprint(features, labels),
-        command,
-        Path(official.files[0]).name,
-        len(features),
-    )
-    return Dataset(features, labels, classes, source)
+def kitsune_dataset(part: Part, features: pd.DataFrame, attacks: IntArray, total: int) -> Dataset:
+    """Return packets drawn from a capture of `total`; fewer than all are an excerpt."""
+    labels = pd.Series(attacks, index=features.index, name="label")
+    classes = labels.map({0: "normal", 1: part.name}).astype("category").rename("class")
+    status = part.status(total, simulated=(features.iloc[:, -1] == STAND_IN_MARK).any())
+    digest, file = reading.fingerprint(features, labels), Path(part.files[0]).name
+    source = Source(part.title, status, digest, part.command, file, total)
+    return Dataset(features, labels, classes, source.sampled(len(labels), total, "packets"))

@@ -1,22 +1,24 @@
 """The loaders: the data folder's copy, else a download, else a stand-in."""
 
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 from helpers.data import stand_ins
 from helpers.data.adbench import adbench_dataset, read_adbench
 from helpers.data.beth import Beth, beth_dataset, read_beth
-from helpers.data.catalogue import CATALOGUE, download_command, download_name
-from helpers.data.dataset import Dataset, Source
-from helpers.data.download import AUTOMATIC, download
-from helpers.data.errors import DataFileError, DataUnavailableError, DownloadError
+from helpers.data.catalogue import CATALOGUE, Part
+from helpers.data.dataset import DataError, Dataset
+from helpers.data.download import fetch_absent
 from helpers.data.kdd import kdd_dataset, read_kdd
 from helpers.data.kitsune import kitsune_dataset, read_kitsune, sample_mask
-from helpers.data.locate import files_in, locate, plain_name
+from helpers.data.locate import choose, files_in, files_of, locate
 from helpers.data.logs import DOMAIN_NAMES, read_log
 from helpers.data.settings import data_folder, real_data_required
 from helpers.data.uci import UCI_SETS, read_uci
+
+_Loaded = TypeVar("_Loaded", Dataset, Beth)
 
 
 def load_beth(*, arguments: bool = False) -> Beth:
@@ -40,19 +42,13 @@ def load_beth(*, arguments: bool = False) -> Beth:
     DataError
         If a file is unreadable, or real data is required and absent.
     """
-    splits = list(CATALOGUE["beth"])
-    paths = _find("beth", splits)
-    if not paths:
-        _refuse_other_beth_files()
-        return beth_dataset(stand_ins.simulate_beth())
-    beth = beth_dataset(
-        {
-            split: read_beth(path, arguments=arguments)
-            for split, path in zip(splits, paths, strict=True)
-        }
-    )
-    _refuse_stand_in(beth.source, paths)
-    return beth
+    parts = CATALOGUE["beth"]
+
+    def read(*paths: Path) -> Beth:
+        events = (read_beth(path, arguments=arguments) for path in paths)
+        return beth_dataset(dict(zip(parts, events, strict=True)))
+
+    return _load(list(parts.values()), read, _simulate_beth)
 
 
 def load_kdd99(part: str = "10_percent") -> Dataset:
@@ -64,7 +60,7 @@ def load_kdd99(part: str = "10_percent") -> Dataset:
         The 10% training file, the test file, or the whole training file. The last is never
         downloaded unasked. Each has its own status.
     """
-    return _load_kdd("kdd99", part)
+    return _load_kdd(_part("kdd99", part))
 
 
 def load_nsl_kdd(part: str = "train") -> Dataset:
@@ -75,7 +71,7 @@ def load_nsl_kdd(part: str = "train") -> Dataset:
     part : {"train", "test", "test-21"}
         KDDTrain+, KDDTest+, or the harder rows of KDDTest+. Each has its own status.
     """
-    return _load_kdd("nsl-kdd", part)
+    return _load_kdd(_part("nsl-kdd", part))
 
 
 def load_uci(name: str) -> Dataset:
@@ -87,18 +83,17 @@ def load_uci(name: str) -> Dataset:
     >>> iris.features.shape, int(iris.labels.sum()), iris.status
     ((150, 4), 50, 'official')
     """
-    return read_uci(_choose(name, UCI_SETS))
+    return read_uci(choose(name, UCI_SETS))
 
 
 def load_adbench(name: str) -> Dataset:
     """Load one of the benchmark tables in `ADBENCH_SETS`."""
-    name = _choose(name, CATALOGUE["adbench"])
-    paths = _find("adbench", [name])
-    if not paths:
-        return adbench_dataset(stand_ins.simulate_adbench(name), name)
-    data = read_adbench(paths[0], name)
-    _refuse_stand_in(data.source, paths)
-    return data
+    part = _part("adbench", name)
+    return _load(
+        [part],
+        partial(read_adbench, part),
+        lambda: adbench_dataset(part, stand_ins.simulate_adbench(part.name)),
+    )
 
 
 def kitsune_captures() -> tuple[str, ...]:
@@ -121,17 +116,17 @@ def load_kitsune(capture: str, max_rows: int | None = 100_000, random_state: int
     random_state : int
         The sample's seed.
     """
-    capture = _choose(capture, CATALOGUE["kitsune"])
+    part = _part("kitsune", capture)
     if max_rows is not None and max_rows < 2:
         raise ValueError(f"max_rows must be at least 2, or None for every packet, not {max_rows}.")
-    paths = _find("kitsune", [capture])
-    if not paths:
-        features, labels = stand_ins.simulate_kitsune(capture)
+
+    def simulate() -> Dataset:
+        features, labels = stand_ins.simulate_kitsune(part.name)
         chosen = sample_mask(labels, max_rows, random_state)
-        return kitsune_dataset(features[chosen], labels[chosen], capture, len(labels))
-    data = read_kitsune(paths[0], paths[1], capture, max_rows, random_state)
-    _refuse_stand_in(data.source, paths)
-    return data
+        return kitsune_dataset(part, features[chosen], labels[chosen], len(labels))
+
+    read = partial(read_kitsune, part, max_rows=max_rows, random_state=random_state)
+    return _load([part], read, simulate)
 
 
 def load_logs() -> dict[str, Dataset]:
@@ -141,7 +136,7 @@ def load_logs() -> dict[str, Dataset]:
     in RITA's logs, those of the documented beacon. If real data is required, absent logs are left
     out.
     """
-    found = _logs([part for part in CATALOGUE["logs"] if part != DOMAIN_NAMES])
+    found = _logs([part for part in CATALOGUE["logs"].values() if part.name != DOMAIN_NAMES])
     if not found and not real_data_required():
         found = [stand_ins.simulate_log(beacon=beacon) for beacon in (True, False)]
     return {log.source.name: log for log in found}
@@ -152,72 +147,51 @@ def load_domain_names() -> Dataset | None:
 
     Absent names give a stand-in or, if real data is required, None.
     """
-    found = _logs([DOMAIN_NAMES])
+    found = _logs([CATALOGUE["logs"][DOMAIN_NAMES]])
     if not found and not real_data_required():
         return stand_ins.simulate_domain_names()
     return next(iter(found), None)
 
 
-def _logs(parts: Sequence[str]) -> list[Dataset]:
-    with suppress(DownloadError):
-        download("logs", [part for part in parts if not locate("logs", part)])
-    return [read_log(paths, part) for part in parts if (paths := locate("logs", part))]
+def _logs(parts: Sequence[Part]) -> list[Dataset]:
+    fetch_absent(parts)
+    return [read_log(part, *paths) for part in parts if (paths := files_of(part))]
 
 
-def _load_kdd(data_set: str, part: str) -> Dataset:
-    part = _choose(part, CATALOGUE[data_set])
-    paths = _find(data_set, [part])
-    if not paths:
-        return kdd_dataset(stand_ins.simulate_kdd(part), data_set, part)
-    data = kdd_dataset(read_kdd(paths[0]), data_set, part)
-    _refuse_stand_in(data.source, paths)
+def _load_kdd(part: Part) -> Dataset:
+    read = partial(read_kdd, part)
+    return _load([part], read, lambda: kdd_dataset(part, stand_ins.simulate_kdd(part.name)))
+
+
+def _part(data_set: str, name: str) -> Part:
+    return CATALOGUE[data_set][choose(name, CATALOGUE[data_set])]
+
+
+def _load(
+    parts: Sequence[Part], read: Callable[..., _Loaded], simulate: Callable[[], _Loaded]
+) -> _Loaded:
+    """Read all the files of parts that belong together or, if there is none, simulate them."""
+    folder, files = data_folder() / parts[0].data_set, [f for part in parts for f in part.files]
+    by_hand = fetch_absent(parts) or f"Or put {', '.join(files)} in {folder} by hand."
+    advice = f"Run `{parts[0].command}`. {by_hand}"
+    paths = [path for part in parts for path in files_of(part)]
+    if 0 < len(paths) < len(files):
+        held = ", ".join(path.name for path in paths)
+        raise DataError(f"{folder} holds {held}, but {len(files)} files belong together. {advice}")
+    data = read(*paths) if paths else simulate()
+    if data.status == "simulated" and real_data_required():
+        found = "holds only a simulated stand-in" if paths else "lacks it"
+        raise DataError(f"Real data is required, but {folder} {found}. {advice}")
     return data
 
 
-def _choose(name: str, choices: Iterable[str]) -> str:
-    """Return the choice that a name spells, in any case and spacing."""
-    for choice in choices:
-        if plain_name(choice) == plain_name(str(name)):
-            return choice
-    raise ValueError(f"{name!r} is not one of {', '.join(choices)}.")
-
-
-def _find(data_set: str, parts: Sequence[str]) -> list[Path]:
-    """Return all the files of parts that belong together, or none if a stand-in may be used."""
-    folder, command = data_folder() / data_set, download_command(data_set, parts[0])
-    files = [file for part in parts for file in CATALOGUE[data_set][part].files]
-    advice = f"Run `{command}`, or put {', '.join(files)} in {folder} by hand."
-    if download_name(data_set, parts[0]) in AUTOMATIC:
-        try:
-            download(data_set, [part for part in parts if not locate(data_set, part)])
-        except DownloadError as error:
-            advice = f"Run `{command}`. {error}"
-    paths = [path for part in parts for path in locate(data_set, part)]
-    if paths and len(paths) < len(files):
-        raise DataFileError(
-            f"{folder} holds {', '.join(path.name for path in paths)}, but {len(files)} files are "
-            f"needed together. {advice}"
-        )
-    if not paths and real_data_required():
-        raise DataUnavailableError(f"Real data is required, but {folder} lacks it. {advice}")
-    return paths
-
-
-def _refuse_stand_in(source: Source, paths: Sequence[Path]) -> None:
-    if source.status == "simulated" and real_data_required():
-        raise DataUnavailableError(
-            f"Real data is required, but {source.name} in {paths[0].parent} is a simulated "
-            f"stand-in. Run `{source.command}`."
-        )
-
-
-def _refuse_other_beth_files() -> None:
+def _simulate_beth() -> Beth:
     """Do not answer with a stand-in when someone has plainly tried to supply the real thing."""
-    others = [path for path in files_in("beth") if path.suffix.lower() in (".csv", ".zip")]
-    if others:
+    if others := [path for path in files_in("beth") if path.suffix.lower() in (".csv", ".zip")]:
         needed = ", ".join(part.files[0] for part in CATALOGUE["beth"].values())
-        raise DataFileError(
+        raise DataError(
             f"{others[0].parent} holds {others[0].name} but none of the benchmark's splits: "
             f"{needed}. BETH's DNS logs, per-host logs and zip archives are not read as splits. "
             "Unpack or add those three files, or run `anomalybook data get beth`."
         )
+    return beth_dataset(stand_ins.simulate_beth())

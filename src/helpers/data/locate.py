@@ -4,33 +4,31 @@ import re
 from collections.abc import Iterable
 from pathlib import Path, PurePath
 
-from helpers.data.catalogue import CATALOGUE
+from helpers.data.catalogue import CATALOGUE, Part
+from helpers.data.dataset import DataError
 from helpers.data.settings import data_folder
 
-_OTHER_NAMES = {
-    # DataCamp's copy of BETH.
-    "labelledtrainingdata": ("labelledtrain",),
-    "labelledvalidationdata": ("labelledvalidation",),
-    "labelledtestingdata": ("labelledtest",),
-    # The publisher's names for the unpacked KDD'99 files.
-    "kddcupdata10percent": ("kddcupdata10percentcorrected",),
-    "kddcupdata": ("kddcupdatacorrected",),
-}
 
-
-def plain_name(name: str) -> str:
+def _plain(name: str) -> str:
     """Return a name without case, spacing, punctuation or the usual endings of a data file."""
     stem = re.sub(r"(\.csv|\.txt|\.npz)?(\.gz)?$", "", name.lower())
     return re.sub(r"[^a-z0-9]", "", stem)
 
 
-def match(file: str, candidates: Iterable[PurePath]) -> PurePath | None:
-    """Return the candidate that is a copy of the catalogue's `file`, preferring its exact name."""
+def choose(name: str, choices: Iterable[str]) -> str:
+    """Return the choice that a name spells, in any case and spacing."""
+    for choice in choices:
+        if _plain(choice) == _plain(str(name)):
+            return choice
+    raise DataError(f"{name!r} is not one of {', '.join(choices)}.")
+
+
+def match(part: Part, file: str, candidates: Iterable[Path]) -> Path | None:
+    """Return the candidate that is a copy of one of a part's files, preferring its exact name."""
     name = PurePath(file).name
-    wanted = plain_name(name)
-    names = (wanted, *_OTHER_NAMES.get(wanted, ()))
+    names = set(map(_plain, [name, *part.other_names]))
     # Archives made on macOS hold a hidden twin of every file.
-    copies = [p for p in candidates if plain_name(p.name) in names and not p.name.startswith(".")]
+    copies = [p for p in candidates if _plain(p.name) in names and not p.name.startswith(".")]
     return min(copies, key=lambda p: (p.name != name, len(p.parts), p), default=None)
 
 
@@ -42,12 +40,14 @@ def files_in(data_set: str) -> list[Path]:
     return sorted({p for top in (folder, *linked) for p in top.rglob("*") if p.is_file()})
 
 
-def locate(data_set: str, part: str) -> list[Path]:
+def files_of(part: Part) -> list[Path]:
     """Return those of a part's files that are in the data folder, in the catalogue's order."""
-    candidates, files = files_in(data_set), CATALOGUE[data_set][part].files
-    if data_set == "logs":  # Their files have the same names, and only folders tell them apart.
-        candidates = [
-            path for path in candidates if path.parent.match(str(PurePath(files[0]).parent))
-        ]
-    found = (match(file, candidates) for file in files)
-    return [Path(path) for path in found if path is not None]
+    candidates = files_in(part.data_set)
+    if part.by_folder:
+        candidates = [p for p in candidates if p.parent.match(str(PurePath(part.files[0]).parent))]
+    return [path for file in part.files if (path := match(part, file, candidates))]
+
+
+def locate(data_set: str, part: str) -> list[Path]:
+    """Return `files_of` a part that is given by name."""
+    return files_of(CATALOGUE[data_set][part])

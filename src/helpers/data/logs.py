@@ -6,49 +6,42 @@ from pathlib import Path
 import pandas as pd
 
 from helpers.data import reading
-from helpers.data.catalogue import CATALOGUE, download_command
+from helpers.data.catalogue import CATALOGUE, Part
 from helpers.data.dataset import Dataset, Source, Status
 from helpers.data.tables import read_table
 
 DOMAIN_NAMES = "domain_names"
 RITA_BEACON = "73.54.23.243"  # Named in the README beside RITA's files.
 
-CREDITS = {
-    "RITA": "Active Countermeasures; GPL-3.0",
-    "IoT-23": "Garcia, Parmisano and Erquiaga, 2020; CC BY 4.0",
-    "Stratosphere": "Stratosphere Laboratory; GPL-2.0",
-    "Domain names": "Cucchiarelli, Morbidoni, Spalazzi and Baldi, 2021; free for research",
-}
-
 _NEEDED = ["ts", "id.orig_h", "id.resp_h", "id.resp_p", "conn_state", "orig_bytes", "resp_bytes"]
 
 
-def read_log(paths: Sequence[Path], part: str) -> Dataset:
+def read_log(part: Part, *paths: Path) -> Dataset:
     """Return a part's rows without their labels' columns, and the status that its counts earn."""
-    official = CATALOGUE["logs"][part]
-    with reading.blaming(paths[0], official.title):
-        features, classes = _names(paths[0]) if part == DOMAIN_NAMES else _connections(paths, part)
-    labels = (classes != "benign").astype("int64")
-    status = official.status(len(labels), {"malicious": int(labels.sum())}, simulated=False)
-    return log_dataset(features, classes, official.title, status)
+    with reading.blaming(paths[0], part.title):
+        rows, classes = _names(paths[0]) if part.name == DOMAIN_NAMES else _connections(part, paths)
+    status = part.status(len(rows), malicious=(classes != "benign").sum())
+    return log_dataset(rows, classes, part.title, status)
 
 
 def log_dataset(features: pd.DataFrame, classes: pd.Series, title: str, status: Status) -> Dataset:
     """Return a log in which every class but "benign" is malicious."""
     labels = (classes != "benign").astype("int64")
     digest = reading.fingerprint(features, labels)
-    source = Source(title, status, digest, download_command("logs", ""), rows=len(labels))
+    source = Source(
+        title, status, digest, CATALOGUE["logs"][DOMAIN_NAMES].command, rows=len(labels)
+    )
     return Dataset(features, labels, classes.astype("category"), source)
 
 
 def credit(title: str) -> str:
     """Return who published a log, and under which licence."""
-    return next((text for name, text in CREDITS.items() if title.startswith(name)), "simulated")
+    return next((p.credit for p in CATALOGUE["logs"].values() if p.title == title), "simulated")
 
 
-def _connections(paths: Sequence[Path], part: str) -> tuple[pd.DataFrame, pd.Series]:
+def _connections(part: Part, paths: Sequence[Path]) -> tuple[pd.DataFrame, pd.Series]:
     rows = read_table(*paths)
-    labelled = bool(CATALOGUE["logs"][part].counts)
+    labelled = bool(part.counts)
     if missing := [name for name in _NEEDED + ["label"] * labelled if name not in rows]:
         raise ValueError(f"it has no column {missing[0]}")
     if labelled:  # Rows that the publisher left as background count as benign.

@@ -4,19 +4,23 @@ import csv
 import hashlib
 import io
 import re
+import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
+from zipfile import BadZipFile
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
+from numpy.typing import ArrayLike
 
-from helpers.data.errors import DataFileError
+from helpers.data.dataset import DataError
 
 CATEGORY = pa.dictionary(pa.int32(), pa.string())
+_UNREADABLE = (OSError, ValueError, EOFError, csv.Error, pa.ArrowException, BadZipFile, zlib.error)
 
 
 @contextmanager
@@ -24,9 +28,9 @@ def blaming(path: Path, expected: str) -> Iterator[None]:
     """Turn any failure to read `path` into an error that names the file and the cause."""
     try:
         yield
-    except (OSError, ValueError, EOFError, csv.Error, pa.ArrowException) as error:
+    except _UNREADABLE as error:
         cause = "".join(c if c.isprintable() else " " for c in str(error))[:300].rstrip(". ")
-        raise DataFileError(
+        raise DataError(
             f"Cannot read {path} as {expected}: {cause}. Replace the file with the publisher's "
             "copy, or move it out of the data folder."
         ) from error
@@ -60,73 +64,57 @@ def read_columns(
     source: Path | bytes, names: Sequence[str], types: Mapping[str, pa.DataType], *, header: bool
 ) -> pd.DataFrame:
     """Read only the columns in `types`, block by block, from a CSV whose columns are `names`."""
-    with (
-        _naming_columns(names, whole_file=isinstance(source, Path)),
-        pyarrow.csv.open_csv(
-            str(source) if isinstance(source, Path) else pa.BufferReader(source),
-            pyarrow.csv.ReadOptions(
-                column_names=list(names), skip_rows_after_names=int(header), use_threads=False
-            ),
-            pyarrow.csv.ParseOptions(newlines_in_values=True),
-            pyarrow.csv.ConvertOptions(
-                column_types=dict(types),
-                include_columns=list(types),
-                null_values=[""],
-                strings_can_be_null=True,
-            ),
-        ) as reader,
-    ):
-        frame = reader.read_all().to_pandas()
-    # Spreadsheets save an empty row as a line of commas.
-    filled = frame.iloc[:, 0].notna()
-    if not filled.all():
-        filled = frame.notna().any(axis=1)
-    if not filled.any():
-        raise ValueError("it has no rows")
-    return frame if filled.all() else frame[filled].reset_index(drop=True)
-
-
-@contextmanager
-def _naming_columns(names: Sequence[str], *, whole_file: bool) -> Iterator[None]:
-    """Replace the 0-based position in Arrow's complaint about a cell by the column's name."""
+    reading = pyarrow.csv.ReadOptions(
+        column_names=names, skip_rows_after_names=int(header), use_threads=False
+    )
+    parsing = pyarrow.csv.ParseOptions(newlines_in_values=True)
+    converting = pyarrow.csv.ConvertOptions(
+        column_types=types, include_columns=list(types), null_values=[""], strings_can_be_null=True
+    )
+    stream = str(source) if isinstance(source, Path) else pa.BufferReader(source)
     try:
-        yield
+        with pyarrow.csv.open_csv(stream, reading, parsing, converting) as reader:
+            frame = reader.read_all().to_pandas()
     except pa.ArrowInvalid as error:
         named = re.sub(r"^In CSV column #(\d+)", lambda m: f"in {names[int(m[1])]}", str(error))
-        if not whole_file:  # Arrow's row number would count from the start of a chunk.
+        if isinstance(source, bytes):  # Arrow's row number counts from the start of this chunk.
             named = re.sub(r"Row #\d+: ", "", named)
         raise ValueError(named.replace("CSV conversion error to double: ", "")) from error
+    if frame.iloc[:, 0].hasnans:  # Spreadsheets save an empty row as a line of commas.
+        frame = frame.dropna(how="all", ignore_index=True)
+    if frame.empty:
+        raise ValueError("it has no rows")
+    return frame
+
+
+def require(column: pd.Series, right: ArrayLike, expected: str) -> None:
+    """Raise a ValueError that points at the first cell that is not `right`, if there is one."""
+    if not np.all(right):
+        row, index = int(np.argmin(right)), column.index
+        place = f"{index.name} {index[row]}" if index.name else f"row {row + 1}"
+        if pd.isna(value := column.iloc[row]):
+            raise ValueError(f"{place} has no value for {column.name}")
+        raise ValueError(f"{place} has {column.name} = {value}, not {expected}")
 
 
 def require_filled(frame: pd.DataFrame) -> None:
-    """Raise a ValueError that points at the first empty or infinite cell, if there is one."""
-    for name, column in frame.items():
-        if column.hasnans:
-            raise ValueError(f"{_row(column, column.isna().argmax())} has no value for {name}")
-        if column.dtype.kind == "f" and (infinite := np.isinf(column.to_numpy())).any():
-            raise ValueError(f"{_row(column, infinite.argmax())} has an infinite {name}")
+    """Require a value, which if a number is finite, in every cell."""
+    for _, column in frame.items():
+        filled = np.isfinite(column.to_numpy()) if column.dtype.kind == "f" else column.notna()
+        require(column, filled, "a finite number")
 
 
-def _row(column: pd.Series, position: int | np.integer) -> str:
-    index = column.index
-    return f"{index.name} {index[position]}" if index.name else f"row {position + 1}"
-
-
-def require_binary(labels: pd.Series) -> None:
-    """Raise a ValueError that points at the first label other than 0, 1 or empty."""
-    wrong = labels.notna() & ~labels.isin([0, 1])
-    if wrong.any():
-        row = wrong.argmax()
-        raise ValueError(f"row {row + 1} has {labels.name} = {labels.iloc[row]}, not 0 or 1")
+def binary(labels: pd.Series, *, gaps: bool = False) -> pd.Series:
+    """Return labels of 0 and 1 as integers (nullable if gaps are allowed), or else raise."""
+    require(labels, labels.isin([0, 1]) | (labels.isna() & gaps), "0 or 1")
+    return labels.astype("Int64" if gaps else "int64")
 
 
 def whole_numbers(column: pd.Series) -> pd.Series:
     """Return a column as integers (nullable if it has gaps), or raise a ValueError."""
     values = column.to_numpy()
-    wrong = (np.trunc(values) != values) & ~np.isnan(values) | (np.abs(values) >= 2.0**63)
-    if wrong.any():
-        row = wrong.argmax()
-        raise ValueError(f"row {row + 1} has {column.name} = {values[row]}, not a whole number")
+    whole = (np.trunc(values) == values) & (np.abs(values) < 2.0**63)
+    require(column, whole | np.isnan(values), "a whole number")
     return column.astype("Int64" if column.hasnans else "int64")
 
 

@@ -5,11 +5,16 @@ paper. Each carries a mark among its values, which keeps it ``simulated`` wherev
 The writers take a data folder, as ``ANOMALYBOOK_DATA`` names one, and never replace a file.
 """
 
-from helpers.data.stand_ins.adbench import simulate_adbench, write_adbench_stand_in
-from helpers.data.stand_ins.beth import simulate_beth, write_beth_stand_in
-from helpers.data.stand_ins.kdd import simulate_kdd, write_kdd_stand_in
-from helpers.data.stand_ins.kitsune import simulate_kitsune, write_kitsune_stand_in
+from helpers.data.stand_ins.adbench import simulate_adbench
+from helpers.data.stand_ins.beth import simulate_beth
+from helpers.data.stand_ins.kdd import simulate_kdd
+from helpers.data.stand_ins.kitsune import simulate_kitsune
 from helpers.data.stand_ins.logs import simulate_domain_names, simulate_log
+from helpers.data.stand_ins.writing import (
+    write_beth_stand_in,
+    write_kdd_stand_in,
+    write_kitsune_stand_in,
+)
 
 __all__ = [
     "simulate_adbench",
@@ -18,7 +23,6 @@ __all__ = [
     "simulate_kdd",
     "simulate_kitsune",
     "simulate_log",
-    "write_adbench_stand_in",
     "write_beth_stand_in",
     "write_kdd_stand_in",
     "write_kitsune_stand_in",

@@ -1,21 +1,19 @@
 """A stand-in for an ADBench set: a few clusters, with scattered, local and clumped anomalies."""
 
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from helpers.data.adbench import STAND_IN_MARK
-from helpers.data.adbench_sets import ADBENCH
-from helpers.data.stand_ins.writing import new_paths
+from helpers.data.catalogue import FACTS
 
 
 def simulate_adbench(name: str, rows: int = 1500, random_state: int = 0) -> dict[str, NDArray[Any]]:
     """Return the arrays of a stand-in with the named set's columns and share of anomalies."""
-    official = ADBENCH[name]
-    rng, columns = np.random.default_rng([random_state, official.number]), official.columns
-    anomalies = max(1, round(rows * official.anomalies / official.rows))
+    facts = FACTS["adbench"]["parts"][name]
+    rng, columns = np.random.default_rng([random_state, facts["number"]]), facts["width"]
+    anomalies = max(1, round(rows * facts["counts"]["anomalies"] / facts["rows"]))
     y = (rng.permutation(rows) < anomalies).astype("int64")
     kind = y * rng.integers(1, 4, rows)
     # In many dimensions a small change to each column is already conspicuous.
@@ -27,12 +25,3 @@ def simulate_adbench(name: str, rows: int = 1500, random_state: int = 0) -> dict
     hidden = centres[cluster] + spread[:, None] * rng.standard_t(8, (rows, columns))
     mixing = np.eye(columns) + rng.normal(0, 0.5 / np.sqrt(columns), (columns, columns))
     return {"X": hidden @ mixing, "y": y, STAND_IN_MARK: np.array(True)}
-
-
-def write_adbench_stand_in(
-    folder: str | Path, name: str, rows: int = 1500, random_state: int = 0
-) -> Path:
-    """Write a stand-in under ``folder/adbench``, and return its file."""
-    (path,) = new_paths(folder, "adbench", [name])
-    np.savez_compressed(path, allow_pickle=False, **simulate_adbench(name, rows, random_state))
-    return path

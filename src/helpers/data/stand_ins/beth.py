@@ -1,21 +1,16 @@
 """A stand-in for BETH: a limited set of events, much repeated, and one noisy intruder."""
 
-from pathlib import Path
+from math import ceil
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from helpers.data.beth import BETH_COLUMNS, DEFAULT_MOUNT, EVENT_COLUMNS, STAND_IN_MARK
-from helpers.data.catalogue import CATALOGUE
-from helpers.data.stand_ins.writing import new_paths, write_csv
+from helpers.arrays import FloatArray, IntArray
+from helpers.data.beth import DEFAULT_MOUNT, EVENT_COLUMNS, STAND_IN_MARK
+from helpers.data.catalogue import FACTS
 
-# Split -> rows, sus and evil in the published files, whose proportions a stand-in keeps.
-_PUBLISHED = {
-    split: (part.rows, part.counts["sus"], part.counts["evil"])
-    for split, part in CATALOGUE["beth"].items()
-}
-OFFICIAL_ROWS = tuple(rows for rows, _, _ in _PUBLISHED.values())
+_PUBLISHED = FACTS["beth"]["parts"]
+OFFICIAL_ROWS = tuple(facts["rows"] for facts in _PUBLISHED.values())
 
 # The five commonest of BETH's 46 event types, and 41 made-up ones. These are their shares of benign
 # events, such that the intruder's connections bring the totals to the real ones.
@@ -65,16 +60,14 @@ def _threads(rng: np.random.Generator) -> pd.DataFrame:
     )
 
 
-def _benign(
-    codes: NDArray[np.int64], weights: NDArray[np.float64], rows: int, rng: np.random.Generator
-) -> NDArray[np.int64]:
+def _benign(codes: IntArray, weights: FloatArray, rows: int, rng: np.random.Generator) -> IntArray:
     """Draw events from `codes` so that each event type keeps its share."""
     event = np.unravel_index(codes, _GRID)[1]
     chance = weights / np.bincount(event, weights)[event] * _EVENTS["share"].to_numpy()[event]
     return rng.choice(codes, rows, p=chance / chance.sum())
 
 
-def _intrusion(rows: int, rng: np.random.Generator) -> NDArray[np.int64]:
+def _intrusion(rows: int, rng: np.random.Generator) -> IntArray:
     """Draw the intruder's events: mostly one thread's failing connections."""
     is_scan = rng.random(rows) < 0.75
     thread = np.where(is_scan, _INTRUDER_THREADS[-1], rng.choice(_INTRUDER_THREADS, rows)) - 1
@@ -84,7 +77,7 @@ def _intrusion(rows: int, rng: np.random.Generator) -> NDArray[np.int64]:
 
 
 def _events(
-    codes: NDArray[np.int64], threads: pd.DataFrame, split: str, rng: np.random.Generator
+    codes: IntArray, threads: pd.DataFrame, split: str, rng: np.random.Generator
 ) -> pd.DataFrame:
     """Return the columns of a BETH file for coded events, without labels."""
     thread, event, sign = np.unravel_index(codes, _GRID)
@@ -127,8 +120,8 @@ def simulate_beth(
     pool = pool[np.argsort(keys[pool])]
 
     splits = {}
-    for size, (split, (total, sus, evil)) in zip(rows, _PUBLISHED.items(), strict=True):
-        sus, evil = (int(np.ceil(size * count / total)) for count in (sus, evil))
+    for size, (split, facts) in zip(rows, _PUBLISHED.items(), strict=True):
+        sus, evil = (ceil(size * facts["counts"][n] / facts["rows"]) for n in ("sus", "evil"))
         known = pool[:distinct] if split == "train" else pool
         codes = _benign(known, weights[known], size, rng)
         if split == "train":
@@ -147,24 +140,3 @@ def simulate_beth(
         events = events.assign(sus=rank < sus, evil=rank < evil)
         splits[split] = events[list(EVENT_COLUMNS)].astype({"sus": "Int64", "evil": "Int64"})
     return splits
-
-
-def write_beth_stand_in(
-    folder: str | Path,
-    rows: tuple[int, ...] = OFFICIAL_ROWS,
-    distinct: int = 20_000,
-    random_state: int = 0,
-) -> Path:
-    """Write the three files, of 16 columns, under ``folder/beth``, and return that folder.
-
-    The parameters are those of `simulate_beth`, but the default is the official size.
-    """
-    splits = simulate_beth(rows, distinct, random_state)
-    paths = new_paths(folder, "beth", splits)
-    argument = "{'name': 'simulated', 'type': 'int', 'value': 0}"
-    arguments = [f"[{', '.join([argument] * count)}]" for count in range(6)]
-    for path, events in zip(paths, splits.values(), strict=True):
-        args = pd.Categorical.from_codes(events["argsNum"], arguments)
-        table = events.assign(args=args, stackAddresses="[]")[list(BETH_COLUMNS)]
-        write_csv(path, table, ",".join(BETH_COLUMNS), quoted=True)
-    return paths[0].parent

@@ -7,30 +7,9 @@ import pandas as pd
 
 from helpers.data.catalogue import CATALOGUE
 from helpers.data.kdd import KDD99_COLUMNS, STAND_IN_MARK
-from helpers.data.stand_ins.writing import new_paths, write_csv
 
 # What a typical connection of each kind looks like. The last three attacks are never in training.
-_KINDS = pd.DataFrame(
-    [
-        ("normal", "tcp", "http", "SF", 0, 250, 2000, 8, 1.0, 1.0, 0.0, 0.55),
-        ("normal", "tcp", "smtp", "SF", 1, 1100, 330, 2, 0.9, 1.0, 0.0, 0.15),
-        ("normal", "udp", "domain_u", "SF", 0, 45, 90, 60, 0.9, 0.0, 0.0, 0.16),
-        ("normal", "tcp", "ftp_data", "SF", 3, 900, 0, 4, 0.7, 0.7, 0.2, 0.10),
-        ("normal", "tcp", "http", "REJ", 0, 0, 0, 2, 0.9, 0.0, 0.0, 0.04),
-        ("echo_flood", "icmp", "ecr_i", "SF", 0, 1032, 0, 500, 1.0, 0.0, 0.0, 0.30),
-        ("syn_flood", "tcp", "private", "S0", 0, 0, 0, 200, 0.06, 0.0, 0.0, 0.40),
-        ("port_scan", "tcp", "other", "REJ", 0, 0, 0, 30, 0.1, 0.0, 0.0, 0.16),
-        ("password_guess", "tcp", "telnet", "RSTO", 2, 125, 180, 2, 0.9, 0.1, 1.0, 0.07),
-        ("file_theft", "tcp", "ftp_data", "SF", 20, 3000, 0, 2, 0.8, 0.9, 2.0, 0.07),
-        ("mail_flood", "tcp", "smtp", "SF", 1, 2600, 300, 12, 1.0, 1.0, 0.0, 0.10),
-        ("snmp_probe", "udp", "snmp", "SF", 0, 60, 60, 20, 0.9, 0.0, 0.0, 0.08),
-        ("slow_request", "tcp", "http", "RSTR", 300, 40000, 0, 15, 1.0, 0.8, 0.5, 0.07),
-    ],
-    columns=[
-        *("name", "protocol_type", "service", "flag", "duration", "src_bytes", "dst_bytes"),
-        *("count", "same_service", "logged_in", "hot", "share"),
-    ],
-)
+_KINDS = pd.read_csv(Path(__file__).with_name("kdd_kinds.csv"))
 _NEW_ATTACKS = 3
 _RARE_COUNTS = (
     *("land", "wrong_fragment", "urgent", "num_failed_logins", "num_compromised", "root_shell"),
@@ -115,17 +94,3 @@ def simulate_kdd(part: str, rows: int | None = None, random_state: int = 0) -> p
     names = _KINDS["name"].where(is_normal, STAND_IN_MARK + _KINDS["name"])
     table = table.assign(label=names.to_numpy()[np.where(is_attack, attack, normal)])
     return table[list(KDD99_COLUMNS)].reset_index(drop=True)
-
-
-def write_kdd_stand_in(
-    folder: str | Path, part: str, rows: int | None = None, random_state: int = 0
-) -> Path:
-    """Write a stand-in under ``folder/kdd99`` or ``folder/nsl-kdd``, and return its file."""
-    table = simulate_kdd(part, rows, random_state)
-    if part in CATALOGUE["kdd99"]:
-        data_set, table = "kdd99", table.assign(label=table["label"] + ".")
-    else:
-        data_set, table = "nsl-kdd", table.assign(difficulty=21)
-    (path,) = new_paths(folder, data_set, [part])
-    write_csv(path, table)
-    return path

@@ -1,19 +1,16 @@
 """A stand-in for a Kitsune capture: damped statistics of a few hosts, with a late attack."""
 
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from helpers.arrays import FloatArray, IntArray
 from helpers.data.catalogue import CATALOGUE
 from helpers.data.kitsune import DECAY_RATES, KITSUNE_FEATURES, STAND_IN_MARK, STREAMS
-from helpers.data.stand_ins.writing import new_paths, write_csv
 
 _SENDERS = 6  # The last is the attacker.
 
 
-def _smooth(noise: NDArray[np.float64], memory: float) -> NDArray[np.float64]:
+def _smooth(noise: FloatArray, memory: float) -> FloatArray:
     """Return noise of about unit variance in which neighbouring packets are alike."""
     damped = pd.Series(noise).ewm(alpha=1 / memory).mean().to_numpy()
     return damped * np.sqrt(np.minimum(2 * memory - 1, np.arange(1, len(noise) + 1)))
@@ -21,7 +18,7 @@ def _smooth(noise: NDArray[np.float64], memory: float) -> NDArray[np.float64]:
 
 def simulate_kitsune(
     capture: str, rows: int = 2000, random_state: int = 0
-) -> tuple[pd.DataFrame, NDArray[np.int64]]:
+) -> tuple[pd.DataFrame, IntArray]:
     """Return a stand-in's features, indexed by packet number, and its labels."""
     rng = np.random.default_rng([random_state, list(CATALOGUE["kitsune"]).index(capture)])
     time = np.linspace(0, 1, rows)
@@ -63,19 +60,3 @@ def simulate_kitsune(
     first = 0 if capture == "mirai" else 1
     packets = pd.RangeIndex(first, first + rows, name="packet")
     return pd.DataFrame(dict(zip(KITSUNE_FEATURES, columns, strict=True)), index=packets), labels
-
-
-def write_kitsune_stand_in(
-    folder: str | Path, capture: str, rows: int = 2000, random_state: int = 0
-) -> Path:
-    """Write a stand-in under ``folder/kitsune`` in UCI's layout, and return its own folder."""
-    features, labels = simulate_kitsune(capture, rows, random_state)
-    features_path, labels_path = new_paths(folder, "kitsune", [capture])
-    numbered = pd.DataFrame({"packet": features.index.astype(str), "x": labels})
-    if capture == "mirai":
-        write_csv(features_path, features.reset_index())
-        write_csv(labels_path, numbered[["x"]])
-    else:
-        write_csv(features_path, features)
-        write_csv(labels_path, numbered, '"","x"', quoted=True)
-    return features_path.parent
