@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -25,14 +24,6 @@ app.add_typer(data, name="data")
 app.command(cls=DetectCommand)(detect)
 
 
-class Profile(StrEnum):
-    """How much work a build does."""
-
-    quick = "quick"
-    standard = "standard"
-    paper = "paper"
-
-
 @contextmanager
 def _reporting(*expected: type[Exception]) -> Iterator[None]:
     """End the command with the error's message and no traceback."""
@@ -49,8 +40,9 @@ def build(
         list[str] | None, typer.Argument(metavar="[CHAPTER]...", help="Default: all of them.")
     ] = None,
     profile: Annotated[
-        Profile, typer.Option(help="quick tests no claim; paper repeats as often as the papers do.")
-    ] = Profile.standard,
+        Literal["quick", "standard", "paper"],
+        typer.Option(help="quick tests no claim; paper repeats as often as the papers do."),
+    ] = "standard",
     parameter: Annotated[
         list[str] | None,
         typer.Option("--parameter", "-p", metavar="[CHAPTER.]NAME=VALUE", help="Set a parameter."),
@@ -72,17 +64,9 @@ def build(
     from helpers.book.build import Build
     from helpers.book.sources import own_sources
 
-    work = Build(
-        source or own_sources(),
-        out,
-        chapters or (),
-        profile.value,
-        parameter or (),
-        require_real,
-        scheduler,
-    )
+    work = Build(source or own_sources(), out, profile, require_real, scheduler)
     with _reporting(BuildError, OSError):
-        typer.echo(work.run())
+        typer.echo(work.run(chapters or (), parameter or ()))
 
 
 @app.command()

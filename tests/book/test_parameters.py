@@ -5,6 +5,7 @@ import pytest
 
 from helpers.book import BuildError
 from helpers.book.parameters import assign, check_detectors, declared_parameters
+from helpers.book.sources import chapter_names, notebook_path, own_sources
 
 CELL = """
 profile = "standard"
@@ -14,6 +15,10 @@ reading = "attribute"  # one of: attribute, row
 whole = True
 sizes = [10, 20]
 extra = []
+shares = [0.5, 1]
+folds = None  # type: list[int]  Which to run.
+depth = 2  # one of: 2, 4
+part = None  # type: str  The file; one of: 10_percent, full
 """
 
 
@@ -36,6 +41,10 @@ def declared(tmp_path):
         ("reading=row", "row"),
         ("sizes=[5, 41]", [5, 41]),
         ("sizes=5", [5]),
+        ("shares=0.25", [0.25]),
+        ("folds=1,2", [1, 2]),
+        ("depth=4", 4),
+        ("part=10_percent", "10_percent"),
         ("extra=mine:Model,no", ["mine:Model", "no"]),
     ],
 )
@@ -43,6 +52,15 @@ def test_values_get_their_declared_type(declared, option, expected):
     (value,) = assign([option], declared)["a"].values()
     assert value == expected
     assert type(value) is type(expected)
+
+
+@pytest.mark.parametrize("chapter", chapter_names(own_sources()))
+def test_papermill_reads_every_parameter_as_python_does(chapter):
+    path, values = notebook_path(own_sources(), chapter), {}
+    for cell in nbformat.read(path, 4).cells:
+        if "parameters" in cell.metadata.get("tags", ()):
+            exec(cell.source, {}, values)
+    assert {name: p.default for name, p in declared_parameters(path).items()} == values
 
 
 def test_a_chapters_own_value_wins(declared):
@@ -59,11 +77,13 @@ def test_a_chapters_own_value_wins(declared):
         ("b.repeats=2", "unknown parameter"),
         ("c.alpha=0.5", "no chapter 'c'"),
         ("alpha", "NAME=VALUE"),
-        ("alpha=high", "must be a number"),
+        ("alpha=high", "must be a finite number"),
         ("alpha=nan", "finite"),
         ("repeats=2.5", "whole number"),
         ("whole=maybe", "true or false"),
         ("reading=column", "one of attribute, row"),
+        ("depth=3", "one of 2, 4"),
+        ("part=half", "one of 10_percent, full"),
         ("sizes=[1, x]", "whole number"),
         ("sizes=[[1]]", "a list"),
         ("profile=quick", "use --profile"),

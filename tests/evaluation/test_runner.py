@@ -99,7 +99,7 @@ def test_a_readers_own_code_is_never_stale(jobs, monkeypatch):
             sys.modules.pop(name, None)
         tasks = [{"a": np.array([import_module("mine").Mine()])}] * 2
         assert run_experiments(lambda a: abs(a[0]), tasks) == [value, value]
-        assert digest.ValueDigester()(tasks[0]) is None
+        assert digest.CacheKeys().of(tasks[0]) is None
 
 
 def scores_over_seeds(monkeypatch, cache):

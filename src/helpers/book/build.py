@@ -2,47 +2,35 @@
 
 import shutil
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import joblib
+from joblib import delayed
 
-from helpers.book import BuildError
-from helpers.book.execution import ChapterRun
+from helpers.book.execution import ChapterRun, show_progress
 from helpers.book.inputs import data_listing, fetch_data
 from helpers.book.output import BookFolder
-from helpers.book.parameters import assign, check_detectors, declared_parameters, hint
+from helpers.book.parameters import checked_parameters
 from helpers.book.rendering import render
-from helpers.book.run_file import write_run_file
-from helpers.book.sources import SCORECARD, chapter_names, is_shipped, notebook_path, studies_in
-from helpers.evaluation.digest import COMPUTING, file_digests, library_versions, parts_digest
+from helpers.book.sources import (
+    CHAPTERS,
+    SCORECARD,
+    chapter_names,
+    is_shipped,
+    notebook_path,
+    studies_in,
+)
+from helpers.book.summary import terminal_summary, unofficial_sources, write_run_file
+from helpers.evaluation.digest import CacheKeys
 from helpers.evaluation.runner import job_count
 from helpers.evaluation.workers import worker_pool
-from helpers.report.records import Record, read_records, write_claims
-from helpers.report.scorecard import Scorecard
-
-_READS_OTHER_FILES = (SCORECARD, "your_data")  # So their last run proves nothing.
+from helpers.report.records import read_records, write_claims
 
 # Short chapters are mostly imports and plots, which only whole chapters can overlap. Long ones are
 # mostly experiments, which the runner spreads more evenly.
 _MOST_AT_ONCE = {"quick": 4, "standard": 2, "paper": 1}
-# A readings chapter comes well after the comparison whose stored trials it uses again.
-_SLOWEST = (
-    "fcbct_comparison",
-    "ifrscad_comparison",
-    "head_to_head",
-    "ifrscad_rulebook",
-    "fcbct_plus",
-    "beth_models",
-    "fcbct_tuning",
-    "ifrscad_readings",
-    "fcbct_readings",
-    "fcbct_membership",
-    "beth_sensitivity",
-    "real_logs",
-)
 
 
 @dataclass(frozen=True)
@@ -51,117 +39,78 @@ class Build:
 
     sources: Path
     out: Path
-    chapters: Sequence[str] = ()
-    profile: str = "standard"
-    options: Sequence[str] = ()
-    require_real: bool = False
-    scheduler: str | None = None
+    profile: str
+    require_real: bool
+    scheduler: str | None
 
-    def run(self) -> str:
+    def run(self, chapters: Sequence[str], options: Sequence[str]) -> str:
         """Build the book, and return a summary for the terminal.
 
         Nothing runs until every option is checked, and nothing is published until all is done.
         """
-        parameters = self._checked_parameters()
+        notebooks = {n: notebook_path(self.sources, n) for n in chapter_names(self.sources)}
+        given = checked_parameters(notebooks, chapters, options, self.profile)
         with BookFolder(self.out).held() as output:
-            return self._build(output, parameters)
+            work = output.open_work()
+            fetch_data(given, require_real=self.require_real)
+            runs = {name: ChapterRun(source, work) for name, source in notebooks.items()}
+            scorecard = runs.pop(SCORECARD, None)
+            self._execute({runs[name]: given[name] for name in given if name in runs})
 
-    def _build(self, output: BookFolder, parameters: dict[str, dict[str, Any]]) -> str:
-        work = output.open_work()
-        fetch_data(parameters, require_real=self.require_real)
-        runs = {name: ChapterRun(name, work) for name in chapter_names(self.sources)}
-        self._execute([runs[name] for name in parameters if name != SCORECARD], parameters)
+            shown = [run for run in runs.values() if run.summary and self._may_show(run)]
+            results = _gather(shown, work / "results")
+            if scorecard and (SCORECARD in given or scorecard.summary):
+                # It sums up the other chapters, so it follows every change to them.
+                values = given.get(SCORECARD, {"profile": self.profile})
+                self._execute({scorecard: values}, ANOMALYBOOK_RESULTS=str(results))
+                shown.append(scorecard)
+            write_claims(results)
+            write_run_file(results, shown, self.profile)
 
-        scorecard = [runs.pop(SCORECARD)] if SCORECARD in runs else []
-        shown = [run for run in runs.values() if run.summary and self._may_show(run)]
-        results = _gather(shown, work / "results")
-        if scorecard and (SCORECARD in parameters or scorecard[0].summary):
-            # It sums up the other chapters, so it follows every change to them.
-            given = parameters.get(SCORECARD, {"profile": self.profile})
-            self._execute(scorecard, {SCORECARD: given}, ANOMALYBOOK_RESULTS=str(results))
-            shown += scorecard
-        write_claims(results)
-        write_run_file(results, shown, self.profile)
-        records = read_records(results)
-        summary = _summary(work.parent, results, records, kept=set(runs) - set(parameters))
+            show_progress("Rendering the pages")
+            executed = {run.name: run.notebook for run in shown}
+            output.add(render(self.sources, executed, results, work / "stage"), "html")
+            output.add(results, "html/results")
+            output.add(results, "results")
+            return terminal_summary(work.parent, results, kept=runs.keys() - given)
 
-        _progress("Rendering the pages")
-        executed = {run.name: run.notebook for run in shown}
-        html = render(self.sources, executed, results, work / "stage")
-        output.add(html, "html")
-        output.add(results, "html/results")
-        output.add(results, "results")
-        return summary
-
-    def _checked_parameters(self) -> dict[str, dict[str, Any]]:
-        """Return the values to give each selected chapter."""
-        names = chapter_names(self.sources)
-        names = [name for name in names if notebook_path(self.sources, name).exists()]
-        for chapter in self.chapters:
-            if chapter not in names:
-                raise BuildError(f"There is no chapter {chapter!r}.{hint(chapter, names)}")
-        declared = {
-            name: declared_parameters(notebook_path(self.sources, name))
-            for name in names
-            if name in self.chapters or not self.chapters
-        }
-        given = assign(self.options, declared)
-        for values in given.values():
-            if "extra_detectors" in values:
-                check_detectors(values["extra_detectors"])
-        return {
-            chapter: given[chapter] | ({"profile": self.profile} if "profile" in parameters else {})
-            for chapter, parameters in declared.items()
-        }
-
-    def _execute(
-        self, runs: list[ChapterRun], parameters: dict[str, dict[str, Any]], **variables: str
-    ) -> None:
-        environment = {
+    def _execute(self, given: Mapping[ChapterRun, dict[str, Any]], **variables: str) -> None:
+        """Run those chapters whose last run no longer holds."""
+        keys, data, pending = CacheKeys(), data_listing(), {}
+        for run in sorted(given, key=lambda run: [*CHAPTERS, run.name].index(run.name)):
+            inputs = {"notebook": run.source.read_bytes(), "given": given[run], "data": data}
+            key = keys.of(inputs, code=["analysis", "report", *studies_in(run.source)])
+            if key and run.summary.get("key") == key and self._may_keep(run):
+                show_progress(f"{run.name}: unchanged")
+            else:
+                pending[run] = key
+        at_once = max(1, min(job_count(), len(pending), _MOST_AT_ONCE[self.profile]))
+        variables |= {
             "ANOMALYBOOK_CACHE": str(self.out.resolve() / "work" / "cache"),
+            "ANOMALYBOOK_JOBS": str(job_count() // at_once),
             "ANOMALYBOOK_REQUIRE_REAL": "1" if self.require_real else "",
             "ANOMALYBOOK_SCHEDULER": self.scheduler or "",
             "ANOMALYBOOK_TERMINAL": "1" if sys.stderr.isatty() else "",
-        } | variables
-        files, common = file_digests(), (library_versions(), data_listing())
-        pending = []
-        for run in sorted(runs, key=_slowest_first):
-            source = notebook_path(self.sources, run.name)
-            code = parts_digest([*COMPUTING, "analysis", "report", *studies_in(source)], files)
-            key = joblib.hash((source.read_bytes(), parameters[run.name], code, common))
-            own = parameters[run.name].get("extra_detectors") or not is_shipped(source)
-            if not own and self._is_current(run, key):
-                _progress(f"{run.name}: unchanged")
-            else:
-                # The build has fetched what our chapters need; a reader's own fetches for itself.
-                offline = {"ANOMALYBOOK_OFFLINE": "1"} if is_shipped(source) else {}
-                pending.append((run, source, parameters[run.name], key, offline))
-        jobs = job_count()
-        at_once = max(1, min(jobs, len(pending), _MOST_AT_ONCE[self.profile]))
-        environment["ANOMALYBOOK_JOBS"] = str(jobs // at_once)
-        calls = (joblib.delayed(_run)(*call, environment | own) for *call, own in pending)
-        worker_pool(at_once, batch_size=1)(calls)
+        }
+        # The build has fetched what our chapters need; a reader's own fetches for itself.
+        offline = variables | {"ANOMALYBOOK_OFFLINE": "1"}
+        worker_pool(at_once, batch_size=1)(
+            delayed(run.execute)(given[run], key, offline if is_shipped(run.source) else variables)
+            for run, key in pending.items()
+        )
 
-    def _is_current(self, run: ChapterRun, key: str) -> bool:
-        if run.summary.get("key") != key or run.name in _READS_OTHER_FILES:
-            return False
-        own = any(record.imports_readers_code for record in read_records(run.results))
-        return self._may_show(run) and not own
+    def _may_keep(self, run: ChapterRun) -> bool:
+        """Whether a run depends on nothing outside its key. A reader's code can read anything."""
+        return is_shipped(run.source) and not (
+            CHAPTERS.get(run.name, {}).get("reads_other_files")
+            or run.summary["parameters"].get("extra_detectors")
+            or any(record.imports_readers_code for record in read_records(run.results))
+            or not self._may_show(run)
+        )
 
     def _may_show(self, run: ChapterRun) -> bool:
-        statuses = {source["status"] for source in _wanting(read_records(run.results))}
+        statuses = {source["status"] for source in unofficial_sources(run.results)}
         return not (self.require_real and "simulated" in statuses)
-
-
-def _slowest_first(run: ChapterRun) -> int:
-    """So that no core is left idle while a long chapter finishes."""
-    return (*_SLOWEST, run.name).index(run.name)
-
-
-def _run(run: ChapterRun, *arguments: Any) -> None:
-    _progress(f"{run.name}: running")
-    run.execute(*arguments)
-    _progress(f"{run.name}: done in {run.summary['seconds']:.0f} s")
 
 
 def _gather(runs: Sequence[ChapterRun], results: Path) -> Path:
@@ -171,32 +120,3 @@ def _gather(runs: Sequence[ChapterRun], results: Path) -> Path:
     for run in runs:
         shutil.copytree(run.results, results, dirs_exist_ok=True)
     return results
-
-
-def _wanting(records: Sequence[Record]) -> list[dict[str, str]]:
-    """Return the sources that a command could replace with official data."""
-    sources = (source for record in records for source in record.sources.values())
-    return [source for source in sources if source["status"] != "official" and source["command"]]
-
-
-def _summary(out: Path, results: Path, records: Sequence[Record], kept: set[str]) -> str:
-    verdicts = Scorecard(results).counts.sum().loc[lambda counts: counts > 0]
-    lines = [
-        f"The book:    {out / 'html' / 'index.html'}",
-        f"Its results: {out / 'results'}",
-        "Claims:      " + ", ".join(f"{count} {verdict}" for verdict, count in verdicts.items()),
-    ]
-    if earlier := [f"{r.chapter} ({r.profile})" for r in records if r.chapter in kept]:
-        lines.append(f"Kept from earlier builds: {', '.join(earlier)}")
-    # One line for each command, however many samples and parts it would replace.
-    wanting = {
-        source["command"]: f"  {source['name']}: {source['status']}. Get it with: "
-        for source in sorted(_wanting(records), key=lambda source: -len(source["name"]))
-    }
-    advice = sorted(line + command for command, line in wanting.items())
-    return "\n".join(lines + (["Not official data:", *advice] if advice else []))
-
-
-def _progress(message: str) -> None:
-    over_any_bar = f"\r{' ' * 79}\r" if sys.stderr.isatty() else ""
-    print(over_any_bar + message, file=sys.stderr, flush=True)

@@ -1,7 +1,7 @@
-"""Digests of code and values, which tell whether a stored result still holds.
+"""Cache keys, which tell whether a stored experiment or chapter still holds.
 
 Only this package and a few libraries are vouched for. A reader's own code can depend on
-anything, so whatever involves it has no digest and is never stored.
+anything, so whatever involves it has no key and is never stored.
 """
 
 import hashlib
@@ -9,7 +9,7 @@ import pickle
 import sys
 import sysconfig
 import types
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
@@ -19,7 +19,7 @@ import pandas as pd
 from joblib.hashing import NumpyHasher
 
 PACKAGE = Path(__file__).parents[1]
-COMPUTING = (
+_COMPUTING = (
     "arrays.py",
     "compiled.py",
     "data",
@@ -31,6 +31,7 @@ COMPUTING = (
 )
 """The parts of the package on which any experiment may depend."""
 
+_SOURCES = {".py", ".csv", ".yml", ".toml", ".jinja"}
 _LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "numba", "torch")
 _OPTIONAL = ("pyod", "wittgenstein")
 _VOUCHED_FOR = {"helpers", "numpy", "scipy", "pandas", "pyarrow", "sklearn", "torch"}
@@ -45,11 +46,11 @@ def library_versions() -> dict[str, str]:
 
 def file_digests() -> dict[Path, bytes]:
     """Digest each of the package's files as it now is on disk."""
-    files = (p for p in PACKAGE.rglob("*") if p.suffix in {".py", ".csv", ".yml", ".jinja"})
+    files = (p for p in PACKAGE.rglob("*") if p.suffix in _SOURCES)
     return {p.relative_to(PACKAGE): hashlib.sha256(p.read_bytes()).digest() for p in files}
 
 
-def parts_digest(parts: Iterable[str], files: dict[Path, bytes]) -> str:
+def _parts_digest(parts: Iterable[str], files: dict[Path, bytes]) -> str:
     """Digest those `files` that lie in some parts of the package, such as ``"studies/beth"``."""
     wanted = [Path(part).parts for part in parts]
     digest = hashlib.sha256()
@@ -70,44 +71,53 @@ def imports_readers_code() -> bool:
 _AS_IMPORTED = file_digests()
 
 
-class ValueDigester:
-    """Digest values by their content, and by the code of the classes and functions in them."""
+class CacheKeys:
+    """Make keys from the content of values, and the code of the classes and functions in them."""
 
     def __init__(self) -> None:
         # Many tasks share one large value. Holding it keeps its id from being reused.
-        self._seen: dict[int, tuple[Any, str | None]] = {}
+        self._seen: dict[int, tuple[Any, str, set[str]]] = {}
         self._on_disk = file_digests()
         self._code: dict[frozenset[str], str | None] = {}
 
-    def __call__(self, value: Any) -> str | None:
-        """Return None if `value` holds a reader's code, or ours that was edited since import."""
-        if id(value) not in self._seen:
-            self._seen[id(value)] = value, self._digest(value)
-        return self._seen[id(value)][1]
+    def of(self, inputs: Mapping[str, Any], code: Iterable[str] = ()) -> str | None:
+        """Return the key of a result made from `inputs`, and by further parts of the package.
 
-    def _digest(self, value: Any) -> str | None:
-        if isinstance(value, pd.DataFrame | pd.Series):
-            rows = pd.util.hash_pandas_object(value).to_numpy().tobytes()
-            columns = [(name, repr(dtype)) for name, dtype in pd.DataFrame(value).dtypes.items()]
-            return hashlib.sha256(rows + repr((type(value), columns)).encode()).hexdigest()
-        hasher = _Hasher(self)
+        It is None if they hold a reader's code, or ours that was edited since it was imported.
+        """
         try:
-            content = hasher.hash(value)
+            digests = {name: self.digest(inputs[name]) for name in sorted(inputs)}
         except (pickle.PicklingError, TypeError):
             return None
-        parts = frozenset(hasher.parts)
+        parts = frozenset(code).union(_COMPUTING, *(used for _, used in digests.values()))
         if parts not in self._code:
-            code = parts_digest(parts, self._on_disk)
-            unedited = code == parts_digest(parts, _AS_IMPORTED)
-            self._code[parts] = f"{code} {library_versions()}" if unedited else None
-        return self._code[parts] and f"{content} {self._code[parts]}"
+            on_disk = _parts_digest(parts, self._on_disk)
+            unedited = on_disk == _parts_digest(parts, _AS_IMPORTED)
+            self._code[parts] = f"{on_disk} {library_versions()}" if unedited else None
+        whole = [self._code[parts], *((name, content) for name, (content, _) in digests.items())]
+        return self._code[parts] and hashlib.sha256(repr(whole).encode()).hexdigest()
+
+    def digest(self, value: Any) -> tuple[str, set[str]]:
+        """Return a digest of a value's content, and the parts of the package that it names."""
+        if id(value) not in self._seen:
+            hasher = _Hasher(self)
+            is_table = isinstance(value, pd.DataFrame | pd.Series)
+            content = _table_digest(value) if is_table else hasher.hash(value)
+            self._seen[id(value)] = value, content, hasher.parts
+        return self._seen[id(value)][1:]
+
+
+def _table_digest(table: pd.DataFrame | pd.Series) -> str:
+    rows = pd.util.hash_pandas_object(table).to_numpy().tobytes()
+    columns = [(name, repr(dtype)) for name, dtype in pd.DataFrame(table).dtypes.items()]
+    return hashlib.sha256(rows + repr((type(table), columns)).encode()).hexdigest()
 
 
 class _Hasher(NumpyHasher):
-    def __init__(self, digest: ValueDigester) -> None:
+    def __init__(self, keys: CacheKeys) -> None:
         super().__init__()
-        self._digest = digest
-        self.parts = set(COMPUTING)
+        self._keys = keys
+        self.parts: set[str] = set()
 
     def memoize(self, obj: Any) -> None:
         """Equal values must digest equally whether or not they are one object."""
@@ -116,7 +126,7 @@ class _Hasher(NumpyHasher):
 
     def save(self, obj: Any) -> None:
         if isinstance(obj, pd.DataFrame | pd.Series):
-            obj = self._digest(obj)
+            obj, _ = self._keys.digest(obj)
         elif isinstance(obj, type | types.FunctionType):
             library, *inside = obj.__module__.split(".")
             if library not in _VOUCHED_FOR or "<" in obj.__qualname__:

@@ -1,6 +1,5 @@
 """Run many experiments in parallel, keeping each result on disk."""
 
-import hashlib
 import os
 import pickle
 import warnings
@@ -12,7 +11,7 @@ from joblib import cpu_count, delayed
 from joblib.externals.loky import get_reusable_executor
 from threadpoolctl import threadpool_limits
 
-from helpers.evaluation.digest import ValueDigester
+from helpers.evaluation.digest import CacheKeys
 from helpers.evaluation.progress import with_progress
 from helpers.evaluation.workers import worker_pool
 
@@ -78,14 +77,9 @@ def job_count() -> int:
 
 def _result_paths(function: Callable[..., Any], calls: list[Arguments]) -> list[Path | None]:
     folder = Path(os.environ.get("ANOMALYBOOK_CACHE") or STANDALONE_FOLDER / "cache")
-    digest = ValueDigester()
-
-    def path(call: Arguments) -> Path | None:
-        digests = {name: digest(call[name]) for name in sorted(call)} | {"": digest(function)}
-        key = hashlib.sha256(repr(digests).encode()).hexdigest()
-        return folder / f"{key}.pickle" if all(digests.values()) else None
-
-    return [*map(path, calls)]
+    maker = CacheKeys()
+    keys = (maker.of({"": function, **call}) for call in calls)
+    return [folder / f"{key}.pickle" if key else None for key in keys]
 
 
 def _store(path: Path, result: Any) -> None:
