@@ -200,7 +200,6 @@ def test_dose_is_the_log_density_of_torchs_energies():
     assert model.score_samples(data.unseen) == pytest.approx(
         logsumexp(kernels, axis=1) - np.log(len(training))
     )
-    assert model.reconstruction_error(data.unseen) == pytest.approx(error)
     assert data.score("vae-dose", steps=50, scoring="reconstruction") == pytest.approx(error)
 
 
@@ -209,15 +208,12 @@ def test_training_on_counts_minimises_the_loss_of_the_expanded_rows():
     points, counts = np.array([[0.0], [0.8]]), np.array([70, 30])
     from helpers.detectors.classic.vae_training import train_autoencoder
 
-    network = train_autoencoder(
-        points,
-        counts,
-        hidden_size=8,
-        latent_size=1,
-        n_init=4,
-        steps=500,
-        batch_size=256,
-        learning_rate=0.03,
-        seed=0,
-    )
+    settings = {
+        "hidden_size": 8,
+        "latent_size": 1,
+        "n_init": 4,
+        "steps": 500,
+        "learning_rate": 0.03,
+    }
+    network = train_autoencoder(points, counts, make_detector("vae-dose", **settings))
     assert np.sqrt(network.losses(points)[:, 0]) == pytest.approx([0.24, 0.56], abs=0.02)

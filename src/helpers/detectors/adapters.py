@@ -8,11 +8,9 @@ from numpy.typing import NDArray
 from scipy.special import expit, softmax
 from sklearn.base import BaseEstimator, clone
 from sklearn.utils import ClassifierTags, Tags, get_tags
-from sklearn.utils.validation import check_is_fitted
 
 from helpers.arrays import BoolArray, FloatArray, IntArray
 from helpers.detectors.base import AnomalyClassifier, Detector, OutlierDetector
-from helpers.detectors.core.distinct import distinct_rows
 from helpers.detectors.core.encoding import Encoding
 
 _PROBES = 100
@@ -54,7 +52,8 @@ class OutlierAdapter(Detector):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Fit a copy of the estimator; `y` is ignored."""
-        values = self._read_training(X)
+        frame = self._learn_schema(X)
+        values = self.schema_.values(frame)
         self.encoding_ = Encoding.fit(self.schema_, values, "standard")
         points = self.encoding_.transform(values)
         self.estimator_ = clone(self.estimator, safe=False)
@@ -65,23 +64,22 @@ class OutlierAdapter(Detector):
         )
         return self
 
-    def _answers(self, method: str, X: Any) -> NDArray[Any]:
+    def _in_chunks(self, function: Any, values: FloatArray) -> NDArray[Any]:
         # In one piece, so that a method that looks across rows at least sees them all.
-        distinct = distinct_rows(self._read(X))
-        points = self.encoding_.transform(distinct.rows)
-        return np.ravel(getattr(self.estimator_, method)(points))[distinct.inverse]
+        return np.ravel(function(values))
 
-    def anomaly_score(self, X: Any) -> FloatArray:
-        """Return one score per row; higher is more anomalous."""
-        check_is_fitted(self)
+    def _score_values(self, values: FloatArray) -> FloatArray:
         methods = ("decision_function", "score_samples")[:: 1 if self.rising_ else -1]
         method = next(name for name in methods if hasattr(self.estimator_, name))
-        scores = self._answers(method, X).astype(np.float64)
-        return scores if self.rising_ and method == "decision_function" else -scores
+        scores = getattr(self.estimator_, method)(self.encoding_.transform(values))
+        return np.asarray(scores, float) * (1 if self.rising_ and method == methods[0] else -1)
 
     def is_anomaly(self, X: Any) -> BoolArray:
         """Return the estimator's own flags."""
-        return self._answers("predict", X) == (1 if self.rising_ else -1)
+        flags = self._per_row(
+            lambda rows: self.estimator_.predict(self.encoding_.transform(rows)), X
+        )
+        return flags == (1 if self.rising_ else -1)
 
     def predict(self, X: Any) -> IntArray:
         """Return -1 for each anomaly and 1 for each other row."""

@@ -9,7 +9,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import suppress
 from numbers import Real
-from typing import Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -23,12 +23,13 @@ from helpers.arrays import BoolArray, FloatArray, IntArray
 from helpers.detectors.core.distinct import DistinctRows, distinct_rows
 from helpers.detectors.core.encoding import Encoding, Scaling, most_coordinates
 from helpers.detectors.core.folds import Folds
-from helpers.detectors.core.parameters import Interval
+from helpers.detectors.core.parameters import Interval, estimator
 from helpers.detectors.core.range_check import RangeCheck
 from helpers.detectors.core.range_fitting import fit_range_check
 from helpers.detectors.core.schema import Schema, as_frame
 from helpers.detectors.core.threshold import Threshold, threshold_for_share
 
+ALERT_SHARES = Interval(Real, 0, 0.5, closed="right")
 CHUNK_BYTES = 2**23
 _LEAST_WIDTH = 64  # Most scorers work on more numbers than a narrow row holds.
 _ROWS_FOR_SPAN = 20_000
@@ -78,8 +79,12 @@ class Detector(BaseEstimator, ABC):
     alert_threshold_: Threshold | None = None
 
     @abstractmethod
+    def _score_values(self, values: FloatArray) -> FloatArray:
+        """Return the method's own score for each row of `Schema.values`."""
+
     def anomaly_score(self, X: Any) -> FloatArray:
         """Return one score per row; higher is more anomalous."""
+        return self._per_row(self._lifted_scores, X)
 
     @abstractmethod
     def is_anomaly(self, X: Any) -> BoolArray:
@@ -124,14 +129,9 @@ class Detector(BaseEstimator, ABC):
     def _excess(self, values: FloatArray) -> FloatArray:
         return self.range_check_.excess(values) if self.range_check_ else np.zeros(len(values))
 
-    def _lifted(self, scores: FloatArray, values: FloatArray) -> FloatArray:
-        check = self.range_check_
+    def _lifted_scores(self, values: FloatArray) -> FloatArray:
+        scores, check = self._score_values(values), self.range_check_
         return check.lift(scores, check.excess(values)) if check else scores
-
-    def _read_training(self, X: Any) -> FloatArray:
-        """Learn the schema, and return the rows as `Schema.values`."""
-        frame = self._learn_schema(X)
-        return self.schema_.values(frame)
 
     def _learn_schema(self, X: Any) -> pd.DataFrame:
         """Check the parameters, forget any earlier fit, and return the rows."""
@@ -166,6 +166,7 @@ class OutlierDetector(OutlierMixin, Detector):
     """A detector that learns without labels, from distinct encoded rows and their counts.
 
     A subclass has a `contamination` parameter and implements `_fit_points` and `_score_points`.
+    One that needs the rows' order, or coordinates of its own, overrides `_fit_distinct` instead.
 
     Attributes
     ----------
@@ -177,17 +178,14 @@ class OutlierDetector(OutlierMixin, Detector):
     """
 
     _saved: ClassVar[tuple[str, ...]] = ("encoding_",)
-    _parameter_constraints: ClassVar[dict[str, Any]] = {
-        **Detector._parameter_constraints,
-        "contamination": [Interval(Real, 0, 0.5, closed="right"), None],
-    }
+    _parameter_constraints: ClassVar[dict[str, Any]] = {"contamination": [ALERT_SHARES, None]}
     _scaling: ClassVar[Scaling] = "standard"
     contamination: float | None
     alert_threshold_: Threshold
 
-    @abstractmethod
     def _fit_points(self, points: FloatArray, counts: IntArray) -> None:
         """Fit as if each point were repeated `counts` times."""
+        raise NotImplementedError(f"{type(self).__name__} lacks _fit_points.")
 
     @abstractmethod
     def _score_points(self, points: FloatArray) -> FloatArray:
@@ -260,10 +258,6 @@ class OutlierDetector(OutlierMixin, Detector):
     def _score_values(self, values: FloatArray) -> FloatArray:
         return self._score_points(self.encoding_.transform(values))
 
-    def anomaly_score(self, X: Any) -> FloatArray:
-        """Return one score per row; higher is more anomalous."""
-        return self._per_row(lambda rows: self._lifted(self._score_values(rows), rows), X)
-
     def is_anomaly(self, X: Any) -> BoolArray:
         """Return whether each row scores above the threshold fixed at fit."""
         return self.anomaly_score(X) > self.threshold_
@@ -291,6 +285,15 @@ class OutlierDetector(OutlierMixin, Detector):
         return np.where(self.is_anomaly(X), -1, 1)
 
 
+@estimator
+class GuardedDetector(OutlierDetector):
+    """An outlier detector with the parameters that all of the book's have."""
+
+    contamination: Annotated[float, ALERT_SHARES] | None = 0.01
+    guard: bool = True
+    random_state: Annotated[Any, "random_state"] = 42
+
+
 class AnomalyClassifier(ClassifierMixin, Detector):
     """A detector that learns from labels, one of which, `normal_label`, means normal.
 
@@ -299,10 +302,6 @@ class AnomalyClassifier(ClassifierMixin, Detector):
     """
 
     _saved: ClassVar[tuple[str, ...]] = ("classes_", "normal_label")
-    _parameter_constraints: ClassVar[dict[str, Any]] = {
-        **Detector._parameter_constraints,
-        "normal_label": "no_validation",
-    }
     normal_label: Any
 
     @abstractmethod
@@ -329,11 +328,6 @@ class AnomalyClassifier(ClassifierMixin, Detector):
             )
         return classes.index(self.normal_label)
 
-    def _read_labelled(self, X: Any, y: Any) -> tuple[FloatArray, IntArray]:
-        """Learn the schema and `classes_`, and return the rows' values and class codes."""
-        values = self._read_training(X)
-        return values, self._learn_classes(y, values)
-
     def _learn_classes(self, y: Any, rows: Any) -> IntArray:
         if y is None:
             raise ValueError(
@@ -349,7 +343,8 @@ class AnomalyClassifier(ClassifierMixin, Detector):
 
     def fit(self, X: Any, y: Any) -> Self:
         """Learn the classes `y` of the rows `X`."""
-        values, codes = self._read_labelled(X, y)
+        frame = self._learn_schema(X)
+        values, codes = self.schema_.values(frame), self._learn_classes(y, frame)
         if self.guard:
             self.range_check_, far_out, _ = fit_range_check(self.schema_, values)
             # An attack may well lie far out, and a class needs its rows.
@@ -368,10 +363,6 @@ class AnomalyClassifier(ClassifierMixin, Detector):
         """Return each row's likeliest training class."""
         codes = self.predict_proba(X).argmax(axis=1)
         return self.classes_[codes]
-
-    def anomaly_score(self, X: Any) -> FloatArray:
-        """Return one score per row; higher is more anomalous."""
-        return self._per_row(lambda rows: self._lifted(self._score_values(rows), rows), X)
 
     def is_anomaly(self, X: Any) -> BoolArray:
         """Return whether each row is in a class other than normal, or unlike all training rows."""

@@ -1,6 +1,7 @@
 """Events as one row for each actor or conversation."""
 
 from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -16,6 +17,7 @@ _STEP_VALUES = 256  # With one code for the start of a profile, and one for all 
 _START, _OTHER = 0, 1
 
 
+@dataclass(eq=False, repr=False)
 class Profiles(TransformerMixin, BaseEstimator):
     """Sum up the events that share a key, so that a detector can score behaviour.
 
@@ -74,22 +76,13 @@ class Profiles(TransformerMixin, BaseEstimator):
         "step_bits_",
     )
 
-    def __init__(
-        self,
-        by: str | Sequence[str] = (),
-        *,
-        time: str | None = None,
-        period: float | None = None,
-        categories: Sequence[str] = (),
-        amounts: Sequence[str] = (),
-        steps: str | None = None,
-    ) -> None:
-        self.by = by
-        self.time = time
-        self.period = period
-        self.categories = categories
-        self.amounts = amounts
-        self.steps = steps
+    by: str | Sequence[str] = ()
+    _: KW_ONLY
+    time: str | None = None
+    period: float | None = None
+    categories: Sequence[str] = ()
+    amounts: Sequence[str] = ()
+    steps: str | None = None
 
     def fit(self, X: pd.DataFrame, y: Any = None) -> Self:
         """Learn how common each step is. A profile counts once for a step, however busy it is."""

@@ -1,20 +1,20 @@
 """Score a row by its distance to the nearest of DBSCAN's core points."""
 
-from numbers import Integral, Real
-from typing import Any, ClassVar
+from dataclasses import field
 
 import numpy as np
 from scipy.spatial import KDTree
 from sklearn.neighbors import NearestNeighbors
 
 from helpers.arrays import FloatArray, IntArray
-from helpers.detectors.core.parameters import Interval
+from helpers.detectors.core.parameters import Count, Positive, estimator
 from helpers.detectors.core.sampling import NARROW, QuadraticDetector
 from helpers.detectors.core.threshold import threshold_for_share
 
 _SHARE_NOT_CORE = 0.2
 
 
+@estimator
 class DBSCANDetector(QuadraticDetector):
     """Distance to the nearest core point, in standardised coordinates.
 
@@ -65,32 +65,11 @@ class DBSCANDetector(QuadraticDetector):
     """
 
     _saved = ("core_points_",)
-    _parameter_constraints: ClassVar[dict[str, Any]] = {
-        **QuadraticDetector._parameter_constraints,
-        "eps": [Interval(Real, 0, None, closed="neither"), None],
-        "min_samples": [Interval(Integral, 1, None, closed="left")],
-    }
 
-    def __init__(
-        self,
-        eps: float | None = None,
-        *,
-        min_samples: int = 5,
-        max_samples: int | None = None,
-        max_distinct: int | None = None,
-        contamination: float | None = 0.01,
-        guard: bool = True,
-        random_state: Any = 42,
-    ) -> None:
-        self.eps = eps
-        self.min_samples = min_samples
-        self.max_samples = max_samples
-        self.max_distinct = max_distinct
-        self.contamination = contamination
-        self.guard = guard
-        self.random_state = random_state
+    eps: Positive | None = field(default=None, kw_only=False)
+    min_samples: Count = 5
 
-    def _fit_sample(self, points: FloatArray, counts: IntArray) -> None:
+    def _fit_points(self, points: FloatArray, counts: IntArray) -> None:
         if counts.sum() < self.min_samples:
             raise ValueError(
                 f"DBSCAN has no core points: it needs min_samples={self.min_samples} rows, "

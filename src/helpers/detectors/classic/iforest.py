@@ -1,7 +1,7 @@
 """Score a row by how few random cuts isolate it."""
 
-from numbers import Integral
-from typing import Any, ClassVar
+from dataclasses import field
+from typing import Annotated
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,16 +10,17 @@ from sklearn.tree import ExtraTreeRegressor
 from sklearn.utils import check_random_state
 from sklearn.utils.random import sample_without_replacement
 
-from helpers.arrays import FloatArray, IntArray
-from helpers.detectors.base import OutlierDetector
-from helpers.detectors.core.parameters import Interval
-from helpers.detectors.core.sampling import SamplingDetector
+from helpers.arrays import FloatArray
+from helpers.detectors.base import GuardedDetector
+from helpers.detectors.core.distinct import DistinctRows
+from helpers.detectors.core.parameters import Count, estimator, whole
 from helpers.detectors.core.trees import Tree, as_tree_input
 
 _SEEDS = np.iinfo(np.int32).max
 
 
-class IsolationForestDetector(SamplingDetector):
+@estimator
+class IsolationForestDetector(GuardedDetector):
     """Isolation Forest, with the trees that scikit-learn grows from the same seed.
 
     Each tree's subsample is drawn from all rows, repeats included: weighting distinct rows
@@ -57,29 +58,12 @@ class IsolationForestDetector(SamplingDetector):
     """
 
     _saved = ("trees_",)
-    _parameter_constraints: ClassVar[dict[str, Any]] = {
-        **OutlierDetector._parameter_constraints,
-        "n_estimators": [Interval(Integral, 1, None, closed="left")],
-        "max_samples": [Interval(Integral, 2, None, closed="left")],
-        "random_state": ["random_state"],
-    }
 
-    def __init__(
-        self,
-        n_estimators: int = 100,
-        *,
-        max_samples: int = 256,
-        contamination: float | None = 0.01,
-        guard: bool = True,
-        random_state: Any = 42,
-    ) -> None:
-        self.n_estimators = n_estimators
-        self.max_samples = max_samples
-        self.contamination = contamination
-        self.guard = guard
-        self.random_state = random_state
+    n_estimators: Count = field(default=100, kw_only=False)
+    max_samples: Annotated[int, whole(2)] = 256
 
-    def _fit_rows(self, points: FloatArray, rows: IntArray) -> None:
+    def _fit_distinct(self, distinct: DistinctRows) -> None:
+        points, rows = self._fit_encoding(distinct), distinct.inverse
         # scikit-learn's own forest passes over all rows for each tree: 3 times as slow on BETH.
         size = min(self.max_samples, len(rows))
         trees = []

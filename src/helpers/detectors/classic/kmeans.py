@@ -1,63 +1,14 @@
 """Score a row by its distance to the nearest k-means centre."""
 
-from numbers import Integral
-from typing import Any, ClassVar
+from typing import Annotated, Any
 
-import numpy as np
-from sklearn.cluster import KMeans
-from sklearn.metrics import pairwise_distances_argmin
-
-from helpers.arrays import BoolArray, FloatArray, IntArray
-from helpers.detectors.base import OutlierDetector
-from helpers.detectors.core.distinct import distinct_rows
-from helpers.detectors.core.parameters import Interval, StrOptions
-from helpers.detectors.core.range_fitting import a_few
-from helpers.detectors.core.rowwise import distance_to_nearest
-
-_TOLERANCE = 1e-4  # scikit-learn's default.
+from helpers.arrays import FloatArray, IntArray
+from helpers.detectors.classic.centres import CentreDetector, weighted_kmeans
+from helpers.detectors.core.parameters import Count, StrOptions, estimator
 
 
-def weighted_kmeans(
-    points: FloatArray, counts: IntArray, n_clusters: int, **parameters: Any
-) -> tuple[FloatArray, IntArray]:
-    """Return the centres and labels of scikit-learn's k-means on the repeated points.
-
-    With no more distinct points than clusters, each is its own centre.
-    """
-    distinct = distinct_rows(points)
-    if len(distinct.rows) <= n_clusters:
-        return distinct.rows, distinct.inverse
-    # scikit-learn scales its tolerance by a variance that ignores the weights.
-    mean = counts @ points / counts.sum()
-    variance = counts @ (points - mean) ** 2 / counts.sum()
-    tolerance = _TOLERANCE * variance.mean() / points.var(axis=0).mean()
-    model = KMeans(n_clusters, tol=tolerance, **parameters).fit(points, sample_weight=counts)
-    return model.cluster_centers_, model.labels_.astype(np.int64)
-
-
-def cluster_means(points: FloatArray, counts: IntArray, labels: IntArray) -> FloatArray:
-    """Return the centroid of each cluster of the repeated points."""
-    members = (labels == np.unique(labels)[:, None]) * counts
-    return members @ points / members.sum(axis=1, keepdims=True)
-
-
-def populous(sizes: FloatArray | IntArray) -> BoolArray:
-    """Mark the clusters that count as normal: a few odd rows can win a cluster of their own."""
-    rows = int(sizes.sum())
-    return sizes > min(max(a_few(rows), rows / 50), sizes.mean() / 4)
-
-
-def normal_centres(
-    centres: FloatArray, points: FloatArray, counts: IntArray, guard: bool
-) -> FloatArray:
-    """Return all the centres or, under a guard, those that are nearest to more than a few rows."""
-    if not guard:
-        return centres
-    nearest = pairwise_distances_argmin(points, centres)
-    return centres[populous(np.bincount(nearest, counts, len(centres)))]
-
-
-class KMeansDetector(OutlierDetector):
+@estimator
+class KMeansDetector(CentreDetector):
     """Distance to the nearest k-means centre, in standardised coordinates.
 
     ``guard=False`` gives the BETH study's model.
@@ -95,31 +46,8 @@ class KMeansDetector(OutlierDetector):
     [False, True]
     """
 
-    _saved = ("centres_",)
-    _parameter_constraints: ClassVar[dict[str, Any]] = {
-        **OutlierDetector._parameter_constraints,
-        "n_clusters": [Interval(Integral, 1, None, closed="left")],
-        "init": [StrOptions({"k-means++"}), "array-like"],
-        "n_init": [Interval(Integral, 1, None, closed="left")],
-        "random_state": ["random_state"],
-    }
-
-    def __init__(
-        self,
-        n_clusters: int = 2,
-        *,
-        init: Any = "k-means++",
-        n_init: int = 10,
-        contamination: float | None = 0.01,
-        guard: bool = True,
-        random_state: Any = 42,
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.init = init
-        self.n_init = n_init
-        self.contamination = contamination
-        self.guard = guard
-        self.random_state = random_state
+    init: Annotated[Any, StrOptions({"k-means++"}), "array-like"] = "k-means++"
+    n_init: Count = 10
 
     def _fit_points(self, points: FloatArray, counts: IntArray) -> None:
         centres, _ = weighted_kmeans(
@@ -130,7 +58,4 @@ class KMeansDetector(OutlierDetector):
             n_init=self.n_init if isinstance(self.init, str) else 1,
             random_state=self.random_state,
         )
-        self.centres_ = normal_centres(centres, points, counts, self.guard)
-
-    def _score_points(self, points: FloatArray) -> FloatArray:
-        return distance_to_nearest(points, self.centres_)
+        self._keep_centres(centres, points, counts)

@@ -2,21 +2,22 @@
 
 import warnings
 from collections.abc import Callable
-from numbers import Integral, Real
-from typing import Any, ClassVar
+from dataclasses import field
+from typing import Annotated, Any
 
 import numpy as np
 from scipy.linalg import cholesky, solve_triangular
 from sklearn.exceptions import ConvergenceWarning
 
 from helpers.arrays import FloatArray, IntArray
-from helpers.detectors.base import OutlierDetector, in_chunks
-from helpers.detectors.classic.kmeans import populous, weighted_kmeans
-from helpers.detectors.core.parameters import Interval, StrOptions
+from helpers.detectors.base import GuardedDetector, in_chunks
+from helpers.detectors.classic.centres import populous, weighted_kmeans
+from helpers.detectors.core.parameters import Count, NonNegative, Positive, StrOptions, estimator
 from helpers.detectors.core.rowwise import product
 
 
-class MixtureDetector(OutlierDetector):
+@estimator
+class MixtureDetector(GuardedDetector):
     """Negative log likelihood under a mixture of Gaussians with full covariances.
 
     This is scikit-learn's expectation-maximisation, started from k-means, with each distinct
@@ -62,49 +63,14 @@ class MixtureDetector(OutlierDetector):
     """
 
     _saved = ("weights_", "means_", "precisions_cholesky_")
-    _parameter_constraints: ClassVar[dict[str, Any]] = {
-        **OutlierDetector._parameter_constraints,
-        "n_components": [Interval(Integral, 1, None, closed="left")],
-        "init": [StrOptions({"k-means++"}), "array-like"],
-        "reg_covar": [Interval(Real, 0, None, closed="neither")],
-        "tol": [Interval(Real, 0, None, closed="left")],
-        "max_iter": [Interval(Integral, 1, None, closed="left")],
-        "random_state": ["random_state"],
-    }
-    weights_: FloatArray
-    means_: FloatArray
-    precisions_cholesky_: FloatArray
 
-    def __init__(
-        self,
-        n_components: int = 2,
-        *,
-        init: Any = "k-means++",
-        reg_covar: float = 1e-6,
-        tol: float = 1e-3,
-        max_iter: int = 100,
-        contamination: float | None = 0.01,
-        guard: bool = True,
-        random_state: Any = 42,
-    ) -> None:
-        self.n_components = n_components
-        self.init = init
-        self.reg_covar = reg_covar
-        self.tol = tol
-        self.max_iter = max_iter
-        self.contamination = contamination
-        self.guard = guard
-        self.random_state = random_state
+    n_components: Count = field(default=2, kw_only=False)
+    init: Annotated[Any, StrOptions({"k-means++"}), "array-like"] = "k-means++"
+    reg_covar: Positive = 1e-6
+    tol: NonNegative = 1e-3
+    max_iter: Count = 100
 
     def _fit_points(self, points: FloatArray, counts: IntArray) -> None:
-        self._fit_mixture(points, counts)
-        if self.guard:
-            kept = populous(self.weights_ * counts.sum())
-            self.weights_ = self.weights_[kept] / self.weights_[kept].sum()
-            self.means_ = self.means_[kept]
-            self.precisions_cholesky_ = self.precisions_cholesky_[kept]
-
-    def _fit_mixture(self, points: FloatArray, counts: IntArray) -> None:
         _, labels = weighted_kmeans(
             points,
             counts,
@@ -122,13 +88,16 @@ class MixtureDetector(OutlierDetector):
             self.n_iter_ = iteration
             current = float(np.average(likelihoods, weights=counts))
             if abs(current - previous) < self.tol:
-                return
+                break
             previous = current
-        warnings.warn(
-            f"The mixture did not converge in {self.max_iter} iterations; raise max_iter or tol.",
-            ConvergenceWarning,
-            stacklevel=3,
-        )
+        else:
+            advice = f"did not converge in {self.max_iter} iterations; raise max_iter or tol."
+            warnings.warn(f"The mixture {advice}", ConvergenceWarning, stacklevel=2)
+        if self.guard:
+            kept = populous(self.weights_ * counts.sum())
+            self.weights_: FloatArray = self.weights_[kept] / self.weights_[kept].sum()
+            self.means_: FloatArray = self.means_[kept]
+            self.precisions_cholesky_: FloatArray = self.precisions_cholesky_[kept]
 
     def _maximise(self, points: FloatArray, shares: FloatArray) -> None:
         """Fit each Gaussian to its column of `shares`: the rows of each point that it explains."""

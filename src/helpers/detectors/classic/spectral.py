@@ -1,21 +1,18 @@
 """Score a row by its distance to the nearest centroid of a spectral clustering."""
 
-from numbers import Integral, Real
-from typing import Any, ClassVar
-
 from helpers.arrays import FloatArray, IntArray
-from helpers.detectors.classic.kmeans import cluster_means, normal_centres, weighted_kmeans
+from helpers.detectors.classic.centres import CentreDetector, weighted_kmeans
 from helpers.detectors.classic.spectral_embedding import (
     MAX_RANK,
     RankTooHighError,
     spectral_embedding,
 )
-from helpers.detectors.core.parameters import Interval
-from helpers.detectors.core.rowwise import distance_to_nearest
+from helpers.detectors.core.parameters import Positive, estimator
 from helpers.detectors.core.sampling import QuadraticDetector
 
 
-class SpectralDetector(QuadraticDetector):
+@estimator
+class SpectralDetector(CentreDetector, QuadraticDetector):
     """Distance to the nearest centroid of spectral clusters, in standardised coordinates.
 
     The clusters are those of scikit-learn's ``SpectralClustering`` with an RBF affinity, found
@@ -64,40 +61,16 @@ class SpectralDetector(QuadraticDetector):
     [False, True]
     """
 
-    _saved = ("centres_",)
-    _parameter_constraints: ClassVar[dict[str, Any]] = {
-        **QuadraticDetector._parameter_constraints,
-        "n_clusters": [Interval(Integral, 1, None, closed="left")],
-        "gamma": [Interval(Real, 0, None, closed="neither"), None],
-    }
+    gamma: Positive | None = None
 
-    def __init__(
-        self,
-        n_clusters: int = 2,
-        *,
-        gamma: float | None = None,
-        max_samples: int | None = None,
-        max_distinct: int | None = None,
-        contamination: float | None = 0.01,
-        guard: bool = True,
-        random_state: Any = 42,
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.gamma = gamma
-        self.max_samples = max_samples
-        self.max_distinct = max_distinct
-        self.contamination = contamination
-        self.guard = guard
-        self.random_state = random_state
-
-    def _fit_rows(self, points: FloatArray, rows: IntArray) -> None:
+    def _fit_within(self, points: FloatArray, rows: IntArray, limit: int) -> None:
         try:
-            return super()._fit_rows(points, rows)
+            return super()._fit_within(points, rows, limit)
         except RankTooHighError:
             pass  # Leaving the handler frees the unfinished factor.
-        return self._fit_within(points, rows, MAX_RANK)
+        return super()._fit_within(points, rows, MAX_RANK)
 
-    def _fit_sample(self, points: FloatArray, counts: IntArray) -> None:
+    def _fit_points(self, points: FloatArray, counts: IntArray) -> None:
         self.gamma_ = self.gamma or 1 / points.shape[1]
         embedding = spectral_embedding(
             points, counts, self.n_clusters, self.gamma_, self.random_state
@@ -105,8 +78,4 @@ class SpectralDetector(QuadraticDetector):
         _, labels = weighted_kmeans(
             embedding, counts, self.n_clusters, n_init=10, random_state=self.random_state
         )
-        centres = cluster_means(points, counts, labels)
-        self.centres_ = normal_centres(centres, points, counts, self.guard)
-
-    def _score_points(self, points: FloatArray) -> FloatArray:
-        return distance_to_nearest(points, self.centres_)
+        self._keep_centroids(labels, points, counts)

@@ -1,20 +1,15 @@
 """Score a row by how rare its autoencoder energy was in training."""
 
-from numbers import Integral, Real
-from typing import Any, ClassVar
-
-import numpy as np
-from sklearn.utils import check_random_state
+from typing import Literal
 
 from helpers.arrays import FloatArray, IntArray
-from helpers.detectors.base import OutlierDetector, in_chunks
+from helpers.detectors.base import GuardedDetector, in_chunks
 from helpers.detectors.classic.kde import KernelDensity
-from helpers.detectors.core.parameters import Interval, StrOptions
-
-_COUNT = [Interval(Integral, 1, None, closed="left")]
+from helpers.detectors.core.parameters import Count, Positive, estimator
 
 
-class VAEDoSEDetector(OutlierDetector):
+@estimator
+class VAEDoSEDetector(GuardedDetector):
     """A variational autoencoder with density-of-states (DoSE) scoring.
 
     A row's energy is its squared reconstruction error, from the posterior mean, plus the
@@ -71,66 +66,20 @@ class VAEDoSEDetector(OutlierDetector):
     """
 
     _saved = ("autoencoder_", "density_", "scoring")
-    _parameter_constraints: ClassVar[dict[str, Any]] = {
-        **OutlierDetector._parameter_constraints,
-        "hidden_size": _COUNT,
-        "latent_size": _COUNT,
-        "n_init": _COUNT,
-        "steps": _COUNT,
-        "batch_size": _COUNT,
-        "learning_rate": [Interval(Real, 0, None, closed="neither")],
-        "bandwidth": [Interval(Real, 0, None, closed="neither"), None],
-        "scoring": [StrOptions({"dose", "reconstruction"})],
-        "random_state": ["random_state"],
-    }
 
-    def __init__(
-        self,
-        *,
-        hidden_size: int = 64,
-        latent_size: int = 2,
-        n_init: int = 12,
-        steps: int = 4000,
-        batch_size: int = 256,
-        learning_rate: float = 0.02,
-        bandwidth: float | None = None,
-        scoring: str = "dose",
-        contamination: float | None = 0.01,
-        guard: bool = True,
-        random_state: Any = 42,
-    ) -> None:
-        self.hidden_size = hidden_size
-        self.latent_size = latent_size
-        self.n_init = n_init
-        self.steps = steps
-        self.batch_size = batch_size
-        self.learning_rate = learning_rate
-        self.bandwidth = bandwidth
-        self.scoring = scoring
-        self.contamination = contamination
-        self.guard = guard
-        self.random_state = random_state
-
-    def reconstruction_error(self, X: Any) -> FloatArray:
-        """Return each row's squared error in standardised coordinates: the baseline score."""
-        return self._per_row(
-            lambda rows: self.autoencoder_.losses(self.encoding_.transform(rows))[:, 0], X
-        )
+    hidden_size: Count = 64
+    latent_size: Count = 2
+    n_init: Count = 12
+    steps: Count = 4000
+    batch_size: Count = 256
+    learning_rate: Positive = 0.02
+    bandwidth: Positive | None = None
+    scoring: Literal["dose", "reconstruction"] = "dose"
 
     def _fit_points(self, points: FloatArray, counts: IntArray) -> None:
         from helpers.detectors.classic.vae_training import train_autoencoder  # Loads torch.
 
-        self.autoencoder_ = train_autoencoder(
-            points,
-            counts,
-            hidden_size=self.hidden_size,
-            latent_size=self.latent_size,
-            n_init=self.n_init,
-            steps=self.steps,
-            batch_size=self.batch_size,
-            learning_rate=self.learning_rate,
-            seed=check_random_state(self.random_state).randint(np.iinfo(np.int32).max),
-        )
+        self.autoencoder_ = train_autoencoder(points, counts, self)
         energies = in_chunks(self.autoencoder_.losses, points).sum(axis=1)
         self.density_ = KernelDensity.fit(energies, counts, self.bandwidth)
 

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from sklearn.utils import check_random_state
 from torch import Tensor
 
 # The optimiser's class would load a compiler, which takes half as long as the training.
@@ -16,6 +17,7 @@ from torch.optim.adam import adam
 
 from helpers.arrays import FloatArray, IntArray
 from helpers.detectors.classic.vae import LOG_VARIANCE_LIMIT, Autoencoder
+from helpers.detectors.classic.vae_dose import VAEDoSEDetector
 
 _ROUNDS = ((1.0, 0.15), (0.25, 0.3), (0.0, 0.55))  # The share of the starts, and of the steps.
 _WARMING, _COOLING = 0.05, 0.4  # The shares of a round in which the rate rises and falls.
@@ -26,33 +28,23 @@ _ADAM |= {"amsgrad": False, "maximize": False, "fused": True}
 _Batch = tuple[Tensor, Tensor, Tensor]
 
 
-def train_autoencoder(
-    points: FloatArray,
-    counts: IntArray,
-    *,
-    hidden_size: int,
-    latent_size: int,
-    n_init: int,
-    steps: int,
-    batch_size: int,
-    learning_rate: float,
-    seed: int,
-) -> Autoencoder:
-    """Minimise the mean loss of the repeated points with Adam, from `n_init` starts."""
+def train_autoencoder(points: FloatArray, counts: IntArray, model: VAEDoSEDetector) -> Autoencoder:
+    """Minimise the mean loss of the repeated points with Adam, by the settings of `model`."""
+    seed = check_random_state(model.random_state).randint(np.iinfo(np.int32).max)
     generator, width = np.random.default_rng(seed), points.shape[1]
-    layers = [(width, hidden_size), (hidden_size, 2 * latent_size)]
-    layers += [(latent_size, hidden_size), (hidden_size, width)]
+    hidden, latent = model.hidden_size, model.latent_size
+    layers = [(width, hidden), (hidden, 2 * latent), (latent, hidden), (hidden, width)]
     # Each layer's weights, then its biases, started as in `torch.nn.Linear`. Axis 0 is the network.
     parameters = [
-        _tensor(generator.uniform(-1, 1, (n_init, rows, outputs)) / np.sqrt(inputs))
+        _tensor(generator.uniform(-1, 1, (model.n_init, rows, outputs)) / np.sqrt(inputs))
         for inputs, outputs in layers
         for rows in (inputs, 1)
     ]
-    batches = _batches(points, counts, batch_size, latent_size, generator)
+    batches = _batches(points, counts, model.batch_size, latent, generator)
     for share_kept, share_of_steps in _ROUNDS:
-        parameters = [part[: max(1, round(share_kept * n_init))] for part in parameters]
-        length = max(1, round(share_of_steps * steps))
-        parameters = _train_and_rank(parameters, batches, length, learning_rate)
+        parameters = [part[: max(1, round(share_kept * model.n_init))] for part in parameters]
+        length = max(1, round(share_of_steps * model.steps))
+        parameters = _train_and_rank(parameters, batches, length, model.learning_rate)
     arrays = [part[0].double().numpy() for part in parameters]
     if not all(np.isfinite(array).all() for array in arrays):
         raise ValueError("The autoencoder's training diverged; lower learning_rate.")

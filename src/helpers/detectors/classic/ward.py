@@ -1,23 +1,20 @@
 """Score a row by its distance to the nearest centroid of Ward's hierarchical clustering."""
 
-from numbers import Integral
-from typing import Any, ClassVar
-
 import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from helpers.arrays import FloatArray, IntArray
 from helpers.compiled import compiled
-from helpers.detectors.classic.kmeans import cluster_means, normal_centres
-from helpers.detectors.core.parameters import Interval
-from helpers.detectors.core.rowwise import distance_to_nearest
+from helpers.detectors.classic.centres import CentreDetector
+from helpers.detectors.core.parameters import estimator
 from helpers.detectors.core.sampling import QuadraticDetector
 
 _BLOCK = 512  # So many costs stay in the processor's nearest cache.
 
 
-class WardDetector(QuadraticDetector):
+@estimator
+class WardDetector(CentreDetector, QuadraticDetector):
     """Distance to the nearest centroid of Ward's clusters, in standardised coordinates.
 
     Equal rows merge first and at no cost, so starting from distinct rows with their counts
@@ -59,35 +56,8 @@ class WardDetector(QuadraticDetector):
     [False, True]
     """
 
-    _saved = ("centres_",)
-    _parameter_constraints: ClassVar[dict[str, Any]] = {
-        **QuadraticDetector._parameter_constraints,
-        "n_clusters": [Interval(Integral, 1, None, closed="left")],
-    }
-
-    def __init__(
-        self,
-        n_clusters: int = 2,
-        *,
-        max_samples: int | None = None,
-        max_distinct: int | None = None,
-        contamination: float | None = 0.01,
-        guard: bool = True,
-        random_state: Any = 42,
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.max_samples = max_samples
-        self.max_distinct = max_distinct
-        self.contamination = contamination
-        self.guard = guard
-        self.random_state = random_state
-
-    def _fit_sample(self, points: FloatArray, counts: IntArray) -> None:
-        centres = cluster_means(points, counts, ward_labels(points, counts, self.n_clusters))
-        self.centres_ = normal_centres(centres, points, counts, self.guard)
-
-    def _score_points(self, points: FloatArray) -> FloatArray:
-        return distance_to_nearest(points, self.centres_)
+    def _fit_points(self, points: FloatArray, counts: IntArray) -> None:
+        self._keep_centroids(ward_labels(points, counts, self.n_clusters), points, counts)
 
 
 def ward_labels(points: FloatArray, counts: IntArray, n_clusters: int) -> IntArray:

@@ -4,15 +4,9 @@ BLAS rounds differently for one row and for many, and a tail score magnifies the
 """
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
 from helpers.arrays import FloatArray
 from helpers.compiled import compiled
-
-
-def distance_to_nearest(points: FloatArray, centres: FloatArray) -> FloatArray:
-    """Return each point's Euclidean distance to the nearest of a few centres."""
-    return cdist(points, centres).min(axis=1)
 
 
 @compiled

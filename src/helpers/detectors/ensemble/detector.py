@@ -1,16 +1,18 @@
 """The book's own label-free detector: distances to neighbours, as near as the situation allows."""
 
 from copy import copy
-from typing import Any, ClassVar, Self
+from dataclasses import field
+from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 from sklearn.utils import check_random_state
 
 from helpers.arrays import FloatArray, IntArray
-from helpers.detectors.base import OutlierDetector
+from helpers.detectors.base import GuardedDetector
 from helpers.detectors.core.distinct import DistinctRows, distinct_rows
 from helpers.detectors.core.encoding import CategoryEncoding, Encoding, NumberEncoding
+from helpers.detectors.core.parameters import estimator
 from helpers.detectors.ensemble.floods import Tails, thinned_weights
 from helpers.detectors.ensemble.grid import Grid, cells_of
 from helpers.detectors.ensemble.neighbours import ReferenceRows
@@ -26,7 +28,8 @@ _FEW_ROWS, _THIN_FOLDS = 1_000, 20
 _LEAST_SPREAD = 0.1  # Where a member's scores are all but equal, their spread is only rounding.
 
 
-class EnsembleDetector(OutlierDetector):
+@estimator
+class EnsembleDetector(GuardedDetector):
     """The distance from a row to its neighbours, measured plainly and after whitening.
 
     Unlabelled rows may hold clumps of anomalies, so by default the neighbour that counts is the
@@ -70,33 +73,12 @@ class EnsembleDetector(OutlierDetector):
     """
 
     _saved: ClassVar[tuple[str, ...]] = ("gaps_", "grid_", "references_", "tails_", "weights_")
-    _parameter_constraints: ClassVar[dict[str, Any]] = {
-        **OutlierDetector._parameter_constraints,
-        "members": [tuple, list],
-        **{switch: ["boolean"] for switch in ("baseline", "squash", "trim", "thin")},
-        "random_state": ["random_state"],
-    }
 
-    def __init__(
-        self,
-        members: tuple[str, ...] = MEMBERS,
-        *,
-        baseline: bool = False,
-        squash: bool = True,
-        trim: bool = True,
-        thin: bool = True,
-        guard: bool = True,
-        contamination: float | None = 0.01,
-        random_state: Any = 42,
-    ) -> None:
-        self.members = members
-        self.baseline = baseline
-        self.squash = squash
-        self.trim = trim
-        self.thin = thin
-        self.guard = guard
-        self.contamination = contamination
-        self.random_state = random_state
+    members: Annotated[tuple[str, ...], tuple, list] = field(default=MEMBERS, kw_only=False)
+    baseline: bool = False
+    squash: bool = True
+    trim: bool = True
+    thin: bool = True
 
     def _fit_distinct(self, distinct: DistinctRows) -> None:
         if not self.members or not set(self.members) <= set(MEMBERS):

@@ -1,19 +1,18 @@
 """The fuzzy cuckoo-based clustering technique: a decision tree on fuzzy memberships."""
 
-from numbers import Integral
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 from sklearn.tree import DecisionTreeClassifier
 
 from helpers.arrays import BoolArray, FloatArray, IntArray
-from helpers.detectors.core.parameters import Interval
+from helpers.detectors.core.parameters import Count, estimator
 from helpers.detectors.core.trees import Tree, as_tree_input
-from helpers.detectors.fcbct.clustering import SEARCH_CONSTRAINTS, CuckooClusteringMixin
+from helpers.detectors.fcbct.clustering import CuckooClusteringMixin
 from helpers.detectors.fcbct.unit_classifier import UnitClassifier
-from helpers.detectors.fcbct.unit_space import MAX_CORRELATION
 
 
+@estimator
 class FCBCT(CuckooClusteringMixin, UnitClassifier):
     """Classify rows by their memberships in fuzzy clusters that a cuckoo search finds.
 
@@ -83,48 +82,9 @@ class FCBCT(CuckooClusteringMixin, UnitClassifier):
     """
 
     _saved = ("clusters_", "known_", "tree_", "threshold")
-    _parameter_constraints: ClassVar[dict[str, Any]] = {
-        **UnitClassifier._parameter_constraints,
-        **SEARCH_CONSTRAINTS,
-        "min_samples_leaf": [Interval(Integral, 1, None, closed="left")],
-    }
 
-    def __init__(
-        self,
-        *,
-        n_clusters: int = 5,
-        n_nests: int = 25,
-        discovery_rate: float = 0.25,
-        step_size: float = 0.1,
-        max_iter: int = 100,
-        membership: str = "psigmf",
-        fuzzifier: float = 2.0,
-        fitness: str = "both",
-        silhouette_weight: float = 0.5,
-        threshold: float = 0.5,
-        min_samples_leaf: int = 5,
-        sample_size: int = 1000,
-        max_correlation: float = MAX_CORRELATION,
-        normal_label: Any = 0,
-        guard: bool = True,
-        random_state: int | None = 0,
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.n_nests = n_nests
-        self.discovery_rate = discovery_rate
-        self.step_size = step_size
-        self.max_iter = max_iter
-        self.membership = membership
-        self.fuzzifier = fuzzifier
-        self.fitness = fitness
-        self.silhouette_weight = silhouette_weight
-        self.threshold = threshold
-        self.min_samples_leaf = min_samples_leaf
-        self.sample_size = sample_size
-        self.max_correlation = max_correlation
-        self.normal_label = normal_label
-        self.guard = guard
-        self.random_state = random_state
+    min_samples_leaf: Count = 5
+    normal_label: Any = 0
 
     def _fit_points(self, points: FloatArray, codes: IntArray) -> None:
         self.clusters_ = self._find_clusters(points)

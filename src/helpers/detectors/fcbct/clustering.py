@@ -1,12 +1,22 @@
 """The step that the `cuckoo` detector and F-CBCT share: from points to fuzzy clusters."""
 
-from numbers import Integral, Real
-from typing import Any
+from numbers import Real
+from typing import Annotated
 
 import numpy as np
 
 from helpers.arrays import FloatArray, IntArray
-from helpers.detectors.core.parameters import Interval, StrOptions
+from helpers.detectors.core.parameters import (
+    Interval,
+    Positive,
+    PositiveShare,
+    Seed,
+    Share,
+    StrOptions,
+    estimator,
+    whole,
+)
+from helpers.detectors.fcbct.unit_space import MAX_CORRELATION
 from helpers.fuzzy.clusters import FuzzyClusters
 from helpers.fuzzy.shapes import SHAPES
 from helpers.search.cuckoo import cuckoo_search, levy_flights
@@ -19,37 +29,27 @@ from helpers.search.objectives import (
 )
 from helpers.search.population import Problem
 
-SEARCH_CONSTRAINTS: dict[str, Any] = {
-    "n_clusters": [Interval(Integral, 1, 1000, closed="both")],
-    "n_nests": [Interval(Integral, 2, None, closed="left")],
-    "discovery_rate": [Interval(Real, 0, 1, closed="both")],
-    "step_size": [Interval(Real, 0, None, closed="neither")],
-    "max_iter": [Interval(Integral, 0, None, closed="left")],
-    "membership": [StrOptions(set(SHAPES))],
-    "fuzzifier": [Interval(Real, 1, None, closed="neither")],
-    "fitness": [StrOptions(set(FITNESSES))],
-    "silhouette_weight": [Interval(Real, 0, 1, closed="both")],
-    "threshold": [Interval(Real, 0, 1, closed="right")],
-    "sample_size": [Interval(Integral, 2, None, closed="left")],
-    "max_correlation": [Interval(Real, 0, 1, closed="right")],
-    "random_state": [Interval(Integral, 0, None, closed="left"), None],
-}
+Fitness = Annotated[str, StrOptions(set(FITNESSES))]
 
 
+@estimator
 class CuckooClusteringMixin:
-    """Finds fuzzy clusters with the estimator's own search parameters."""
+    """Finds fuzzy clusters by a cuckoo search; `FCBCT` describes its parameters."""
 
-    n_clusters: int
-    n_nests: int
-    discovery_rate: float
-    step_size: float
-    max_iter: int
-    membership: str
-    fuzzifier: float
-    fitness: str
-    silhouette_weight: float
-    sample_size: int
-    random_state: int | None
+    n_clusters: Annotated[int, whole(1, 1000)] = 5
+    n_nests: Annotated[int, whole(2)] = 25
+    discovery_rate: Share = 0.25
+    step_size: Positive = 0.1
+    max_iter: Annotated[int, whole(0)] = 100
+    membership: Annotated[str, StrOptions(set(SHAPES))] = "psigmf"
+    fuzzifier: Annotated[float, Interval(Real, 1, None, closed="neither")] = 2.0
+    fitness: Fitness = "both"
+    silhouette_weight: Share = 0.5
+    threshold: PositiveShare = 0.5
+    sample_size: Annotated[int, whole(2)] = 1000
+    max_correlation: PositiveShare = MAX_CORRELATION
+    guard: bool = True
+    random_state: Seed = 0
 
     _flights = staticmethod(levy_flights)
 

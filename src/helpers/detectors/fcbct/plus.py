@@ -1,7 +1,6 @@
 """The book's variant of F-CBCT: clusters within each class, and a tree that sees the columns."""
 
-from numbers import Integral
-from typing import Any, ClassVar
+from typing import Annotated, Any
 
 import numpy as np
 from scipy.spatial.distance import cdist
@@ -13,9 +12,9 @@ from sklearn.tree import DecisionTreeClassifier
 from helpers.arrays import BoolArray, FloatArray, IntArray
 from helpers.detectors.base import AnomalyClassifier, in_chunks
 from helpers.detectors.core.encoding import Encoding
-from helpers.detectors.core.parameters import Interval
+from helpers.detectors.core.parameters import Seed, estimator, whole
 from helpers.detectors.core.trees import Tree, as_tree_input
-from helpers.detectors.fcbct.clustering import SEARCH_CONSTRAINTS
+from helpers.detectors.fcbct.clustering import Fitness
 from helpers.detectors.fcbct.ellipsoids import Ellipsoid, shrunk_covariance
 from helpers.detectors.fcbct.unit_space import UnitSpace
 from helpers.fuzzy.clusters import FuzzyClusters, nearest_centroid
@@ -27,7 +26,6 @@ from helpers.search.objectives import (
     silhouette_weight_of,
 )
 
-_SWITCHES = ("per_class", "feature_weights", "ellipsoids", "with_columns", "prune", "balance")
 _N_NESTS = 25
 _ROWS_PER_CLUSTER = 8
 _SEARCH_ROWS = 400
@@ -38,6 +36,7 @@ _UNLIKE = 0.5
 _LEAST_SQUARE = 1e-9  # Keeps the logarithm of a distance finite at a centroid.
 
 
+@estimator
 class FCBCTPlus(AnomalyClassifier):
     """F-CBCT, changed so that its memberships add to the columns instead of replacing them.
 
@@ -108,41 +107,19 @@ class FCBCTPlus(AnomalyClassifier):
         "ellipsoids",
         "with_columns",
     )
-    _parameter_constraints: ClassVar[dict[str, Any]] = {
-        **AnomalyClassifier._parameter_constraints,
-        **{name: SEARCH_CONSTRAINTS[name] for name in ("max_iter", "fitness", "random_state")},
-        **{name: ["boolean"] for name in _SWITCHES},
-        "n_clusters": [Interval(Integral, 1, _SEARCH_ROWS, closed="both")],
-    }
 
-    def __init__(
-        self,
-        *,
-        n_clusters: int = 5,
-        max_iter: int = 30,
-        fitness: str = "mse",
-        per_class: bool = True,
-        feature_weights: bool = True,
-        ellipsoids: bool = True,
-        with_columns: bool = True,
-        prune: bool = True,
-        balance: bool = True,
-        normal_label: Any = 0,
-        guard: bool = True,
-        random_state: int | None = 0,
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.max_iter = max_iter
-        self.fitness = fitness
-        self.per_class = per_class
-        self.feature_weights = feature_weights
-        self.ellipsoids = ellipsoids
-        self.with_columns = with_columns
-        self.prune = prune
-        self.balance = balance
-        self.normal_label = normal_label
-        self.guard = guard
-        self.random_state = random_state
+    n_clusters: Annotated[int, whole(1, _SEARCH_ROWS)] = 5
+    max_iter: Annotated[int, whole(0)] = 30
+    fitness: Fitness = "mse"
+    per_class: bool = True
+    feature_weights: bool = True
+    ellipsoids: bool = True
+    with_columns: bool = True
+    prune: bool = True
+    balance: bool = True
+    normal_label: Any = 0
+    guard: bool = True
+    random_state: Seed = 0
 
     def _fit_values(self, values: FloatArray, codes: IntArray) -> None:
         rng = np.random.default_rng(self.random_state)

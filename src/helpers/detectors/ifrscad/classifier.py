@@ -1,9 +1,9 @@
 """IFRSCAD: classification by intuitionistic fuzzy-rough rules, one for each granule."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import field
 from functools import partial
-from numbers import Integral, Real
-from typing import Any, ClassVar, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,14 @@ from sklearn.utils.validation import check_is_fitted
 
 from helpers.arrays import BoolArray, FloatArray, IntArray
 from helpers.detectors.base import AnomalyClassifier
-from helpers.detectors.core.parameters import Interval, StrOptions
+from helpers.detectors.core.parameters import (
+    Count,
+    NonNegative,
+    PositiveShare,
+    Seed,
+    estimator,
+    whole,
+)
 from helpers.detectors.core.schema import as_frame
 from helpers.detectors.ifrscad.conditions import quoted
 from helpers.detectors.ifrscad.failures import name_unseen
@@ -35,6 +42,7 @@ from helpers.fuzzy.intuitionistic import TERMS, sugeno_non_membership
 from helpers.fuzzy.rough import Reading
 
 
+@estimator
 class IFRSCAD(AnomalyClassifier):
     """Intuitionistic fuzzy-rough set-based classification for anomaly detection.
 
@@ -105,47 +113,19 @@ class IFRSCAD(AnomalyClassifier):
     No rule covers this row. Nearest normal rule, ...: logins is 8, but the rule needs 0 ≤ ...
     """
 
-    n_jobs: int | None = None  # A loaded model has only what is saved.
     _saved = ("relation_", "centres_", "approximations_")
-    _parameter_constraints: ClassVar[dict[str, Any]] = {
-        **AnomalyClassifier._parameter_constraints,
-        "alpha": [Interval(Real, 0, 1, closed="right")],
-        "reading": [StrOptions({"attribute", "row"})],
-        "hesitancy": [Interval(Real, 0, None, closed="left")],
-        "terms": [list, tuple],
-        "scaling": [StrOptions({"auto", "linear", "quantile"})],
-        "levels": [Interval(Integral, 2, 1025, closed="both"), None],
-        "max_granules": [Interval(Integral, 1, None, closed="left"), None],
-        "n_jobs": [Integral, None],
-        "random_state": [Interval(Integral, 0, None, closed="left"), None],
-    }
 
-    def __init__(
-        self,
-        alpha: float = 0.4,
-        *,
-        reading: Reading = "attribute",
-        hesitancy: float = 0.5,
-        terms: Sequence[str] = TERMS,
-        scaling: Scaling = "auto",
-        levels: int | None = LEVELS,
-        max_granules: int | None = 150_000,
-        normal_label: Any = 0,
-        guard: bool = True,
-        n_jobs: int | None = None,
-        random_state: int | None = 0,
-    ) -> None:
-        self.alpha = alpha
-        self.reading = reading
-        self.hesitancy = hesitancy
-        self.terms = terms
-        self.scaling = scaling
-        self.levels = levels
-        self.max_granules = max_granules
-        self.normal_label = normal_label
-        self.guard = guard
-        self.n_jobs = n_jobs
-        self.random_state = random_state
+    alpha: PositiveShare = field(default=0.4, kw_only=False)
+    reading: Reading = "attribute"
+    hesitancy: NonNegative = 0.5
+    terms: Annotated[Sequence[str], list, tuple] = TERMS
+    scaling: Scaling = "auto"
+    levels: Annotated[int, whole(2, 1025)] | None = LEVELS
+    max_granules: Count | None = 150_000
+    normal_label: Any = 0
+    guard: bool = True
+    n_jobs: int | None = None
+    random_state: Seed = 0
 
     @property
     def scales_(self) -> tuple[Scale, ...]:

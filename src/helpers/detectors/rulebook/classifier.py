@@ -1,15 +1,14 @@
 """A list of rules short enough to read, which is itself the model."""
 
-from dataclasses import replace
-from numbers import Integral, Real
-from typing import Any, ClassVar, Literal, Self
+from dataclasses import field, replace
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_consistent_length
 
 from helpers.arrays import FloatArray, IntArray
-from helpers.detectors.core.parameters import Interval, StrOptions
+from helpers.detectors.core.parameters import Count, Seed, Share, estimator, whole
 from helpers.detectors.ifrscad.conditions import Choice, Range
 from helpers.detectors.rulebook.covering import (
     Plan,
@@ -35,6 +34,7 @@ _PERIODS = 10
 _Line = tuple[Any, tuple[Range | Choice, ...], int | None]
 
 
+@estimator
 class RuleBook(RuleListing):
     """A short ordered list of rules, which is itself the model.
 
@@ -87,43 +87,18 @@ class RuleBook(RuleListing):
 
     decision_threshold = 1.0
     _saved = ("rules_", "grades_", "alpha_")
-    _parameter_constraints: ClassVar[dict[str, Any]] = {
-        **RuleListing._parameter_constraints,
-        "alpha": [Interval(Real, 0, 1, closed="both"), StrOptions({"auto"})],
-        "max_rules": [Interval(Integral, 1, None, closed="left")],
-        "max_conditions": [Interval(Integral, 1, None, closed="left")],
-        "max_false_alarms": [Interval(Real, 0, 1, closed="both")],
-        "levels": [Interval(Integral, 2, 1025, closed="both")],
-        **{name: ["boolean"] for name in ("range_check", "anomaly_rules", "decoys", "graded")},
-        "random_state": [Interval(Integral, 0, None, closed="left"), None],
-    }
 
-    def __init__(
-        self,
-        alpha: float | Literal["auto"] = "auto",
-        *,
-        max_rules: int = 30,
-        max_conditions: int = 16,
-        max_false_alarms: float = 0.025,
-        levels: int = 255,
-        range_check: bool = True,
-        anomaly_rules: bool = True,
-        decoys: bool = True,
-        graded: bool = True,
-        normal_label: Any = 0,
-        random_state: int | None = 0,
-    ) -> None:
-        self.alpha = alpha
-        self.max_rules = max_rules
-        self.max_conditions = max_conditions
-        self.max_false_alarms = max_false_alarms
-        self.levels = levels
-        self.range_check = range_check
-        self.anomaly_rules = anomaly_rules
-        self.decoys = decoys
-        self.graded = graded
-        self.normal_label = normal_label
-        self.random_state = random_state
+    alpha: Share | Literal["auto"] = field(default="auto", kw_only=False)
+    max_rules: Count = 30
+    max_conditions: Count = 16
+    max_false_alarms: Share = 0.025
+    levels: Annotated[int, whole(2, 1025)] = 255
+    range_check: bool = True
+    anomaly_rules: bool = True
+    decoys: bool = True
+    graded: bool = True
+    normal_label: Any = 0
+    random_state: Seed = 0
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Learn the rules from the rows `X` and their classes `y`.
@@ -135,7 +110,8 @@ class RuleBook(RuleListing):
             the later or higher half of the groups on rules from the other half, and the reverse.
             Without them the halves are random, which cannot show how much the traffic drifts.
         """
-        values, classes = self._read_labelled(X, y)
+        frame = self._learn_schema(X)
+        values, classes = self.schema_.values(frame), self._learn_classes(y, frame)
         if groups is not None:
             check_consistent_length(values, groups)
         dtypes = X.infer_objects().dtypes if isinstance(X, pd.DataFrame) else [None] * len(values.T)
