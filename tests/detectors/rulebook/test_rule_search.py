@@ -6,9 +6,9 @@ import pytest
 
 from helpers.detectors.core.schema import Schema
 from helpers.detectors.rulebook.grid import Grid, round_number
-from helpers.detectors.rulebook.listing import holds
 from helpers.detectors.rulebook.points import Points
 from helpers.detectors.rulebook.search import contents, grow, refit
+from helpers.detectors.rules.conditions import holds
 
 
 def table(seed, size=400):
@@ -47,14 +47,14 @@ def test_no_single_change_improves_a_refitted_box(seed):
     inside = contents(box, codes)
     best = max(weights[contents(other, codes)].sum() for other in neighbours(grid, box))
     assert weights[inside].sum() == best > 0
-    assert (holds(schema, grid.conditions(box), values).all(axis=0) == inside).all()
+    assert (holds(schema, grid.conditions(schema, box), values).all(axis=0) == inside).all()
 
 
 def test_a_small_planted_box_is_found_exactly():
-    frame, _, values, grid = table(0, 5000)
+    frame, schema, values, grid = table(0, 5000)
     planted = frame["a"].between(2, 3) & (frame["b"] == "q")
     box = grow(grid, grid.codes(values), np.where(planted, 1.0, -1.0), 5)
-    assert list(map(str, grid.conditions(box))) == ["1.5 ≤ a < 3.5", "b = q"]
+    assert list(map(str, grid.conditions(schema, box))) == ["1.5 ≤ a < 3.5", "b = q"]
 
 
 def test_a_round_number_parts_its_two_neighbours():

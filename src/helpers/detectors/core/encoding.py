@@ -1,11 +1,12 @@
 """Turn a schema's values into the finite, scaled coordinates that distances need."""
 
 from dataclasses import dataclass
-from typing import Literal, Self
+from typing import ClassVar, Literal, Self
 
 import numpy as np
 
 from helpers.arrays import FloatArray, IntArray
+from helpers.detectors.core.codes import CommonCategories
 from helpers.detectors.core.schema import Schema
 
 Scaling = Literal["standard", "minmax", "none"]
@@ -34,6 +35,7 @@ class NumberEncoding:
     above: float
     centre: float
     scale: float
+    size: ClassVar[int] = 1
 
     @classmethod
     def fit(cls, column: FloatArray, counts: IntArray, scaling: Scaling) -> Self:
@@ -53,11 +55,6 @@ class NumberEncoding:
             scale = float(np.sqrt(np.average((numbers - centre) ** 2, weights=weights))) or 1.0
         return cls(median, low - span, high + span, centre, scale)
 
-    @property
-    def width(self) -> int:
-        """The number of coordinates."""
-        return 1
-
     def transform(self, column: FloatArray) -> FloatArray:
         """Return each cell's coordinate."""
         filled = np.nan_to_num(column, nan=self.median, neginf=self.below, posinf=self.above)
@@ -66,34 +63,10 @@ class NumberEncoding:
 
 
 @dataclass(frozen=True)
-class CategoryEncoding:
-    """One indicator for each common category, and a last one for any other."""
-
-    common: IntArray
-
-    @classmethod
-    def fit(cls, column: FloatArray, counts: IntArray) -> Self:
-        """Keep the codes of the most frequent categories."""
-        frequency = np.bincount(column.astype(np.int64), weights=counts)
-        kept = min(MAX_CATEGORIES, int(np.count_nonzero(frequency)))
-        return cls(np.sort(np.argsort(-frequency, kind="stable")[:kept]))
-
-    @property
-    def width(self) -> int:
-        """The number of coordinates."""
-        return len(self.common) + 1
-
-    def places(self, column: FloatArray) -> IntArray:
-        """Return the position of each cell's indicator."""
-        places = np.searchsorted(self.common, column)
-        return np.where(np.append(self.common, np.nan)[places] == column, places, len(self.common))
-
-
-@dataclass(frozen=True)
 class Encoding:
-    """The encodings of all columns, learned from training rows alone."""
+    """A coordinate for each number, and an indicator for each code of a categorical column."""
 
-    columns: tuple[NumberEncoding | CategoryEncoding, ...]
+    columns: tuple[NumberEncoding | CommonCategories, ...]
 
     @classmethod
     def fit(
@@ -105,7 +78,9 @@ class Encoding:
             tuple(
                 NumberEncoding.fit(column, counts, scaling)
                 if categories is None
-                else CategoryEncoding.fit(column, counts)
+                else CommonCategories.of(
+                    np.bincount(column.astype(np.int64), counts), MAX_CATEGORIES
+                )
                 for column, categories in zip(values.T, schema.categories, strict=True)
             )
         )
@@ -113,15 +88,15 @@ class Encoding:
     @property
     def origins(self) -> IntArray:
         """For each coordinate, the position of the column that it encodes."""
-        return np.repeat(np.arange(len(self.columns)), [column.width for column in self.columns])
+        return np.repeat(np.arange(len(self.columns)), [column.size for column in self.columns])
 
     def transform(self, values: FloatArray) -> FloatArray:
         """Return the coordinates of each row."""
-        points, start = np.zeros((len(values), sum(c.width for c in self.columns))), 0
+        points, start = np.zeros((len(values), sum(c.size for c in self.columns))), 0
         for encoding, column in zip(self.columns, values.T, strict=True):
             if isinstance(encoding, NumberEncoding):
                 points[:, start] = encoding.transform(column)
             else:
-                points[np.arange(len(values)), start + encoding.places(column)] = 1
-            start += encoding.width
+                points[np.arange(len(values)), start + encoding.codes(column)] = 1
+            start += encoding.size
         return points

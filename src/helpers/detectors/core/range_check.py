@@ -31,6 +31,12 @@ def log_excess(numbers: FloatArray, low: float, high: float, unit: float) -> Flo
     return np.log(np.fmax(np.maximum(low - numbers, numbers - high), 0) + unit) - np.log(unit)
 
 
+def excess_in_spans(column: FloatArray, low: float, high: float, largest: float) -> FloatArray:
+    """Return `log_excess` in units of the range itself, for numbers cut off at `largest`."""
+    span = high - low if high > np.nextafter(low, np.inf) else max(abs(low), 1.0)
+    return log_excess(column.clip(-largest, largest), low, high, span)
+
+
 @dataclass(frozen=True)
 class NumberRange:
     """A number is glaring if it lies beyond `reach` from `centre`, or if its state is glaring.

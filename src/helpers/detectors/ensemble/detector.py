@@ -10,8 +10,9 @@ from sklearn.utils import check_random_state
 
 from helpers.arrays import FloatArray, IntArray
 from helpers.detectors.base import GuardedDetector
+from helpers.detectors.core.codes import CommonCategories
 from helpers.detectors.core.distinct import DistinctRows, distinct_rows
-from helpers.detectors.core.encoding import CategoryEncoding, Encoding, NumberEncoding
+from helpers.detectors.core.encoding import Encoding, NumberEncoding
 from helpers.detectors.core.parameters import estimator
 from helpers.detectors.ensemble.floods import Tails, thinned_weights
 from helpers.detectors.ensemble.grid import Grid, cells_of
@@ -174,9 +175,9 @@ def _without_lone_categories(encoding: Encoding, distinct: DistinctRows) -> Enco
     """Count categories seen just once as unseen, so their rows score as such new rows will."""
     columns = list(encoding.columns)
     for at, column in enumerate(columns):
-        if isinstance(column, CategoryEncoding):
+        if isinstance(column, CommonCategories):
             counts = np.bincount(distinct.rows[:, at].astype(np.int64), distinct.counts)
-            columns[at] = CategoryEncoding(column.common[counts[column.common] > 1])
+            columns[at] = CommonCategories(column.common[counts[column.common] > 1])
     return Encoding(tuple(columns))
 
 

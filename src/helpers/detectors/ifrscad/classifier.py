@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from helpers.arrays import BoolArray, FloatArray, IntArray
 from helpers.detectors.base import AnomalyClassifier
+from helpers.detectors.core.codes import Codes
 from helpers.detectors.core.parameters import (
     Count,
     NonNegative,
@@ -21,12 +22,9 @@ from helpers.detectors.core.parameters import (
     whole,
 )
 from helpers.detectors.core.schema import as_frame
-from helpers.detectors.ifrscad.conditions import quoted
-from helpers.detectors.ifrscad.failures import name_unseen
 from helpers.detectors.ifrscad.granules import approximate_classes, class_points, priority_sample
 from helpers.detectors.ifrscad.levels import (
     LEVELS,
-    Codes,
     Scale,
     Scaling,
     encode,
@@ -37,6 +35,8 @@ from helpers.detectors.ifrscad.levels import (
 from helpers.detectors.ifrscad.relation import Relation, in_threads
 from helpers.detectors.ifrscad.votes import NO_RULE, Detail, nearest_rule, vote
 from helpers.detectors.ifrscad.words import KINDS, Wording, rule_degrees
+from helpers.detectors.rules.conditions import quoted
+from helpers.detectors.rules.failures import name_unseen
 from helpers.fuzzy.bitsets import unpack
 from helpers.fuzzy.intuitionistic import TERMS, sugeno_non_membership
 from helpers.fuzzy.rough import Reading

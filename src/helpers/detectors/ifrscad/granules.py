@@ -6,7 +6,7 @@ import numpy as np
 
 from helpers.arrays import BoolArray, FloatArray, IntArray
 from helpers.compiled import compiled
-from helpers.detectors.ifrscad.levels import Codes
+from helpers.detectors.core.codes import Codes
 from helpers.detectors.ifrscad.relation import Relation, in_threads
 from helpers.fuzzy.bitsets import WORD, Bits, count_ones, lowest_one, without_lowest_one
 from helpers.fuzzy.rough import Approximations

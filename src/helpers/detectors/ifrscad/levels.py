@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 
 from helpers.arrays import BoolArray, FloatArray, IntArray
 from helpers.compiled import compiled
+from helpers.detectors.core.codes import Codes, CommonCategories, Intervals
 from helpers.detectors.core.encoding import MAX_CATEGORIES
-from helpers.detectors.core.range_check import log_excess
-from helpers.detectors.core.schema import UNSEEN, Schema
+from helpers.detectors.core.range_check import excess_in_spans
+from helpers.detectors.core.schema import Schema
 
-Codes = NDArray[np.int16]
 Scaling = Literal["auto", "linear", "quantile"]
 
 LEVELS = 33
@@ -29,15 +29,13 @@ _FEW = 10
 
 
 @dataclass(frozen=True)
-class NumberScale:
+class NumberScale(Intervals):
     """A numeric column, scaled to [0, 1] and rounded to levels.
 
     Code 0 is far below the training range, then come the levels, then far above, and last empty.
 
     Attributes
     ----------
-    edges : array
-        In original units. Code `k` means ``edges[k - 1] <= value < edges[k]``.
     positions : array
         Each code's place in [0, 1]. An empty cell stands at the training median.
     logarithmic : bool
@@ -46,7 +44,6 @@ class NumberScale:
         Whether a training cell was empty.
     """
 
-    edges: FloatArray
     positions: FloatArray
     logarithmic: bool
     had_empty: bool
@@ -94,78 +91,27 @@ class NumberScale:
         return cls(edges, np.append(positions, empty), logarithmic, had_empty)
 
     @property
-    def size(self) -> int:
-        """The number of codes."""
-        return len(self.edges) + 2
-
-    @property
     def far(self) -> BoolArray:
         """Whether each code lies far outside the training range."""
         far = np.zeros(self.size, dtype=bool)
         far[0] = far[-2] = True
         return far
 
-    @property
-    def ordinary(self) -> IntArray:
-        """The codes within the training range. Between whole numbers, some levels hold nothing."""
-        return np.flatnonzero(self.edges[1:] > self.edges[:-1]) + 1
-
     def codes(self, column: FloatArray) -> Codes:
-        """Return each cell's code."""
+        """Return each cell's code, by a faster search that needs numba."""
         return _look_up(self.edges, np.ascontiguousarray(column, float))
 
-    def excess(self, column: FloatArray) -> FloatArray:
-        """Return 0 for a value that is not far out, and else a logarithm of how far it is."""
-        below, above = self.edges[0], self.edges[-1]
-        span = above - below if len(self.edges) > 2 else max(abs(below), 1.0)
-        return log_excess(column.clip(-_LIMIT * 1e4, _LIMIT * 1e4), below, above, span)
+
+Scale = NumberScale | CommonCategories
 
 
-@dataclass(frozen=True)
-class CategoryScale:
-    """A categorical column: one code for each kept category, and a last one for any other.
-
-    Usually all are kept, so the last code marks a category unknown to training. In a column of
-    ids a new value is no surprise: there the rare categories share the last code with new ones.
-
-    Attributes
-    ----------
-    kept : array of int
-        Positions among the schema's categories, in ascending order.
-    """
-
-    kept: IntArray
-
-    @classmethod
-    def fit(cls, column: FloatArray) -> Self:
-        """Keep every category, or only the common ones if the column looks like ids."""
-        counts = np.bincount(column.astype(np.int64))
-        present = np.flatnonzero(counts)
-        many = len(present) > min(MAX_CATEGORIES, max(_FEW, len(column) / _FEW))
-        if not (many or len(present) == len(column) > 2):
-            return cls(present)
-        common = np.argsort(-counts, kind="stable")[: min(MAX_CATEGORIES, len(present) // 2)]
-        return cls(np.sort(common[counts[common] >= _FEW]))
-
-    @property
-    def size(self) -> int:
-        """The number of codes."""
-        return len(self.kept) + 1
-
-    @property
-    def ordinary(self) -> IntArray:
-        """The codes of the kept categories or, if there are none, the only code."""
-        return np.arange(max(len(self.kept), 1))
-
-    def codes(self, column: FloatArray) -> IntArray:
-        """Return each cell's code."""
-        known = column.astype(np.int64) - UNSEEN
-        lookup = np.full(max(known.max(), self.kept.max(initial=0) - UNSEEN) + 1, len(self.kept))
-        lookup[self.kept - UNSEEN] = np.arange(len(self.kept))
-        return lookup[known]
-
-
-Scale = NumberScale | CategoryScale
+def _fit_categories(column: FloatArray) -> CommonCategories:
+    """Keep every category or, in a column of ids, where a new value is no surprise, the common."""
+    counts = np.bincount(column.astype(np.int64))
+    present = int(np.count_nonzero(counts))
+    if present > min(MAX_CATEGORIES, max(_FEW, len(column) / _FEW)) or present == len(column) > 2:
+        return CommonCategories.of(counts, min(MAX_CATEGORIES, present // 2), _FEW)
+    return CommonCategories.of(counts, present)
 
 
 def fit_scales(
@@ -180,7 +126,7 @@ def fit_scales(
     return tuple(
         NumberScale.fit(np.asarray(column, float), levels, exact=exact, scaling=scaling)
         if categories is None
-        else CategoryScale.fit(column)
+        else _fit_categories(column)
         for column, categories in zip(columns, schema.categories, strict=True)
     )
 
@@ -221,7 +167,7 @@ def total_excess(scales: tuple[Scale, ...], values: FloatArray) -> FloatArray:
     total = np.zeros(len(values))
     for scale, column in zip(scales, values.T, strict=True):
         if isinstance(scale, NumberScale):
-            total += scale.excess(column)
+            total += excess_in_spans(column, scale.edges[0], scale.edges[-1], _LIMIT * 1e4)
     return total
 
 

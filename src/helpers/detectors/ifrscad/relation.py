@@ -11,7 +11,8 @@ from joblib import effective_n_jobs
 
 from helpers.arrays import BoolArray, FloatArray, IntArray
 from helpers.compiled import compiled
-from helpers.detectors.ifrscad.levels import Codes, NumberScale, Scale
+from helpers.detectors.core.codes import Codes
+from helpers.detectors.ifrscad.levels import NumberScale, Scale
 from helpers.fuzzy.bitsets import WORD, Bits, pack
 from helpers.fuzzy.intuitionistic import TERMS, correlation, term_degrees
 from helpers.fuzzy.rough import Reading, reaches

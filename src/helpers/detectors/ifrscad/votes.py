@@ -6,7 +6,7 @@ import numpy as np
 
 from helpers.arrays import FloatArray, IntArray
 from helpers.compiled import compiled
-from helpers.detectors.ifrscad.levels import Codes
+from helpers.detectors.core.codes import Codes
 from helpers.detectors.ifrscad.relation import Relation, steadiest_first
 from helpers.fuzzy.bitsets import WORD, Bits, lowest_one, pack, without_lowest_one
 from helpers.fuzzy.rough import Approximations

@@ -1,16 +1,18 @@
 """IFRSCAD's rules in words and original units."""
 
+from functools import cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from helpers.arrays import FloatArray
+from helpers.detectors.core.codes import Codes
 from helpers.detectors.core.schema import Schema
-from helpers.detectors.ifrscad.conditions import conditions_for, quoted
-from helpers.detectors.ifrscad.failures import failure_text
-from helpers.detectors.ifrscad.levels import Codes, NumberScale
+from helpers.detectors.ifrscad.levels import NumberScale
 from helpers.detectors.ifrscad.relation import Relation
+from helpers.detectors.rules.conditions import conditions_for, quoted
+from helpers.detectors.rules.failures import failures_text
 from helpers.fuzzy.intuitionistic import difference, sugeno_non_membership
 from helpers.fuzzy.rough import Approximations
 
@@ -42,18 +44,12 @@ class Wording:
 
     def __init__(self, schema: Schema, relation: Relation) -> None:
         self._schema, self._relation = schema, relation
-        self._known: dict[tuple[int, int], dict[str, Any]] = {}
-        self._gaps = relation.gaps
+        self.condition = cache(self._condition)
 
-    def condition(self, column: int, code: int) -> dict[str, Any]:
+    def _condition(self, column: int, code: int) -> dict[str, Any]:
         """Return the term, its μ and ν, and the interval or category around one code."""
-        if (column, code) not in self._known:
-            self._known[column, code] = self._describe(column, code)
-        return self._known[column, code]
-
-    def _describe(self, column: int, code: int) -> dict[str, Any]:
         scale, name = self._relation.scales[column], self._schema.names[column]
-        allowed = self._gaps[column][:, code] == 0
+        allowed = self._relation.gaps[column][:, code] == 0
         allowed[-1] &= not isinstance(scale, NumberScale) or scale.had_empty
         alternatives = conditions_for(self._schema, column, scale, allowed)
         interval = " or ".join(map(str, alternatives))
@@ -83,11 +79,8 @@ class Wording:
 
     def differences(self, values: FloatArray, codes: Codes, centre: Codes) -> str:
         """Return the conditions around `centre` that a row fails, the worst first."""
-        cells = zip(self._gaps, codes, centre, strict=True)
+        cells = zip(self._relation.gaps, codes, centre, strict=True)
         gaps = np.array([table[code, other] for table, code, other in cells])
         failed = np.argsort(-gaps, kind="stable")[: np.count_nonzero(gaps)]
-        needs = (self.condition(column, centre[column])["condition"] for column in failed)
-        return "; ".join(
-            failure_text(self._schema, column, values[column], need)
-            for column, need in zip(failed, needs, strict=True)
-        )
+        needs = [(column, self.condition(column, centre[column])["condition"]) for column in failed]
+        return failures_text(self._schema, values, needs)

@@ -9,7 +9,6 @@ from sklearn.utils.validation import check_consistent_length
 
 from helpers.arrays import FloatArray, IntArray
 from helpers.detectors.core.parameters import Count, Seed, Share, estimator, whole
-from helpers.detectors.ifrscad.conditions import Choice, Range
 from helpers.detectors.rulebook.covering import (
     Plan,
     attack_boxes,
@@ -20,18 +19,19 @@ from helpers.detectors.rulebook.covering import (
 from helpers.detectors.rulebook.export import Rule
 from helpers.detectors.rulebook.grades import Grades
 from helpers.detectors.rulebook.grid import Grid
-from helpers.detectors.rulebook.listing import RuleListing, deciding_lines, holds
+from helpers.detectors.rulebook.listing import RuleListing, deciding_lines
 from helpers.detectors.rulebook.points import Points
 from helpers.detectors.rulebook.ranges import excess, usual_ranges
 from helpers.detectors.rulebook.sql import column_kind
 from helpers.detectors.rulebook.strictness import Trial, best_alpha, periods, try_alphas
+from helpers.detectors.rules.conditions import Condition, holds
 
 _POINTS, _TRIAL_POINTS = 40_000, 16_000  # Normal ones, at most.
 _FEWEST_TO_HOLD_OUT = 40
 _PERIODS = 10
 
 # How a line applies, its conditions, and its class's code; None for novelty.
-_Line = tuple[Any, tuple[Range | Choice, ...], int | None]
+_Line = tuple[Any, tuple[Condition, ...], int | None]
 
 
 @estimator
@@ -125,7 +125,7 @@ class RuleBook(RuleListing):
         halves, tenths = (
             None if groups is None else periods(groups, usual, n) for n in (2, _PERIODS)
         )
-        check: tuple[Range | Choice, ...] = ()
+        check: tuple[Condition, ...] = ()
         if self.range_check and usual.any() and self.max_rules > 1:
             check = usual_ranges(self.schema_, values, usual, tenths)
         grid = Grid.fit(self.schema_, values, usual, self.levels)
@@ -143,9 +143,11 @@ class RuleBook(RuleListing):
         else:
             decoys = points.codes[:0]
             normals = second_opinions(plan, points, known, generator)
-        lines: list[_Line] = [("if", grid.conditions(box), code) for box, code in attacks]
+        lines: list[_Line] = [
+            ("if", grid.conditions(self.schema_, box), code) for box, code in attacks
+        ]
         lines += [("unless", check, None)] * bool(check)
-        lines += [("if", grid.conditions(box), normal) for box in normals]
+        lines += [("if", grid.conditions(self.schema_, box), normal) for box in normals]
         closed = usual.any() and not (self.alpha_ and normals)
         self._write([*lines, ("otherwise", (), normal if closed else None)], values, codes, normal)
 
@@ -190,9 +192,6 @@ class RuleBook(RuleListing):
             )
             for draft, (*_, code), counts in zip(drafts, lines, self.counts_, strict=True)
         )
-
-    def _rules(self) -> tuple[Rule, ...]:
-        return self.rules_
 
     def _score_values(self, values: FloatArray) -> FloatArray:
         values = np.asfortranarray(values)

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from helpers.arrays import BoolArray, FloatArray
-from helpers.detectors.rulebook.grid import Codes, Grid
+from helpers.detectors.core.codes import Codes
+from helpers.detectors.rulebook.grid import Grid
 from helpers.detectors.rulebook.points import Points, make_decoys
 from helpers.detectors.rulebook.search import contents, grow, in_any, refit
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
-from helpers.detectors.ifrscad.conditions import Choice, Range, quoted
+from helpers.detectors.rules.conditions import Condition, quoted
 
 Verdict = Literal["normal", "known", "novel"]
 
@@ -32,7 +32,7 @@ class Rule:
 
     number: int
     applies: Literal["if", "unless", "otherwise"]
-    conditions: tuple[Range | Choice, ...]
+    conditions: tuple[Condition, ...]
     label: Any
     anomaly: bool
     support: int

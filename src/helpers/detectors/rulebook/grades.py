@@ -9,7 +9,8 @@ from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
 from helpers.arrays import BoolArray, FloatArray
-from helpers.detectors.rulebook.grid import Codes, Grid
+from helpers.detectors.core.codes import Codes
+from helpers.detectors.rulebook.grid import Grid
 
 _SOFTNESS = 0.05  # Over this share of the rows, the odds of meeting a limit change by a factor e.
 _CRISP = 0.05  # The degree of a category, or an empty cell, that a condition does not allow.

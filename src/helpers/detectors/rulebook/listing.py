@@ -1,6 +1,5 @@
 """What any fitted list of rules can do: decide rows, give reasons, and be exported."""
 
-from abc import abstractmethod
 from collections.abc import Sequence
 from typing import Any, ClassVar, Literal
 
@@ -12,33 +11,12 @@ from sklearn.utils.validation import check_is_fitted
 from helpers.arrays import BoolArray, FloatArray, IntArray
 from helpers.detectors.base import AnomalyClassifier
 from helpers.detectors.core.schema import Schema, as_frame
-from helpers.detectors.ifrscad.conditions import Choice, Range
-from helpers.detectors.ifrscad.failures import failure_text, name_unseen
 from helpers.detectors.rulebook.export import Rule, rules_json, rules_text
 from helpers.detectors.rulebook.sql import rules_sql
+from helpers.detectors.rules.conditions import holds
+from helpers.detectors.rules.failures import failures_text, name_unseen
 
 _MOST_NAMED = 4
-
-
-def holds(schema: Schema, conditions: Sequence[Range | Choice], values: FloatArray) -> BoolArray:
-    """Return, with a line for each condition, whether each row of `Schema.values` meets it."""
-    positions = {name: at for at, name in enumerate(schema.names)}
-    met = np.ones((len(conditions), len(values)), dtype=bool)
-    for line, condition in zip(met, conditions, strict=True):
-        at = positions[condition.column]
-        column = values[:, at]
-        if isinstance(condition, Choice):
-            listed = set(condition.values)
-            # The last entry is for a category that training lacked.
-            allowed = [name in listed for name in schema.categories[at] or ()] + [False]
-            line &= np.array(allowed)[column.astype(np.int64)] != condition.negated
-            continue
-        line &= column >= (-np.inf if condition.at_least is None else condition.at_least)
-        if condition.below is not None:
-            line &= column < condition.below
-        if condition.or_empty:
-            line |= np.isnan(column)
-    return met
 
 
 def deciding_lines(schema: Schema, rules: Sequence[Rule], values: FloatArray) -> IntArray:
@@ -52,31 +30,28 @@ def deciding_lines(schema: Schema, rules: Sequence[Rule], values: FloatArray) ->
 class RuleListing(AnomalyClassifier):
     """A classifier that is an ordered list of rules.
 
-    `counts_` has the training rows of each class that each line decides. `column_kinds_` says how
-    SQL must read each column: see `sql.column_kind`.
+    `rules_` has the lines, with the closing "otherwise", and `counts_` the training rows of each
+    class that each decides. `column_kinds_` says how SQL must read each column: see `column_kind`.
     """
 
     _saved: ClassVar[tuple[str, ...]] = ("counts_", "column_kinds_")
+    rules_: tuple[Rule, ...]
     counts_: IntArray
     column_kinds_: tuple[str, ...]
 
-    @abstractmethod
-    def _rules(self) -> Sequence[Rule]:
-        """Return the lines, with the closing "otherwise"."""
-
     def _lines(self, values: FloatArray) -> IntArray:
-        return deciding_lines(self.schema_, self._rules(), values)
+        return deciding_lines(self.schema_, self.rules_, values)
 
     def _class_probabilities(self, values: FloatArray) -> FloatArray:
         counts, classes = self.counts_.astype(np.float64), self.classes_.tolist()
         # A line's own class always leads, even where no training row reached it.
-        own = [classes.index(rule.label) for rule in self._rules()]
+        own = [classes.index(rule.label) for rule in self.rules_]
         counts[np.arange(len(counts)), own] = counts.max(axis=1) + 1
         return (counts / counts.sum(axis=1, keepdims=True))[self._lines(values)]
 
     def _flag_values(self, values: FloatArray) -> BoolArray:
         self._normal_code()
-        return np.array([rule.anomaly for rule in self._rules()])[self._lines(values)]
+        return np.array([rule.anomaly for rule in self.rules_])[self._lines(values)]
 
     def apply(self, X: Any) -> IntArray:
         """Return the number of the rule that decides each row."""
@@ -85,7 +60,7 @@ class RuleListing(AnomalyClassifier):
     def verdicts(self, X: Any) -> NDArray[np.object_]:
         """Return "known" where an attack rule fires, "novel" for any other alert, or "normal"."""
         lines = self.apply(X) - 1
-        return np.array([rule.verdict for rule in self._rules()], dtype=object)[lines]
+        return np.array([rule.verdict for rule in self.rules_], dtype=object)[lines]
 
     def explain(self, X: Any, *, numbered: bool = True) -> list[str]:
         """Return the rule that decides each row or, for a novel row, the conditions that it fails.
@@ -96,7 +71,7 @@ class RuleListing(AnomalyClassifier):
         return name_unseen(texts, self.schema_, as_frame(self, X, reset=False))
 
     def _reasons(self, values: FloatArray, numbered: bool) -> NDArray[np.object_]:
-        rules, lines = self._rules(), self._lines(values)
+        rules, lines = self.rules_, self._lines(values)
         normal = [rule for rule in rules[:-1] if not rule.anomaly]
         texts = np.empty(len(values), dtype=object)
         for line in np.unique(lines):
@@ -125,12 +100,8 @@ class RuleListing(AnomalyClassifier):
         texts = []
         for row, met in zip(values, holds(self.schema_, rule.conditions, values).T, strict=True):
             failed = [needs[at] for at in np.flatnonzero(~met)]
-            parts = [
-                failure_text(self.schema_, at, row[at], need) for at, need in failed[:_MOST_NAMED]
-            ]
-            texts.append(
-                opening + "; ".join(parts + ["and other columns"] * (len(failed) > len(parts)))
-            )
+            more = "; and other columns" * (len(failed) > _MOST_NAMED)
+            texts.append(opening + failures_text(self.schema_, row, failed[:_MOST_NAMED]) + more)
         return texts
 
     def rules(self) -> pd.DataFrame:
@@ -151,11 +122,10 @@ class RuleListing(AnomalyClassifier):
 
     def _exported(self, attacks_only: bool) -> Sequence[Rule]:
         check_is_fitted(self)
-        rules = self._rules()
         if not attacks_only:
-            return rules
+            return self.rules_
         # The attack rules come first, so they keep their numbers.
-        known = [rule for rule in rules if rule.verdict == "known"]
+        known = [rule for rule in self.rules_ if rule.verdict == "known"]
         rest = self.counts_[len(known) :].sum(axis=0)
         code, support = self._normal_code(), int(rest.sum())
         label, errors = self.classes_.tolist()[code], support - int(rest[code])

@@ -5,7 +5,8 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from helpers.arrays import BoolArray, FloatArray, IntArray
-from helpers.detectors.rulebook.grid import Codes, Grid
+from helpers.detectors.core.codes import Codes
+from helpers.detectors.rulebook.grid import Grid
 
 _FEWEST_DECOYS, _MOST_DECOYS = 1000, 20_000
 _CHANGED_CELLS = 2.5
@@ -77,8 +78,8 @@ def make_decoys(grid: Grid, points: Points, normal: int, generator: np.random.Ge
     count = min(_FEWEST_DECOYS + len(usual), _MOST_DECOYS)
     sources = usual[generator.integers(len(usual), size=count)]
     cells = points.codes[generator.integers(len(points.codes), size=count)]
-    for column, seen, cell in zip(grid.columns, points.codes.T, cells[::2].T, strict=True):
-        cell[:] = column.draw(np.flatnonzero(np.bincount(seen)), len(cell), generator)
+    for at, (seen, cell) in enumerate(zip(points.codes.T, cells[::2].T, strict=True)):
+        cell[:] = grid.draw(at, np.flatnonzero(np.bincount(seen)), len(cell), generator)
     shares = np.tile([_CHANGED_CELLS / columns, _BORROWED_SHARE], count)[:count, None]
     changed = generator.random(cells.shape, dtype=np.float32) < np.minimum(shares, 0.5)
     changed[np.arange(count), generator.integers(columns, size=count)] |= ~changed.any(axis=1)

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from helpers.arrays import BoolArray, FloatArray, IntArray
-from helpers.detectors.core.range_check import EMPTY, FILLED, INFINITE, NumberRange, log_excess
+from helpers.detectors.core.range_check import EMPTY, FILLED, INFINITE, NumberRange, excess_in_spans
 from helpers.detectors.core.range_fitting import fit_range_check
 from helpers.detectors.core.schema import Schema
-from helpers.detectors.ifrscad.conditions import Choice, Range
 from helpers.detectors.rulebook.grid import LARGEST, round_number
+from helpers.detectors.rules.conditions import Choice, Condition, Range
 
 _MOST_FLEETING = 0.01
 _TOLERANCE = 1e-6
@@ -18,13 +18,13 @@ _WIDEST_RATIO = 50.0
 
 def usual_ranges(
     schema: Schema, values: FloatArray, normal: BoolArray, periods: IntArray | None
-) -> tuple[Range | Choice, ...]:
+) -> tuple[Condition, ...]:
     """Return conditions that hold for any row that is not far from all the training rows.
 
     A column's categories are not checked if the `periods` show that normal rows bring new ones.
     Rules for known attacks are meant for other hosts too, so beside them amounts get more room.
     """
-    checks, conditions = fit_range_check(schema, values).check.columns, list[Range | Choice]()
+    checks, conditions = fit_range_check(schema, values).check.columns, list[Condition]()
     travels = not normal.all()
     for at in sorted(range(len(checks)), key=schema.names.__getitem__):
         name, check, column = schema.names[at], checks[at], values[:, at]
@@ -39,16 +39,14 @@ def usual_ranges(
     return tuple(conditions)
 
 
-def excess(schema: Schema, conditions: Sequence[Range | Choice], values: FloatArray) -> FloatArray:
+def excess(schema: Schema, conditions: Sequence[Condition], values: FloatArray) -> FloatArray:
     """Return a logarithm of how far each row's numbers lie outside their limits, or 0."""
     total = np.zeros(len(values))
     for condition, at in ((each, schema.names.index(each.column)) for each in conditions):
         if isinstance(condition, Range):
             low = -LARGEST if condition.at_least is None else condition.at_least
             high = LARGEST if condition.below is None else condition.below
-            numbers = values[:, at].clip(-LARGEST, LARGEST)
-            span = high - low if high > np.nextafter(low, np.inf) else max(abs(low), 1.0)
-            total += log_excess(numbers, low, high, span)
+            total += excess_in_spans(values[:, at], low, high, LARGEST)
     return total
 
 

@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from helpers.arrays import BoolArray, FloatArray, IntArray
 from helpers.compiled import compiled
-from helpers.detectors.rulebook.grid import Codes, Grid
+from helpers.detectors.core.codes import Codes
+from helpers.detectors.rulebook.grid import Grid
 
 _PRICE = 0.2  # Of a condition. The square root of a count varies by about a half through luck.
 _LISTED = 0.15  # The price of each category after the first that a condition lists, in conditions.

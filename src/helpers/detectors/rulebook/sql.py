@@ -14,8 +14,8 @@ import numpy as np
 
 from helpers.arrays import FloatArray
 from helpers.detectors.core.schema import EMPTY, Schema
-from helpers.detectors.ifrscad.conditions import Choice, Range, number_text
 from helpers.detectors.rulebook.export import Rule
+from helpers.detectors.rules.conditions import Choice, Condition, number_text
 
 # Operands are written in DuckDB's dialect, for the column c. Each gives NULL for what is no number.
 _TEXT = "CAST(c AS TEXT)"
@@ -126,7 +126,7 @@ class _Writer:
         # SQL reads digits as a decimal, whose conversion can miss a long number's last bit.
         return f"{text}e0" if len(text) > 15 and "e" not in text else text
 
-    def test(self, condition: Range | Choice) -> str:
+    def test(self, condition: Condition) -> str:
         """Return SQL that is true where the condition holds, and false or NULL elsewhere."""
         if isinstance(condition, Choice):
             return self._choice(condition)

@@ -21,7 +21,7 @@ class FirstEnsemble(Retired, OutlierDetector):
     calibrations_: tuple[_Arrays, ...]
 
     def _score_points(self, points: FloatArray) -> FloatArray:
-        ends = np.cumsum([column.width for column in self.encoding_.columns])
+        ends = np.cumsum([column.size for column in self.encoding_.columns])
         columns = zip(self.tails_, np.hsplit(points, ends[:-1]), strict=True)
         tails = np.array([_tail_surprise(tail, column) for tail, column in columns])
         worst = tails.max(axis=0)

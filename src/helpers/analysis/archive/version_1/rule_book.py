@@ -1,5 +1,6 @@
 """The rule book of format version 1: an ordered list of boxes over IFRSCAD's rounded cells."""
 
+from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
@@ -7,10 +8,11 @@ from scipy.special import logsumexp
 
 from helpers.analysis.archive.version_1 import Retired
 from helpers.arrays import BoolArray, FloatArray, IntArray
-from helpers.detectors.ifrscad.conditions import Choice, Range, conditions_for
-from helpers.detectors.ifrscad.levels import Codes, NumberScale, Scale, encode, total_excess
+from helpers.detectors.core.codes import Codes
+from helpers.detectors.ifrscad.levels import NumberScale, Scale, encode, total_excess
 from helpers.detectors.rulebook.export import Rule
 from helpers.detectors.rulebook.listing import RuleListing
+from helpers.detectors.rules.conditions import Condition, conditions_for
 
 _RANGE_CHECK = -2  # In place of a class: this box applies to the rows outside it.
 
@@ -75,20 +77,22 @@ class FirstRuleBook(Retired, RuleListing):
         flags = self.line_flags_[self._lines(values)]
         return grades + flags * (1 + total_excess(self.scales_, values))
 
-    def _conditions(self, box: BoolArray) -> tuple[Range | Choice, ...]:
+    def _conditions(self, box: BoolArray) -> tuple[Condition, ...]:
         return tuple(
             conditions_for(self.schema_, column, self.scales_[column], allowed)[0]
             for column, allowed in enumerate(self._by_column(box))
             if not allowed.all()
         )
 
-    def _rules(self) -> list[Rule]:
+    @cached_property
+    def rules_(self) -> tuple[Rule, ...]:  # type: ignore[override]
+        """The boxes in words."""
         labels = self.classes_.tolist()
         usual = np.array([label == self.normal_label for label in labels])
         applies: list[Any] = ["unless" if c == _RANGE_CHECK else "if" for c in self.box_classes_]
         applies.append("otherwise")
         conditions = [*map(self._conditions, self.allowed_), ()]
-        return [
+        return tuple(
             Rule(
                 line + 1,
                 applies[line],
@@ -99,4 +103,4 @@ class FirstRuleBook(Retired, RuleListing):
                 int(counts[usual == self.line_flags_[line]].sum()),
             )
             for line, counts in enumerate(self.counts_)
-        ]
+        )

@@ -2,14 +2,15 @@
 
 import json
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
 import numpy as np
 
-from helpers.arrays import BoolArray
+from helpers.arrays import BoolArray, FloatArray
+from helpers.detectors.core.codes import CommonCategories, Intervals
 from helpers.detectors.core.schema import EMPTY, Schema
-from helpers.detectors.ifrscad.levels import NumberScale, Scale
 
 
 def number_text(number: float) -> str:
@@ -62,14 +63,17 @@ class Choice:
         return f"{quoted(self.column)} {'not in' if self.negated else 'in'} {{{', '.join(words)}}}"
 
 
+Condition = Range | Choice
+
+
 def conditions_for(
-    schema: Schema, position: int, scale: Scale, allowed: BoolArray
-) -> list[Range | Choice]:
+    schema: Schema, position: int, scale: Intervals | CommonCategories, allowed: BoolArray
+) -> list[Condition]:
     """Return the alternatives that together allow just these codes; nearly always there is one."""
     name = schema.names[position]
-    if not isinstance(scale, NumberScale):
+    if isinstance(scale, CommonCategories):
         categories = schema.categories[position] or ()
-        listed = scale.kept[allowed[:-1] != allowed[-1]]
+        listed = scale.common[allowed[:-1] != allowed[-1]]
         return [Choice(name, tuple(categories[code] for code in listed), bool(allowed[-1]))]
     limits = [None, *scale.edges.tolist(), None]
     codes = range(scale.size - 1)
@@ -77,3 +81,24 @@ def conditions_for(
     if not runs:
         return [Range(name, 0.0, 0.0, True)]
     return [Range(name, limits[run[0]], limits[run[-1] + 1], bool(allowed[-1])) for run in runs]
+
+
+def holds(schema: Schema, conditions: Sequence[Condition], values: FloatArray) -> BoolArray:
+    """Return, with a line for each condition, whether each row of `Schema.values` meets it."""
+    positions = {name: at for at, name in enumerate(schema.names)}
+    met = np.ones((len(conditions), len(values)), dtype=bool)
+    for line, condition in zip(met, conditions, strict=True):
+        at = positions[condition.column]
+        column = values[:, at]
+        if isinstance(condition, Choice):
+            listed = set(condition.values)
+            # The last entry is for a category that training lacked.
+            allowed = [name in listed for name in schema.categories[at] or ()] + [False]
+            line &= np.array(allowed)[column.astype(np.int64)] != condition.negated
+            continue
+        line &= column >= (-np.inf if condition.at_least is None else condition.at_least)
+        if condition.below is not None:
+            line &= column < condition.below
+        if condition.or_empty:
+            line |= np.isnan(column)
+    return met

@@ -1,19 +1,25 @@
 """Say why a row fails a rule's condition."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from helpers.arrays import FloatArray
 from helpers.detectors.core.schema import EMPTY, UNSEEN, Schema
-from helpers.detectors.ifrscad.conditions import number_text, quoted
+from helpers.detectors.rules.conditions import number_text, quoted
 
 _UNSEEN = "a value that no training row had"
 _LONGEST_CHOICE = 80  # Characters; a longer list of categories hides the point.
 
 
-def failure_text(schema: Schema, column: int, value: float, condition: str) -> str:
-    """Set one cell of `Schema.values` against the condition that it fails."""
+def failures_text(schema: Schema, row: FloatArray, failed: Iterable[tuple[int, str]]) -> str:
+    """Set a row of `Schema.values` against the conditions that it fails, each with its column."""
+    return "; ".join(_failure(schema, column, row[column], need) for column, need in failed)
+
+
+def _failure(schema: Schema, column: int, value: float, condition: str) -> str:
     name, categories = quoted(schema.names[column]), schema.categories[column]
     if categories is None:
         cell = "empty" if np.isnan(value) else number_text(value)
