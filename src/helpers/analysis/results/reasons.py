@@ -13,7 +13,7 @@ import pandas as pd
 
 from helpers.arrays import BoolArray, FloatArray, IntArray
 from helpers.detectors.core.distinct import fingerprints
-from helpers.detectors.ifrscad.conditions import number_text, quoted
+from helpers.detectors.rules.conditions import number_text, quoted
 
 NORMAL_ROWS = 128
 MAX_TRIED = 12
