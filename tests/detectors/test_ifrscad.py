@@ -5,7 +5,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from helpers.detectors.core.schema import Schema
 from helpers.detectors.ifrscad.classifier import IFRSCAD
-from helpers.detectors.ifrscad.levels import encode_distinct, fit_scales
+from helpers.detectors.ifrscad.levels import encode, encode_distinct, fit_scales
 from helpers.detectors.ifrscad.plain import plain_fit, plain_relation
 from helpers.fuzzy.intuitionistic import correlation, term_degrees
 
@@ -25,6 +25,16 @@ def traffic(size=300, seed=0):
     return frame, np.where(frame["rate"] > 0.8, "flood", np.where(scan, "scan", "fine"))
 
 
+def covers(model, rows):
+    """Return whether each row (down) lies in each granule (across)."""
+    codes = encode(model.scales_, model.schema_.values(pd.DataFrame(rows)))
+    covered = np.empty((len(codes), len(model.centres_)), dtype=bool)
+    for chosen, bits in model.relation_.granules(codes, model.centres_):
+        members = np.unpackbits(bits.view(np.uint8), axis=1, bitorder="little")
+        covered[chosen] = members[:, : len(model.centres_)]
+    return covered
+
+
 @parametrize_with_checks([IFRSCAD(), IFRSCAD(0.95, reading="row")])
 def test_estimator_checks(estimator, check):
     check(estimator)
@@ -41,7 +51,7 @@ def test_without_rounding_the_granules_are_the_plain_algorithms(alpha, reading):
     cells = zip(model.scales_, model.schema_.values(frame).T, strict=True)
     codes = np.column_stack([scale.codes(column) for scale, column in cells])
     own = (codes[:, None] == model.centres_).all(axis=2).argmax(axis=1)
-    assert (model.covers(frame)[:, own] == plain_relation(frame, alpha, reading=reading)).all()
+    assert (covers(model, frame)[:, own] == plain_relation(frame, alpha, reading=reading)).all()
     plain = plain_fit(frame, labels, alpha, reading=reading)
     for name in ("counts", "least", "greatest"):
         np.testing.assert_allclose(getattr(model.approximations_, name)[own], getattr(plain, name))
@@ -74,7 +84,7 @@ def test_an_uncovered_row_scores_by_its_gap_to_the_nearest_normal_rule():
 def test_rules_have_valid_varying_degrees_and_count_their_rows():
     frame, labels = traffic()
     model = IFRSCAD(0.7, normal_label="fine").fit(frame, labels)
-    rules, covered = model.rules(), model.covers(frame)
+    rules, covered = model.rules(), covers(model, frame)
     assert set(rules["kind"]) == {"certain", "possible", "boundary"}
     assert (rules["membership"] + rules["non_membership"]).between(0, 1 + 1e-12).all()
     assert rules.groupby("kind")["membership"].nunique().min() > 5
@@ -90,7 +100,7 @@ def test_printed_intervals_are_the_ones_that_decide():
     frame, labels = traffic()
     model = IFRSCAD(0.6, normal_label="fine").fit(frame, labels)
     new = traffic(seed=1)[0]
-    covered = model.covers(new)
+    covered = covers(model, new)
     for granule in range(0, len(model.centres_), 40):
         *numbers, service, constant = model.conditions(granule)["condition"]
         query = " and ".join(numbers).replace("≤", "<=")
@@ -127,13 +137,13 @@ def test_a_column_of_text_ids_leaves_new_rows_covered():
     frame, labels = traffic(900)
     frame["id"] = [f"id-{n}" for n in range(900)]
     model = IFRSCAD(normal_label="fine").fit(frame[:600], labels[:600])
-    assert model.is_covered(frame[600:]).mean() > 0.95
+    assert covers(model, frame[600:]).any(axis=1).mean() > 0.95
 
 
 def test_a_far_value_is_far_whatever_the_order_of_the_training_rows():
     rows = pd.DataFrame({"bytes": np.arange(1000, 1500), "service": "web"})
     far = pd.DataFrame({"bytes": [9000], "service": "web"})
-    assert not IFRSCAD().fit(rows, np.zeros(500)).is_covered(far).any()
+    assert not covers(IFRSCAD().fit(rows, np.zeros(500)), far).any()
 
 
 def test_a_row_that_only_the_guard_flags_says_which_cell_is_glaring():
@@ -180,7 +190,7 @@ def test_quantile_scaling_spreads_a_skewed_column_evenly():
 def test_more_terms_make_smaller_granules_and_print_their_own_words():
     rows, words = np.arange(33)[:, None], ("none", "few", "some", "many", "all")
     three, five = (IFRSCAD(0.8, terms=t).fit(rows, np.zeros(33)) for t in (words[::2], words))
-    assert five.covers(rows).sum() < three.covers(rows).sum()
+    assert covers(five, rows).sum() < covers(three, rows).sum()
     assert [five.conditions(granule)["term"][0] for granule in range(0, 33, 8)] == list(words)
     with pytest.raises(ValueError, match="at least two"):
         IFRSCAD(terms=["any"]).fit(rows, np.zeros(33))

@@ -166,7 +166,7 @@ class OutlierDetector(OutlierMixin, Detector):
     """A detector that learns without labels, from distinct encoded rows and their counts.
 
     A subclass has a `contamination` parameter and implements `_fit_points` and `_score_points`.
-    One that needs the rows' order, or coordinates of its own, overrides `_fit_distinct` instead.
+    One that needs the rows' order, or its own coordinates, writes `_fit_distinct` for the first.
 
     Attributes
     ----------
@@ -287,7 +287,7 @@ class OutlierDetector(OutlierMixin, Detector):
 
 @estimator
 class GuardedDetector(OutlierDetector):
-    """An outlier detector with the parameters that all of the book's have."""
+    """An outlier detector with the three parameters that the book's own have in common."""
 
     contamination: Annotated[float, ALERT_SHARES] | None = 0.01
     guard: bool = True
@@ -317,6 +317,9 @@ class AnomalyClassifier(ClassifierMixin, Detector):
 
     def _flag_values(self, values: FloatArray) -> BoolArray:
         return self._class_probabilities(values).argmax(axis=1) != self._normal_code()
+
+    def _is_normal(self) -> BoolArray:
+        return np.array([name == self.normal_label for name in self.classes_.tolist()])
 
     def _normal_code(self) -> int:
         # Checked on use, not in fit: as a plain classifier the model needs no normal class.
@@ -348,7 +351,7 @@ class AnomalyClassifier(ClassifierMixin, Detector):
         if self.guard:
             self.range_check_, far_out, _ = fit_range_check(self.schema_, values)
             # An attack may well lie far out, and a class needs its rows.
-            normal = np.array([name == self.normal_label for name in self.classes_.tolist()])[codes]
+            normal = self._is_normal()[codes]
             if (left_out := far_out & normal).any() and (normal & ~far_out).any():
                 self.n_far_out_ = int(left_out.sum())
                 values, codes = values[~left_out], codes[~left_out]

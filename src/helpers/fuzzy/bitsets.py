@@ -23,11 +23,6 @@ def pack(members: BoolArray) -> Bits:
     return padded.view(np.uint64)
 
 
-def unpack(bits: Bits, size: int) -> BoolArray:
-    """Undo `pack` for sets drawn from `size` rows."""
-    return np.unpackbits(bits.view(np.uint8), axis=-1, count=size, bitorder="little").view(bool)
-
-
 def _population_count(context: Any, word: Any) -> Any:
     return numba.int64(numba.uint64), lambda _, builder, __, values: builder.ctpop(values[0])
 

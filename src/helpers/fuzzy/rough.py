@@ -1,7 +1,4 @@
-"""IFRSCAD's six steps as the paper states them, on every pair of rows: O(m²n) in time.
-
-This plain form is the oracle for the estimator, and what the complexity chapter times.
-"""
+"""Rough sets: the α-cut of a relation, and the approximation of classes by its granules."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -10,73 +7,15 @@ import numpy as np
 from scipy.sparse.csgraph import connected_components
 
 from helpers.arrays import BoolArray, FloatArray, IntArray
-from helpers.fuzzy.intuitionistic import correlation, term_degrees
 
 Reading = Literal["attribute", "row"]
 
 _ROUNDING = 1e-12
-_BLOCK_ROWS = 128  # Rows compared at a time, so that the working memory is linear.
 
 
 def reaches(correlations: FloatArray, alpha: float) -> BoolArray:
     """Return the α-cut (equation 4). Rounding must not part a value from itself at α = 1."""
     return correlations >= alpha - _ROUNDING
-
-
-def alpha_relation(
-    positions: FloatArray,
-    categories: IntArray,
-    alpha: float,
-    hesitancy: float = 0.5,
-    reading: Reading = "attribute",
-) -> BoolArray:
-    """Return which rows are α-related (steps 1 and 3); row i of the result is row i's granule.
-
-    Parameters
-    ----------
-    positions : array of shape (m, numeric attributes)
-        Numbers scaled to [0, 1].
-    categories : array of shape (m, categorical attributes)
-        Category codes. A category is a term of its own, with μ = 1.
-    alpha : float
-        The least correlation at which two rows are related.
-    hesitancy : float
-        Sugeno's λ.
-    reading : {"attribute", "row"}
-        Correlate each attribute and take the infimum, or correlate whole rows.
-
-    Examples
-    --------
-    >>> positions, no_categories = np.array([[0.0], [0.25], [0.5]]), np.empty((3, 0), dtype=int)
-    >>> alpha_relation(positions, no_categories, alpha=0.4).astype(int).tolist()
-    [[1, 1, 0], [1, 1, 1], [0, 1, 1]]
-    """
-    related = np.empty((len(positions), len(positions)), dtype=bool)
-    degrees = term_degrees(positions.T, hesitancy)
-    correlate = _least_correlation if reading == "attribute" else _whole_row_correlation
-    for start in range(0, len(positions), _BLOCK_ROWS):
-        block = slice(start, start + _BLOCK_ROWS)
-        related[block] = reaches(correlate(degrees, categories, block), alpha)
-    return related
-
-
-def _least_correlation(degrees: FloatArray, categories: IntArray, block: slice) -> FloatArray:
-    least = np.ones((len(categories[block]), len(categories)))
-    for attribute in degrees:
-        least = np.minimum(least, correlation(attribute[block], attribute))
-    for column in categories.T:
-        least = np.minimum(least, column[block, None] == column)
-    return least
-
-
-def _whole_row_correlation(degrees: FloatArray, categories: IntArray, block: slice) -> FloatArray:
-    products = np.zeros((len(categories[block]), len(categories)))
-    for attribute in degrees:
-        products += attribute[block] @ attribute.T
-    for column in categories.T:
-        products += column[block, None] == column
-    energy = (degrees**2).sum(axis=(0, 2)) + categories.shape[1]
-    return products / np.sqrt(np.outer(energy[block], energy))
 
 
 @dataclass(frozen=True)

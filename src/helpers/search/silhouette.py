@@ -34,6 +34,10 @@ class Silhouettes:
     def __call__(self, labellings: Any) -> FloatArray:
         """Return one value for each row of `labellings`; zero if it has a single cluster."""
         labellings = np.ascontiguousarray(labellings, dtype=np.int16)
+        # The compiled loops check no bounds. Unsigned, a negative label is too large as well.
+        _, n_clusters, n_points = self._sums.shape
+        if labellings.shape[1] != n_points or labellings.view(np.uint16).max() >= n_clusters:
+            raise ValueError("A labelling must put each point in one of the clusters.")
         values = _silhouettes(labellings, self._distances, self._labels, self._sums, self._scored)
         self._scored += len(labellings)
         return values
@@ -43,8 +47,6 @@ class Silhouettes:
 def _silhouettes(
     labellings: Any, distances: Any, known_labels: Any, known_sums: Any, scored: int
 ) -> FloatArray:
-    if labellings.shape[1] != len(distances) or not _all_below(labellings, known_sums.shape[1]):
-        raise ValueError("A labelling must put each point in one of the clusters.")
     values = np.empty(len(labellings))
     for position in range(len(labellings)):
         labels = labellings[position]
@@ -58,14 +60,6 @@ def _silhouettes(
         _copy(labels, known_labels[slot])
         values[position] = _mean_silhouette(labels, sums)
     return values
-
-
-@compiled
-def _all_below(labellings: Any, n_clusters: int) -> bool:
-    labels, largest = labellings.ravel().view(np.uint16), np.uint16(0)
-    for cell in range(len(labels)):
-        largest = max(largest, labels[cell])
-    return bool(largest < n_clusters)
 
 
 @compiled

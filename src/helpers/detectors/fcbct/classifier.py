@@ -1,7 +1,5 @@
 """The fuzzy cuckoo-based clustering technique: a decision tree on fuzzy memberships."""
 
-from typing import Any
-
 import numpy as np
 from sklearn.tree import DecisionTreeClassifier
 
@@ -84,7 +82,6 @@ class FCBCT(CuckooClusteringMixin, UnitClassifier):
     _saved = ("clusters_", "known_", "tree_", "threshold")
 
     min_samples_leaf: Count = 5
-    normal_label: Any = 0
 
     def _fit_points(self, points: FloatArray, codes: IntArray) -> None:
         self.clusters_ = self._find_clusters(points)

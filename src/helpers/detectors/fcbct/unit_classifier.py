@@ -1,15 +1,15 @@
 """The shell that F-CBCT and its comparators share."""
 
 from abc import abstractmethod
-from numbers import Integral, Real
 from typing import Any, ClassVar
 
 from helpers.arrays import FloatArray, IntArray
 from helpers.detectors.base import AnomalyClassifier
-from helpers.detectors.core.parameters import Interval
-from helpers.detectors.fcbct.unit_space import UnitSpace
+from helpers.detectors.core.parameters import PositiveShare, Seed, estimator
+from helpers.detectors.fcbct.unit_space import MAX_CORRELATION, UnitSpace
 
 
+@estimator
 class UnitClassifier(AnomalyClassifier):
     """A classifier that works in a `UnitSpace`.
 
@@ -17,12 +17,10 @@ class UnitClassifier(AnomalyClassifier):
     """
 
     _saved: ClassVar[tuple[str, ...]] = ("space_",)
-    _parameter_constraints: ClassVar[dict[str, Any]] = {
-        **AnomalyClassifier._parameter_constraints,
-        "max_correlation": [Interval(Real, 0, 1, closed="right")],
-        "random_state": [Interval(Integral, 0, None, closed="left"), None],
-    }
-    max_correlation: float
+
+    max_correlation: PositiveShare = MAX_CORRELATION
+    normal_label: Any = 0
+    random_state: Seed = 0
 
     @abstractmethod
     def _fit_points(self, points: FloatArray, codes: IntArray) -> None:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from sklearn.utils import gen_batches
 
 from helpers.arrays import BoolArray, FloatArray, IntArray
 from helpers.detectors.core.encoding import Encoding
@@ -40,13 +41,13 @@ class UnitSpace:
         # One table serves for both steps, block by block, since copying a large one is slow.
         table = np.empty((len(values), len(encoding.origins) + 1))
         points = table[:, :-1]
-        for rows in _blocks(len(values)):
+        for rows in gen_batches(len(values), _BLOCK_ROWS):
             points[rows] = encoding.transform(values[rows])
         lower, upper = points.min(axis=0), points.max(axis=0)
         kept = _independent(points, upper > lower, max_correlation, counts)
         space = cls(encoding, kept, lower[~kept], upper[~kept])
         reduced = table[:, : kept.sum() + 1]
-        for rows in _blocks(len(values)):
+        for rows in gen_batches(len(values), _BLOCK_ROWS):
             reduced[rows] = space._reduce(points[rows])
         return space, reduced
 
@@ -60,17 +61,13 @@ class UnitSpace:
         return np.column_stack([points.compress(self.kept, axis=1), outside])
 
 
-def _blocks(n_rows: int) -> list[slice]:
-    return [slice(start, start + _BLOCK_ROWS) for start in range(0, n_rows, _BLOCK_ROWS)]
-
-
 def _independent(
     points: FloatArray, varying: BoolArray, max_correlation: float, counts: IntArray | None
 ) -> BoolArray:
     """Keep each varying coordinate unless it is too like an earlier one that was kept."""
     weights = np.ones(len(points)) if counts is None else counts
     mean, products = weights @ points / weights.sum(), np.zeros((points.shape[1],) * 2)
-    for rows in _blocks(len(points)):
+    for rows in gen_batches(len(points), _BLOCK_ROWS):
         centred = (points[rows] - mean) * np.sqrt(weights[rows, None])
         products += centred.T @ centred
     norms = np.sqrt(products.diagonal())

@@ -37,7 +37,6 @@ from helpers.detectors.ifrscad.votes import NO_RULE, Detail, nearest_rule, vote
 from helpers.detectors.ifrscad.words import KINDS, Wording, rule_degrees
 from helpers.detectors.rules.conditions import quoted
 from helpers.detectors.rules.failures import name_unseen
-from helpers.fuzzy.bitsets import unpack
 from helpers.fuzzy.intuitionistic import TERMS, sugeno_non_membership
 from helpers.fuzzy.rough import Reading
 
@@ -190,7 +189,7 @@ class IFRSCAD(AnomalyClassifier):
     def _class_shares(self, codes: Codes, detail: Detail) -> FloatArray:
         shares, _ = self._vote(codes, detail)
         uncovered = ~shares.any(axis=1)
-        anomalous = np.array([label != self.normal_label for label in self.classes_.tolist()])
+        anomalous = ~self._is_normal()
         if anomalous.sum() <= 1:
             shares[uncovered, anomalous.argmax()] = 1
         else:
@@ -219,20 +218,6 @@ class IFRSCAD(AnomalyClassifier):
         columns = self.schema_.columns(as_frame(self, X, reset=False))
         codes, inverse = encode_distinct(self.scales_, columns)
         return self.classes_[self._class_shares(codes, "winner").argmax(axis=1)[inverse]]
-
-    def covers(self, X: Any) -> BoolArray:
-        """Return whether each row (down) lies in each granule (across); for small tables."""
-        values = self._read(X)
-        covered = np.empty((len(values), len(self.centres_)), dtype=bool)
-        for chosen, bits in self.relation_.granules(encode(self.scales_, values), self.centres_):
-            covered[chosen] = unpack(bits, len(self.centres_))
-        return covered
-
-    def is_covered(self, X: Any) -> BoolArray:
-        """Return whether any rule matches each row."""
-        values = self._read(X)
-        codes, inverse = encode_distinct(self.scales_, values.T)
-        return self._vote(codes, "winner")[0].max(axis=1)[inverse] > 0
 
     def rules(
         self, kind: str | None = None, label: Any = None, top: int | None = None
@@ -264,9 +249,8 @@ class IFRSCAD(AnomalyClassifier):
         rules["class"] = self.classes_[rules["class"]]
         for column, wanted in (("kind", kind), ("class", label)):
             rules = rules if wanted is None else rules[rules[column] == wanted]
-        rules = rules.sort_values("support", ascending=False, kind="stable", ignore_index=True)[
-            :top
-        ]
+        rules = rules.sort_values("support", ascending=False, kind="stable", ignore_index=True)
+        rules = rules[:top]
         wording = Wording(self.schema_, self.relation_)
         premises = {g: wording.premise(self.centres_[g]) for g in rules["granule"].unique()}
         return rules.assign(conditions=pd.Series(map(premises.get, rules["granule"]), dtype=object))
@@ -291,12 +275,11 @@ class IFRSCAD(AnomalyClassifier):
             texts[row] = self._rule_text(wording, granules[row], int(shares[row].argmax()))
         uncovered = np.flatnonzero(granules == NO_RULE)
         if len(uncovered):
-            for row, granule in zip(
-                uncovered, self._nearest_normal(codes[uncovered])[0], strict=True
-            ):
+            nearest, _ = self._nearest_normal(codes[uncovered])
+            for row, granule in zip(uncovered, nearest, strict=True):
                 failed = wording.differences(values[row], codes[row], self.centres_[granule])
                 texts[row] = f"No rule covers this row. Nearest normal rule, {granule}: {failed}"
-        passed = self.classes_.astype(object)[shares.argmax(axis=1)] == self.normal_label
+        passed = self._is_normal()[shares.argmax(axis=1)]
         for row in np.flatnonzero(passed & (granules != NO_RULE) & (self._excess(values) > 0)):
             texts[row] = f"{self._glaring_cells(values[row])}. Rule {granules[row]} would pass it."
         return texts

@@ -87,8 +87,7 @@ class FirstRuleBook(Retired, RuleListing):
     @cached_property
     def rules_(self) -> tuple[Rule, ...]:  # type: ignore[override]
         """The boxes in words."""
-        labels = self.classes_.tolist()
-        usual = np.array([label == self.normal_label for label in labels])
+        labels, usual = self.classes_.tolist(), self._is_normal()
         applies: list[Any] = ["unless" if c == _RANGE_CHECK else "if" for c in self.box_classes_]
         applies.append("otherwise")
         conditions = [*map(self._conditions, self.allowed_), ()]
