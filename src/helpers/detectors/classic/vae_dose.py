@@ -59,6 +59,7 @@ class VAEDoSEDetector(GuardedDetector):
 
     Examples
     --------
+    >>> import numpy as np
     >>> rows = np.random.default_rng(0).normal(size=(200, 2))
     >>> model = VAEDoSEDetector(steps=100).fit(rows)
     >>> model.is_anomaly([[0.5, 0.5], [9.0, 9.0]]).tolist()

@@ -21,6 +21,10 @@ class CuckooDetector(CuckooClusteringMixin, OutlierDetector):
     memberships have vanished it keeps rising with distance. The search's defaults are the
     paper's Table 2; ``min_cluster_size=0`` gives the paper's score.
 
+    It also takes these parameters of `FCBCT`, with the same meanings and defaults: `n_clusters`,
+    `n_nests`, `discovery_rate`, `step_size`, `max_iter`, `membership`, `fuzzifier`, `fitness`,
+    `silhouette_weight`, `sample_size` and `max_correlation`.
+
     Parameters
     ----------
     threshold : float, default=0.5
@@ -36,10 +40,6 @@ class CuckooDetector(CuckooClusteringMixin, OutlierDetector):
         as published.
     random_state : int or None, default=0
         Seeds the sample and the search.
-    n_clusters, n_nests, discovery_rate, step_size, max_iter, membership, fuzzifier
-        The search and its clusters, as in `FCBCT` and with its defaults.
-    fitness, silhouette_weight, sample_size, max_correlation
-        What the search optimises, and on which rows and columns: also as in `FCBCT`.
 
     Attributes
     ----------
