@@ -22,14 +22,16 @@ LAYERS = [
 MAY_READ_DATA = {"cli", "book", "analysis", "studies", "report", "evaluation"}
 
 
-def imported_parts(path):
+def imported_parts(path, package="helpers."):
     for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
         if isinstance(node, ast.ImportFrom):
             assert node.level == 0, f"{path} has a relative import"
             names = [f"{node.module}.{alias.name}" for alias in node.names]
         else:
             names = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
-        yield from (name.split(".")[1] for name in names if name.startswith("helpers."))
+        yield from (
+            name.removeprefix(package).split(".")[0] for name in names if name.startswith(package)
+        )
 
 
 @pytest.mark.parametrize("part", sorted(set().union(*LAYERS, {"data"})))
@@ -60,3 +62,24 @@ def test_heavy_libraries_load_only_when_needed(module, heavy):
 def test_no_study_imports_another(study):
     for file in PACKAGE.glob(f"studies/{study}/**/*.py"):
         assert set(re.findall(r"helpers\.studies\.(\w+)", file.read_text("utf-8"))) <= {study}, file
+
+
+STEPS = [
+    {"outputs", "journal"},
+    {"source"},
+    {"columns"},
+    {"fitting"},
+    {"archive", "scoring"},
+    {"results"},
+    {"options", "example"},
+    {"run", "stream"},
+    {"command", "notebook"},
+]
+
+
+@pytest.mark.parametrize("path", sorted(PACKAGE.glob("analysis/[!_]*")), ids=lambda path: path.stem)
+def test_imports_in_detect_follow_its_steps(path):
+    (depth,) = (n for n, step in enumerate(STEPS) if path.stem in step)
+    later = set().union(*STEPS[depth:]) - {path.stem}
+    for file in path.glob("**/*.py") if path.is_dir() else [path]:
+        assert later.isdisjoint(imported_parts(file, "helpers.analysis.")), file

@@ -5,25 +5,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-import typer
 from typer.testing import CliRunner
 
-from helpers.analysis.command import DetectCommand, detect
-from helpers.analysis.fitting import methods, training
-
-_APP = typer.Typer()
-_APP.command(cls=DetectCommand)(detect)
-_LIGHT = {"vae-dose": {"steps": 100}, "cuckoo": {"max_iter": 10}, "fcbct": {"max_iter": 10}}
-
-
-@pytest.fixture(autouse=True)
-def light_training(monkeypatch):
-    """Shorten the slow fits; what is under test is the work around them."""
-
-    def new_detector(method, **options):
-        return methods.new_detector(method, **options).set_params(**_LIGHT.get(method, {}))
-
-    monkeypatch.setattr(training, "new_detector", new_detector)
+from helpers.analysis.columns.features import Oddities, check_columns, read_features
+from helpers.cli import app
+from helpers.data.tables import open_table
 
 
 @dataclass
@@ -68,7 +54,11 @@ class Command:
             words += ["--out", str(self.folder / f"out{next(self._numbers)}")]
         out = Path(words[words.index("--out") + 1])
         existed = out.exists()
-        return CliRunner().invoke(_APP, words, stdin, catch_exceptions=False), out, existed
+        return (
+            CliRunner().invoke(app, ["detect", *words], stdin, catch_exceptions=False),
+            out,
+            existed,
+        )
 
     def __call__(self, *arguments, stdin=None):
         result, out, _ = self.invoke(arguments, stdin)
@@ -105,3 +95,14 @@ def make_flows():
         )
 
     return make_flows
+
+
+@pytest.fixture
+def features_of():
+    def features_of(path, columns):
+        """Return a file's typed columns, as a model with these columns reads them."""
+        table = open_table(path)
+        check_columns([table.layout], columns)
+        return read_features(list(table.batches()), columns, Oddities())
+
+    return features_of

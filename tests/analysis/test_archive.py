@@ -17,8 +17,6 @@ from helpers.analysis.archive import load_model, save_model
 from helpers.analysis.archive.classes import CLASSES
 from helpers.analysis.archive.encoding import encode
 from helpers.analysis.archive.records import build, describe
-from helpers.analysis.columns.features import FeatureReader
-from helpers.data.tables import open_table
 from helpers.detectors import DETECTORS, VARIANTS, make_detector
 
 STORED = Path(__file__).parent / "stored_models"
@@ -69,11 +67,10 @@ NOT_PART_OF_A_SCORE = r"^_?(LIMIT|FAR|FARTHEST|FLOAT32_MAX)$"
 
 
 @pytest.mark.parametrize("path", MODELS, ids=lambda path: f"{path.parent.name}/{path.stem}")
-def test_no_constant_in_the_code_changes_a_stored_models_scores(path, monkeypatch):
+def test_no_constant_in_the_code_changes_a_stored_models_scores(path, monkeypatch, features_of):
     def scores():
         model = load_model(path)
-        table = open_table(path.parent / "rows.csv")
-        rows = model.inputs(FeatureReader(model.columns).read_all(list(table.batches())))
+        rows = model.inputs(features_of(path.parent / "rows.csv", model.columns))
         numbers = rows.select_dtypes(float)
         moved = [rows.assign(**(numbers * factor)) for factor in (1, 0.5, 2, 1e3)]
         return model.detector.anomaly_score(pd.concat(moved))
@@ -102,12 +99,12 @@ def test_a_new_process_scores_alike_without_torch(run, make_flows, tmp_path):
     make_flows(attacks=2).to_csv(tmp_path / "a.csv", index=False)
     first = run(tmp_path / "a.csv", "--method", "vae-dose")
     program = (
-        "import sys, typer; from helpers.analysis.command import detect\n"
+        "import sys; from helpers.cli import app\n"
         "assert not {'numpy', 'pandas', 'sklearn'} & set(sys.modules)\n"
-        "try: typer.run(detect)\n"
+        "try: app()\n"
         "finally: assert 'torch' not in sys.modules"
     )
-    arguments = [tmp_path / "a.csv", "--model", first.model, "--out", tmp_path / "again"]
+    arguments = ["detect", tmp_path / "a.csv", "--model", first.model, "--out", tmp_path / "again"]
     subprocess.run([sys.executable, "-c", program, *arguments], check=True, capture_output=True)
     assert (tmp_path / "again/scores.csv").read_bytes() == (first.out / "scores.csv").read_bytes()
 
@@ -178,8 +175,8 @@ def test_other_damage_is_refused(members, tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("path", MODELS, ids=lambda path: f"{path.parent.name}/{path.stem}")
-def test_a_stored_models_detector_gives_the_commands_flags(path):
-    model, table = load_model(path), open_table(path.parent / "rows.csv")
-    rows = model.inputs(FeatureReader(model.columns).read_all(list(table.batches())))
+def test_a_stored_models_detector_gives_the_commands_flags(path, features_of):
+    model = load_model(path)
+    rows = model.inputs(features_of(path.parent / "rows.csv", model.columns))
     expected = pd.read_csv(path.with_suffix(".csv"))["is_anomaly"]
     assert model.detector.is_anomaly(rows).tolist() == expected.tolist()

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from helpers.analysis import run as run_module
-from helpers.analysis.results.outputs import SCORES, output_folder
+from helpers.analysis.outputs import SCORES, output_folder
 
 VERSION_1_MODEL = Path(__file__).parent / "stored_models/version_1/kmeans.zip"
 
@@ -66,7 +66,7 @@ def test_a_late_failure_leaves_the_earlier_results(run, make_flows, monkeypatch)
     first = run(make_flows())
     before = contents(first.out)
 
-    def disk_full(findings):
+    def disk_full(*_):
         raise OSError(28, "No space left on device")
 
     monkeypatch.setattr(run_module, "render_report", disk_full)
@@ -103,7 +103,7 @@ def test_a_second_run_is_refused_while_the_first_lives_and_tidies_up_after_its_d
     first = run(make_flows())
     before = contents(first.out)
     program = (
-        "import sys, pathlib; from helpers.analysis.results.outputs import output_folder\n"
+        "import sys, pathlib; from helpers.analysis.outputs import output_folder\n"
         "with output_folder(pathlib.Path(sys.argv[1]), []) as folder:\n"
         "    (folder.scratch / 'scores.csv').write_text('half'); print(flush=True); input()"
     )

@@ -4,17 +4,19 @@ import gc
 import signal
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import MISSING, Field, fields
 from importlib import import_module
-from pathlib import Path
-from typing import Annotated, Any
+from inspect import Parameter, Signature
+from types import GenericAlias
+from typing import Annotated, Any, get_args, get_origin
 
 import typer
 from typer.core import TyperCommand
 
 from helpers.analysis import DetectError
-from helpers.analysis.options import DECIMAL_MARKS, DEFAULT_OUT, Options
+from helpers.analysis.options import Options
 
 
 class DetectCommand(TyperCommand):
@@ -46,111 +48,30 @@ class DetectCommand(TyperCommand):
         return super().parse_args(ctx, words)
 
 
-def _option(metavar: str, text: str) -> Any:
-    return typer.Option(metavar=metavar, help=text)
-
-
-def detect(
-    files: Annotated[
-        list[Path],
-        typer.Argument(
-            metavar="FILE...",
-            help="Tables or logs (CSV, Parquet, Excel, JSON, Zeek and more), or folders of them. "
-            "- is standard input; with --model, its alerts are printed as they come.",
-        ),
-    ],
-    train: Annotated[
-        list[Path] | None,
-        _option("FILE...", "A baseline to learn from, as files or a folder. It may be all normal."),
-    ] = None,
-    label: Annotated[
-        str | None, _option("COLUMN", "The known classes, to learn from and to measure against.")
-    ] = None,
-    normal: Annotated[
-        list[str] | None, _option("VALUE", "The label that means normal, if it is not evident.")
-    ] = None,
-    method: Annotated[
-        str | None,
-        _option(
-            "NAME",
-            "ensemble, iforest, kmeans, gmm, spectral, ward, dbscan, vae-dose or cuckoo; with "
-            "labels also fcbct and fcbct-plus; with labels or a baseline, rulebook and ifrscad.",
-        ),
-    ] = None,
-    alert_rate: Annotated[
-        float | None,
-        _option(
-            "SHARE",
-            "The share of rows to flag or, with --train, the false-alarm rate on the baseline. "
-            "Default: 0.01, or a supervised method's own decision.",
-        ),
-    ] = None,
-    ignore: Annotated[list[str] | None, _option("COLUMN", "Set a column aside.")] = None,
-    categorical: Annotated[
-        list[str] | None, _option("COLUMN", "Use a column as categories, such as ports or codes.")
-    ] = None,
-    numeric: Annotated[list[str] | None, _option("COLUMN", "Use a column as numbers.")] = None,
-    time: Annotated[
-        str | None, _option("COLUMN", "The time of each row, if it is not found, for incidents.")
-    ] = None,
-    by: Annotated[
-        list[str] | None,
-        _option("COLUMN", "The actor in incidents, if it is not found. Repeat for its partner."),
-    ] = None,
-    allow: Annotated[
-        Path | None, _option("FILE", "Parties known to be harmless, to leave out of the incidents.")
-    ] = None,
-    group_by: Annotated[
-        str | None, _option("COLUMN", "Sum up alerts.csv by this column, such as host or user.")
-    ] = None,
-    max_train_rows: Annotated[
-        int | None, _option("N", "Past this, train on a seeded sample. Default: up to 100000.")
-    ] = None,
-    model: Annotated[Path | None, _option("FILE", "Score with a saved model.zip.")] = None,
-    out: Annotated[Path, _option("DIR", "The folder for the results.")] = DEFAULT_OUT,
-    no_report: Annotated[bool, typer.Option("--no-report", help="Write no report.html.")] = False,
-    encoding: Annotated[
-        str, _option("NAME", "The encoding of text files, such as cp1252 or utf-16.")
-    ] = Options.encoding,
-    decimal: Annotated[
-        str | None,
-        _option("point|comma", "The decimal mark, where 1.234 could be read either way."),
-    ] = None,
-    sql_dialect: Annotated[
-        str,
-        _option(
-            "NAME",
-            "The database for rules.sql: duckdb, sqlite, postgres, mysql, spark, bigquery, "
-            "snowflake or trino.",
-        ),
-    ] = Options.sql_dialect,
-) -> None:
+def detect(**given: Any) -> None:
     """Find who and what is odd in your files, with reasons and a report."""
     _import_libraries()
     with _ending_cleanly():
-        options = Options(
-            files=files,
-            train=train or (),
-            label=label,
-            normal=normal or (),
-            method=method,
-            alert_rate=alert_rate,
-            ignore=ignore or (),
-            categorical=categorical or (),
-            numeric=numeric or (),
-            group_by=group_by,
-            max_train_rows=max_train_rows,
-            model=model,
-            out=out,
-            report=not no_report,
-            encoding=encoding,
-            time=time,
-            by=by or (),
-            allow=allow,
-            sql_dialect=sql_dialect,
-            decimal=DECIMAL_MARKS.get(decimal, decimal),
-        )
+        options = Options(**{name: value for name, value in given.items() if value is not None})
         (_stream if options.streams else _run)(options)
+
+
+def _parameter(option: Field[Any]) -> Parameter:
+    """Describe one of the `Options` to Typer."""
+    kind, default = option.type, option.default
+    if get_origin(kind) is Sequence:
+        kind, default = GenericAlias(list, get_args(kind)), None
+    if option.default is MISSING:
+        about, default = typer.Argument(**option.metadata), Parameter.empty
+    elif default is True:
+        about = typer.Option(f" /--no-{option.name}", show_default=False, **option.metadata)
+    else:
+        about = typer.Option(**option.metadata)
+    annotation = Annotated[kind, about]  # type: ignore[valid-type]
+    return Parameter(option.name, Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
+
+
+detect.__signature__ = Signature([*map(_parameter, fields(Options))])  # type: ignore[attr-defined]
 
 
 def _import_libraries() -> None:

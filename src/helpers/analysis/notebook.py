@@ -5,33 +5,25 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args, get_origin, get_type_hints
 
 import pandas as pd
 from IPython.display import publish_display_data
 
-from helpers.analysis.options import DECIMAL_MARKS, Options
+from helpers.analysis.options import Options
 from helpers.analysis.results.summary import visible
 from helpers.evaluation.runner import STANDALONE_FOLDER
 from helpers.report.tables import to_html
 
-_LISTS = ("files", "train", "normal", "ignore", "categorical", "numeric", "by")
-_KINDS: dict[str, Any] = {"alert_rate": float, "max_train_rows": int} | dict.fromkeys(
-    ("files", "train", "model", "out", "allow"), Path
-)
-
 
 def notebook_options(**parameters: Any) -> Options:
     """Accept parameters as papermill passes them: one value for a list, 0 for the text "0"."""
-    given: dict[str, Any] = {}
+    kinds, given = get_type_hints(Options), dict[str, Any]()
     for name, value in parameters.items():
-        if value is None or value == "":
-            continue
-        kind = _KINDS.get(name, str)
-        values = value if isinstance(value, list | tuple) else [value]
-        given[name] = [*map(kind, values)] if name in _LISTS else kind(value)
-    if "decimal" in given:
-        given["decimal"] = DECIMAL_MARKS.get(given["decimal"], given["decimal"])
+        kind, *_ = get_args(kinds[name]) or [kinds[name]]
+        if value is not None and value != "":
+            values = [*map(kind, value if isinstance(value, list | tuple) else [value])]
+            given[name] = values if get_origin(kinds[name]) is Sequence else values[0]
     options = Options(**given)
     return options if "out" in given else replace(options, out=_own_folder(options.files))
 

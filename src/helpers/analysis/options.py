@@ -1,43 +1,76 @@
-"""What the user asked for."""
+"""What the user asked for. The command line and the notebook are both made from this class."""
 
+# ruff: noqa: RUF009  (`_option` is `field`.)
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import MISSING, dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
-from helpers.analysis import DetectError
+from helpers.analysis import MIN_TRAINING_ROWS, DetectError
 
-DEFAULT_OUT = Path("detect-results")
-DEFAULT_ALERT_RATE = 0.01
-MIN_TRAINING_ROWS = 10
-STDIN = Path("-")
-DECIMAL_MARKS: dict[str | None, Any] = {"point": ".", "comma": ","}
+_DECIMAL_MARKS = {None: None, "point": ".", "comma": ",", ".": ".", ",": ","}
+
+
+def _option(default: Any, metavar: str, text: str) -> Any:
+    return field(default=default, metadata={"metavar": metavar, "help": text})
 
 
 @dataclass(frozen=True)
 class Options:
     """The options of ``anomalybook detect``, under the same names."""
 
-    files: Sequence[Path]
-    train: Sequence[Path] = ()
-    label: str | None = None
-    normal: Sequence[str] = ()
-    method: str | None = None
-    alert_rate: float | None = None
-    ignore: Sequence[str] = ()
-    categorical: Sequence[str] = ()
-    numeric: Sequence[str] = ()
-    group_by: str | None = None
-    max_train_rows: int | None = None
-    model: Path | None = None
-    out: Path = DEFAULT_OUT
-    report: bool = True
-    encoding: str = "utf-8-sig"
-    time: str | None = None
-    by: Sequence[str] = ()
-    allow: Path | None = None
-    sql_dialect: str = "duckdb"
-    decimal: Literal[".", ","] | None = None
+    files: Sequence[Path] = _option(
+        MISSING,
+        "FILE...",
+        "Tables or logs (CSV, Parquet, Excel, JSON, Zeek and more), or folders of them. "
+        "- is standard input; with --model, its alerts are printed as they come.",
+    )
+    train: Sequence[Path] = _option(
+        (), "FILE...", "A baseline to learn from, as files or a folder. It may be all normal."
+    )
+    label: str | None = _option(
+        None, "COLUMN", "The known classes, to learn from and to measure against."
+    )
+    normal: Sequence[str] = _option((), "VALUE", "The label that means normal, if not evident.")
+    method: str | None = _option(
+        None,
+        "NAME",
+        "ensemble, iforest, kmeans, gmm, spectral, ward, dbscan, vae-dose or cuckoo; with "
+        "labels also fcbct and fcbct-plus; with labels or a baseline, rulebook and ifrscad.",
+    )
+    alert_rate: float | None = _option(
+        None,
+        "SHARE",
+        "The share of rows to flag or, with --train, the false-alarm rate on the baseline. "
+        "Default: 0.01, or a supervised method's own decision.",
+    )
+    ignore: Sequence[str] = _option((), "COLUMN", "Set a column aside.")
+    categorical: Sequence[str] = _option((), "COLUMN", "Use a column as categories, such as ports.")
+    numeric: Sequence[str] = _option((), "COLUMN", "Use a column as numbers.")
+    group_by: str | None = _option(None, "COLUMN", "Sum up alerts.csv by this column.")
+    max_train_rows: int | None = _option(
+        None, "N", "Past this, train on a seeded sample. Default: up to 100000."
+    )
+    model: Path | None = _option(None, "FILE", "Score with a saved model.zip.")
+    out: Path = _option(Path("detect-results"), "DIR", "The folder for the results.")
+    report: bool = _option(True, "", "Write no report.html.")
+    encoding: str = _option("utf-8-sig", "NAME", "That of text files, such as cp1252 or utf-16.")
+    time: str | None = _option(None, "COLUMN", "The time of each row, if it is not found.")
+    by: Sequence[str] = _option(
+        (), "COLUMN", "The actor in incidents, if it is not found. Repeat for its partner."
+    )
+    allow: Path | None = _option(
+        None, "FILE", "Parties known to be harmless, to leave out of the incidents."
+    )
+    sql_dialect: str = _option(
+        "duckdb",
+        "NAME",
+        "The database for rules.sql: duckdb, sqlite, postgres, mysql, spark, bigquery, "
+        "snowflake or trino.",
+    )
+    decimal: str | None = _option(
+        None, "point|comma", "The decimal mark, where 1.234 could be read either way."
+    )
 
     def __post_init__(self) -> None:
         if not self.files:
@@ -52,7 +85,7 @@ class Options:
             "a".encode(self.encoding)
         except LookupError:
             raise DetectError(f"--encoding: unknown encoding {self.encoding!r}.") from None
-        if self.decimal not in (None, ".", ","):
+        if self.decimal not in _DECIMAL_MARKS:
             raise DetectError(f"--decimal is point or comma, not {self.decimal!r}.")
         if self.normal and self.label is None and self.model is None:
             raise DetectError("--normal needs --label, the column that holds that value.")
@@ -64,6 +97,11 @@ class Options:
                 )
 
     @property
+    def decimal_mark(self) -> Any:
+        """The `decimal` as a character, if one is named."""
+        return _DECIMAL_MARKS[self.decimal]
+
+    @property
     def streams(self) -> bool:
         """Whether alerts are to be printed as rows arrive on standard input."""
-        return self.model is not None and list(self.files) == [STDIN]
+        return self.model is not None and list(self.files) == [Path("-")]

@@ -1,45 +1,49 @@
-"""From files to results: read, train or load, score, report."""
+"""A row's way from the user's file to the report, in four steps.
 
-import difflib
-import hashlib
+`source`
+    A parser for each format (`helpers.data.tables`) reads each file or pipe once, into batches of
+    text cells. A seeded sample of them is drawn: from ``--train``, or else from the files to score.
+1. `columns`
+    The sample decides each column's notation, its role, and its part as time or actor.
+2. `fitting`
+    A detector is fitted to the sample, and sets its one threshold. With the columns it is the
+    model, which `archive` saves. ``--model`` loads one in place of steps 1 and 2.
+3. `scoring`
+    Each batch becomes typed features, and each row gets a score, a flag and, if flagged, a reason.
+    The batch goes to ``scores.csv`` and to a Parquet part. A `stream` runs this step alone.
+4. `results`
+    DuckDB queries over the parts give the alerts, the top rows and the incidents, which the report
+    and the terminal show. All files then replace those of an earlier run together.
+
+A step imports only from those before it, and none sees the `Options`: this module hands them out.
+"""
+
 import warnings
-from collections import Counter
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from helpers.analysis import DetectError
+from helpers.analysis import DetectError, outputs
 from helpers.analysis.archive import load_model, save_model
-from helpers.analysis.columns.features import check_columns, used_columns
-from helpers.analysis.columns.labels import Labelling
-from helpers.analysis.columns.roles import assign_roles
-from helpers.analysis.fitting.examples import check_size
-from helpers.analysis.fitting.methods import new_detector
+from helpers.analysis.columns.column import Role
+from helpers.analysis.columns.features import check_columns
+from helpers.analysis.columns.parties import Clock, find_parties, first_rows
+from helpers.analysis.columns.roles import Overrides, decide_columns
+from helpers.analysis.columns.sampling import draw_sample
+from helpers.analysis.fitting.methods import learns_rules, new_detector
 from helpers.analysis.fitting.model import Model
-from helpers.analysis.fitting.sampling import draw_sample
-from helpers.analysis.fitting.training import Training, rows_for_rate, train
-from helpers.analysis.incidents import start_watch
-from helpers.analysis.inputs import as_file, open_tables, short_names, with_files_listed
-from helpers.analysis.options import DEFAULT_ALERT_RATE, MIN_TRAINING_ROWS, Options
-from helpers.analysis.progress import Progress
-from helpers.analysis.results.findings import Findings
-from helpers.analysis.results.outputs import (
-    ALERTS,
-    ATTACK_RULES,
-    INCIDENTS,
-    MODEL,
-    REPORT,
-    RULES,
-    SCORES,
-    SQL_MARK,
-    OutputFolder,
-    output_folder,
-)
+from helpers.analysis.fitting.training import fit_model, rows_for_rate
+from helpers.analysis.journal import Journal
+from helpers.analysis.options import Options
+from helpers.analysis.outputs import OutputFolder, output_folder
+from helpers.analysis.results.findings import Findings, Scored
+from helpers.analysis.results.incidents.finding import find_incidents, learn_behaviour
+from helpers.analysis.results.queries import scored_table
 from helpers.analysis.results.report import render_report
-from helpers.analysis.results.scoring import Scorer
-from helpers.data.tables import Table, name_key
-from helpers.data.tables.frames import all_names
-from helpers.data.tables.table import quoted
+from helpers.analysis.scoring.allow import read_allow_list
+from helpers.analysis.scoring.csv_text import csv_table
+from helpers.analysis.scoring.events import EventReader
+from helpers.analysis.scoring.parts import Parts, score, write_events
+from helpers.analysis.source import Source, list_files
 from helpers.detectors.core.sampling import SampledFitWarning
 
 
@@ -51,143 +55,160 @@ def detect_files(options: Options, *, show_progress: bool = False) -> Findings:
     DetectError, TableError
         If the options or the files do not allow it. Nothing is written then.
     """
-    options = with_files_listed(options)
-    if options.method:
-        new_detector(options.method)
-    if options.sql_dialect != Options.sql_dialect:
-        _check_dialect(options.sql_dialect)
+    options, journal = _checked(options), Journal(show_progress)
     inputs = [*options.files, *options.train, *filter(None, [options.model, options.allow])]
-    with output_folder(options.out, inputs) as folder, warnings.catch_warnings():
-        warnings.simplefilter("ignore", SampledFitWarning)  # The model's history tells it.
-        folder.claim(SCORES, ALERTS, *[REPORT] * options.report, *[MODEL] * (options.model is None))
-        return _detect(options, folder, Progress(show_progress))
-
-
-def _detect(options: Options, folder: OutputFolder, progress: Progress) -> Findings:
-    tables = open_tables(options.files, options, folder.scratch)
-    baseline = open_tables(options.train, options, folder.scratch)
-    if options.allow:
-        options = replace(options, allow=as_file(options.allow, folder.scratch))
-    _check_names(options, tables, baseline)
-    if options.model:
-        (model, folds, notes), total = _load(options, tables, progress), None
-    else:
-        (model, folds, notes), total = _train(options, tables, baseline, progress)
-    watch = start_watch(options, tables, model.columns, model.behaviour, baseline, folder.scratch)
-    folder.claim(*[INCIDENTS] * (watch is not None))
-    if model.rule_book is not None:
-        _write_rules(model, options, folder)
-    with progress.stage("Scoring", total) as advance:
-        scorer = Scorer(tables, model, folds, options.group_by, watch)
-        scored = scorer.run(folder.scratch, advance)
-    notes, incidents = notes + scored.notes, None
-    if watch:
-        with progress.stage("Finding incidents"):
-            incidents = watch.finish(folder.scratch / SCORES)
-        model, notes = replace(model, behaviour=incidents.behaviour), notes + incidents.notes
-    if not options.model:
-        save_model(model, folder.scratch / MODEL)
-    notes = [*dict.fromkeys(_reading_notes([*tables, *baseline]) + notes)]
-    findings = Findings(options, tables, model, scored, notes, folder.names, incidents)
-    if options.report:
-        (folder.scratch / REPORT).write_text(render_report(findings), "utf-8", "backslashreplace")
+    with output_folder(options.out, inputs) as folder:
+        source, baseline = _read(options, folder, journal)
+        if options.model:
+            model = _load(options.model, options, source, journal)
+        else:
+            model = _decide_columns_and_fit(options, source, baseline, journal)
+        events = _event_reader(options, model, source, baseline)
+        parts = score(source, model, events, options.group_by, folder.scratch, journal)
+        findings = _query(options, parts, model, events, baseline, folder, journal)
+        _write(options, findings, folder)
     return findings
 
 
-def _write_rules(model: Model, options: Options, folder: OutputFolder) -> None:
-    """Write the rule book as SQL and, if it knows attacks, their rules alone as well."""
-    for name in [RULES, *[ATTACK_RULES] * model.tells_kinds]:
-        folder.claim(name)
-        sql = model.rule_book.to_sql(
-            "anomaly", dialect=options.sql_dialect, attacks_only=name == ATTACK_RULES
+def _checked(options: Options) -> Options:
+    """Refuse wrong names before any work, and list the files of each folder and pattern."""
+    if options.method:
+        new_detector(options.method)
+    if options.sql_dialect != Options.sql_dialect:
+        from helpers.detectors.rulebook.sql import DIALECTS  # sqlglot is slow to import.
+
+        if options.sql_dialect not in DIALECTS:
+            known = ", ".join(DIALECTS)
+            raise DetectError(
+                f"There is no --sql-dialect {options.sql_dialect!r}. Choose from {known}."
+            )
+    files, train = list_files(options.files, options.train)
+    return replace(options, files=files, train=train)
+
+
+def _read(options: Options, folder: OutputFolder, journal: Journal) -> tuple[Source, Source]:
+    folder.claim(outputs.SCORES, outputs.ALERTS, *[outputs.REPORT] * options.report)
+    folder.claim(*[outputs.MODEL] * (options.model is None))
+    with journal.stage("Reading") as advance:
+        source, baseline = (
+            Source.read(paths, options.encoding, options.decimal_mark, folder.scratch, advance)
+            for paths in (options.files, options.train)
         )
-        (folder.scratch / name).write_text(f"{SQL_MARK}\n{sql}\n", "utf-8")
+    if options.group_by is not None:
+        source.spelling("--group-by", options.group_by)
+    return source, baseline
 
 
-def _check_dialect(name: str) -> None:
-    from helpers.detectors.rulebook.sql import DIALECTS  # Only rules need sqlglot, a slow import.
-
-    if name not in DIALECTS:
-        raise DetectError(f"There is no --sql-dialect {name!r}. Choose from {', '.join(DIALECTS)}.")
-
-
-def _check_names(options: Options, tables: Sequence[Table], baseline: Sequence[Table]) -> None:
-    everywhere = [*tables, *baseline]
-    named = [
-        ("--label", options.label, everywhere),
-        ("--group-by", options.group_by, tables),
-        *(("--ignore", name, everywhere) for name in options.ignore),
-        *(("--categorical", name, baseline or tables) for name in options.categorical),
-        *(("--numeric", name, baseline or tables) for name in options.numeric),
-    ]
-    for option, name, where in named:
-        names = all_names(where) if name is not None else []
-        if name is not None and names and all(table.position(name) is None for table in where):
-            close = difflib.get_close_matches(name, names, 1)
-            listed = ", ".join(map(quoted, names[:10])) + ", …" * (len(names) > 10)
-            hint = f"Did you mean {quoted(close[0])}?" if close else f"It has {listed}."
-            raise DetectError(f"{option}: {where[0].path} has no column {quoted(name)}. {hint}")
-
-
-def _reading_notes(tables: Sequence[Table]) -> list[str]:
-    """Return each note once, with the files that it concerns."""
-    files: dict[str, list[str]] = {}
-    for name, table in zip(short_names(tables), tables, strict=True):
-        for note in table.notes:
-            files.setdefault(note, []).append(name)
-    return [
-        f"{names[0]}{f' and {len(names) - 1:,} more' * (len(names) > 1)}: {note}"
-        for note, names in files.items()
-    ]
+def _decide_columns_and_fit(
+    options: Options, source: Source, baseline: Source, journal: Journal
+) -> Model:
+    """Steps 1 and 2."""
+    spare, label = rows_for_rate(options.alert_rate), options.label
+    sample = draw_sample(
+        baseline if options.train else source, options.max_train_rows, label, spare
+    )
+    # Rules name single columns, and classes can hinge on a rare one.
+    singly = label is not None or bool(
+        options.method and learns_rules(new_detector(options.method))
+    )
+    overrides = Overrides(
+        label, options.normal, options.ignore, options.categorical, options.numeric, singly
+    )
+    columns, labelling = decide_columns(sample, source, overrides)
+    with warnings.catch_warnings(
+        action="ignore", category=SampledFitWarning
+    ):  # The history tells it.
+        return fit_model(
+            sample,
+            source,
+            columns,
+            labelling,
+            journal,
+            asked=options.method,
+            rate=options.alert_rate,
+            time=options.time,
+        )
 
 
-def _count_classes(tables: Sequence[Table], label: str, progress: Progress) -> Counter[str]:
-    with progress.stage("Reading the labels") as advance:
-        return draw_sample(tables, MIN_TRAINING_ROWS, label, advance).classes
+def _load(path: Path, options: Options, source: Source, journal: Journal) -> Model:
+    model = load_model(path).at_rate(options.alert_rate)
+    check_columns((table.layout for table in source.tables if table.size), model.columns)
+    journal.notes += model.notes_on(source)
+    return model.labelled(source, options.label, options.normal)
 
 
-def _train(
-    options: Options, tables: Sequence[Table], baseline: Sequence[Table], progress: Progress
-) -> tuple[Training, int | None]:
-    """Return the training, and the number of rows to score if it came to light."""
-    spare = rows_for_rate(options.alert_rate or DEFAULT_ALERT_RATE)
-    with progress.stage("Reading") as advance:
-        sources = baseline or tables
-        sample = draw_sample(sources, options.max_train_rows, options.label, advance, spare)
-    if sample.total == 0:
-        raise DetectError(f"{sources[0].path}: it is empty, with no rows to learn from.")
-    check_size(sample.size)
-    columns = assign_roles(sample, options, tables)
-    labelling = None
-    if options.label is not None:
-        classes = sample.classes or _count_classes(tables, options.label, progress)
-        labelling = Labelling.of(options.label, classes, options.normal)
-    training = train(sample, tables, columns, labelling, options, progress)
-    return training, None if baseline else sample.total
+def _event_reader(
+    options: Options, model: Model, source: Source, baseline: Source
+) -> EventReader | None:
+    """The rest of step 1: the model's time and parties or, failing those, the log's own."""
+    seen, both = first_rows(source, baseline), source + baseline
+    parties = model.behaviour and model.behaviour.parties
+    if options.time or options.by or not (parties and source.has_any(parties.actor)):
+        time = options.time and both.spelling("--time", options.time)
+        names = (part for n in options.by for part in ([n] if both.has_any([n]) else n.split(",")))
+        by = [*dict.fromkeys(both.spelling("--by", name) for name in names)]
+        label = model.labelling.column if model.labelling else None
+        parties = find_parties(seen, model.columns, time, by, label) if seen else None
+    if not parties:
+        if options.allow and seen:
+            raise DetectError("--allow hides incidents, but this log has no actor. Name one: --by.")
+        return None
+    known = [*source.names, *parties.key]
+    allow = read_allow_list(options.allow, known, options.encoding) if options.allow else None
+    return EventReader(parties, Clock(parties.time, seen), allow)
 
 
-def _load(options: Options, tables: Sequence[Table], progress: Progress) -> Training:
-    assert options.model is not None
-    model = load_model(options.model).at_rate(options.alert_rate)
-    check_columns(tables, model.columns)
-    known = model.labelling
-    label = options.label or (known.column if known else None)
-    if label is None and options.normal:
-        raise DetectError("--normal needs --label, the column that holds that value.")
-    if label and (options.normal or known is None or name_key(label) != name_key(known.column)):
-        if name_key(label) in (name_key(column.name) for column in used_columns(model.columns)):
-            raise DetectError(f"The model uses {quoted(label)} as a feature, so it is no label.")
-        classes = _count_classes(tables, label, progress)
-        model = replace(model, labelling=Labelling.of(label, classes, options.normal))
-    notes = [
-        f"The model learnt the labels of {table.path.name}, so its results there are too good. "
-        "Run without --model to score that file out of fold."
-        for table in tables
-        if model.sources and table.path.is_file() and _digest(table.path) in model.sources
-    ]
-    return Training(model, None, notes)
+def _query(
+    options: Options,
+    parts: Parts,
+    model: Model,
+    events: EventReader | None,
+    baseline: Source,
+    folder: OutputFolder,
+    journal: Journal,
+) -> Findings:
+    """Step 4."""
+    incidents, source = None, parts.source
+    with scored_table(parts) as table:
+        scored = Scored.of(table, model, options.group_by, allowing=bool(events))
+        if scored.groups is None:
+            table.write_alerts(folder.scratch / outputs.ALERTS, kinds=model.tells_kinds)
+        if events:
+            with journal.stage("Finding incidents"):
+                learnt = model.behaviour
+                if baseline.size:
+                    unfiltered = replace(events, allow=None)
+                    with scored_table(write_events(baseline, unfiltered, folder.scratch)) as before:
+                        learnt = learn_behaviour(before, events.parties)
+                same = learnt and learnt.parties == events.parties
+                incidents = find_incidents(table, events, learnt if same else None, journal.notes)
+            model = replace(model, behaviour=incidents.behaviour)
+    numeric = {
+        column.name: column.notation for column in model.columns if column.role is Role.NUMBER
+    }
+    notes = (source + baseline).notes(numeric) + journal.notes
+    files = [(name, t.layout, t.size) for name, t in zip(source.files, source.tables, strict=True)]
+    return Findings(files, model, scored, incidents, notes, options.out, folder.names)
 
 
-def _digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+def _write(options: Options, findings: Findings, folder: OutputFolder) -> None:
+    def path_of(name: str) -> Path:
+        folder.claim(name)
+        return folder.scratch / name
+
+    model = findings.model
+    if findings.scored.groups is not None:
+        path_of(outputs.ALERTS).write_bytes(csv_table(findings.scored.groups))
+    if findings.incidents is not None:
+        path_of(outputs.INCIDENTS).write_bytes(csv_table(findings.incidents.table))
+    for name in [outputs.RULES, *[outputs.ATTACK_RULES] * model.tells_kinds] * bool(
+        model.rule_book
+    ):
+        only = name == outputs.ATTACK_RULES
+        sql = model.rule_book.to_sql("anomaly", dialect=options.sql_dialect, attacks_only=only)
+        path_of(name).write_text(f"{outputs.SQL_MARK}\n{sql}\n", "utf-8")
+    if not options.model:
+        save_model(model, path_of(outputs.MODEL))
+    if options.report:
+        page = render_report(findings, options.model, options.sql_dialect)
+        path_of(outputs.REPORT).write_text(page, "utf-8", "backslashreplace")

@@ -6,19 +6,19 @@ from dataclasses import dataclass, field
 from itertools import takewhile
 from typing import BinaryIO
 
+import numpy as np
 from threadpoolctl import threadpool_limits
 
 from helpers.analysis import DetectError
 from helpers.analysis.archive import load_model
-from helpers.analysis.columns.answers import named_like_a_label
-from helpers.analysis.columns.features import FeatureReader, check_columns
-from helpers.analysis.columns.roles import Column
+from helpers.analysis.columns.column import Column, Role
+from helpers.analysis.columns.features import Oddities, check_columns, read_features
+from helpers.analysis.columns.names import Hint
 from helpers.analysis.fitting.model import Model
 from helpers.analysis.options import Options
-from helpers.analysis.results.alerts import ALERT_KIND, SOURCE_ROW
-from helpers.analysis.results.judging import Judged, judge
+from helpers.analysis.outputs import ORIGIN_COLUMNS, RESULT_COLUMNS, names_beside
+from helpers.analysis.scoring.judging import Judged, judge
 from helpers.data.tables import Rows, stream_rows
-from helpers.data.tables.table import column_names
 
 
 def detect_stream(
@@ -33,16 +33,11 @@ def detect_stream(
             )
     assert options.model is not None
     model = load_model(options.model).at_rate(options.alert_rate)
-    reader = FeatureReader(model.columns, strict=False)
-    tally = _Tally(tell)
-    trailing_labels = takewhile(lambda column: _is_label(column, model), reversed(model.columns))
+    tally, oddities = _Tally(tell), Oddities()
+    labels = len([*takewhile(lambda column: _is_label(column, model), reversed(model.columns))])
+    names, decimal = [column.name for column in model.columns], options.decimal_mark
     batches = stream_rows(
-        source,
-        options.encoding,
-        tally.skip,
-        decimal=options.decimal,
-        names=[column.name for column in model.columns],
-        labels=len([*trailing_labels]),
+        source, options.encoding, tally.skip, names, labels=labels, decimal=decimal
     )
     tell("Reading standard input ...")
     if options.out != Options.out:
@@ -51,21 +46,19 @@ def detect_stream(
         with threadpool_limits(1):
             for rows in batches:
                 try:
-                    check_columns([rows.table], model.columns)
+                    check_columns([rows.layout], model.columns)
                 except DetectError:
-                    if not rows.table.may_lack_columns:
+                    if not rows.layout.may_lack_columns:
                         raise
                     # In a file, such a record would be scored beside the others.
                     tally.note("Some records have none of the keys that the model uses.")
-                judged = judge(model, reader.read(rows))
+                judged = judge(model, read_features([rows], model.columns, oddities, strict=False))
                 alerts.writelines(_lines(rows, judged, tally.rows))
                 alerts.flush()
-                tally.rows, tally.flagged = (
-                    tally.rows + len(rows),
-                    tally.flagged + len(judged.alerts),
-                )
-                for note in reader.notes():
-                    tally.note(note)
+                tally.rows += len(rows)
+                tally.flagged += int(judged.flags.sum())
+                for topic, note in oddities.notes(tally.rows).items():
+                    tally.note(note, topic)
     except (KeyboardInterrupt, SystemExit):  # That is how a live stream ends.
         tell(str(tally))
         raise
@@ -85,16 +78,15 @@ class _Tally:
     rows: int = 0
     flagged: int = 0
     skipped: int = 0
-    told: set[str] = field(default_factory=set)
+    told: set[object] = field(default_factory=set)
 
     def skip(self, why: str) -> None:
         self.skipped += 1
         self.tell(f"Skipped {why}")
 
-    def note(self, note: str) -> None:
-        gist = note.lstrip("0123456789,").partition(", such as")[0]  # Less its count and example.
-        if gist not in self.told:
-            self.told.add(gist)
+    def note(self, note: str, topic: object = None) -> None:
+        if (topic or note) not in self.told:
+            self.told.add(topic or note)
             self.tell(f"Note: {note}")
 
     def __str__(self) -> str:
@@ -104,16 +96,21 @@ class _Tally:
 
 def _is_label(column: Column, model: Model) -> bool:
     own = model.labelling is not None and column.name == model.labelling.column
-    return column.role == "set aside" and (own or named_like_a_label(column.name))
+    return column.role is Role.ASIDE and (own or Hint.LABEL.fits(column.name))
 
 
 def _lines(rows: Rows, judged: Judged, rows_before: int) -> Iterator[bytes]:
     """Yield each alert: the results, then the row's filled cells as text."""
-    results = ["anomaly_score", "is_anomaly", "reason", SOURCE_ROW, ALERT_KIND]
-    names = column_names([*results, *rows.table.names])[len(results) :]
-    flagged = rows.take(judged.alerts.index.to_numpy())
-    records = zip(*(flagged.cells(name).to_pylist() for name in rows.table.names), strict=True)
-    for (row, score, reason, kind), cells in zip(judged.alerts.itertuples(), records, strict=True):
-        values = score, True, reason, rows_before + row + 1, kind, *cells
-        pairs = zip([*results, *names], values, strict=True)
-        yield json.dumps({name: value for name, value in pairs if value != ""}).encode() + b"\n"
+    results, names = [*RESULT_COLUMNS, *ORIGIN_COLUMNS[1:]], rows.layout.names
+    keys, flagged = [*results, *names_beside(results, names)], np.flatnonzero(judged.flags)
+    records = zip(*(rows.cells(name).take(flagged).to_pylist() for name in names), strict=True)
+    for row, cells in zip(flagged.tolist(), records, strict=True):
+        values = (
+            judged.scores[row],
+            True,
+            judged.reasons[row],
+            rows_before + row + 1,
+            judged.kinds[row],
+        )
+        pairs = zip(keys, (*values, *cells), strict=True)
+        yield json.dumps({key: value for key, value in pairs if value != ""}).encode() + b"\n"

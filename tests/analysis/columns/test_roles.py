@@ -1,7 +1,9 @@
 """Roles, and the features that they give in any format."""
 
 import json
+from dataclasses import replace
 from itertools import count
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -9,11 +11,10 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 from helpers.analysis import DetectError
-from helpers.analysis.columns.features import FeatureReader, check_columns
-from helpers.analysis.columns.roles import Column, assign_roles
-from helpers.analysis.fitting.sampling import draw_sample
+from helpers.analysis.archive import load_model
 from helpers.analysis.options import Options
-from helpers.data.tables import TableError, open_table
+from helpers.analysis.run import detect_files
+from helpers.data.tables import TableError
 
 ROWS = 400
 N = np.arange(ROWS)
@@ -33,29 +34,34 @@ def opened(tmp_path):
                 content(file)
         else:
             path.write_text(content, encoding="utf-8")
-        return open_table(path)
+        return path
 
     return opened
 
 
-def columns_of(table, to_score=(), **options):
-    sample = draw_sample([table], options.get("max_train_rows"), options.get("label"))
-    return assign_roles(sample, Options([table.path], **options), to_score)
+def columns_of(path, to_score=(), **options):
+    """Return the columns of a model that learns from `path`."""
+    files = {"files": to_score, "train": [path]} if to_score else {"files": [path]}
+    out = path.with_suffix(".out")
+    return detect_files(Options(**files, out=out, report=False, **options)).model.columns
 
 
-def features(table, columns):
-    check_columns([table], columns)
-    frame = FeatureReader(columns).read_all(list(table.batches()))
-    return frame.astype(dict.fromkeys(frame.select_dtypes("category"), "str"))
+@pytest.fixture
+def features(features_of):
+    def features(path, columns):
+        frame = features_of(path, columns)
+        return frame.astype(dict.fromkeys(frame.select_dtypes("category"), "str"))
+
+    return features
 
 
 @pytest.fixture
 def roles(opened):
-    def roles(columns, **options):
+    def roles(columns, baseline=False, **options):
         frame = pd.DataFrame(
             {"bytes": np.random.default_rng(1).integers(900, size=ROWS), **columns}
         )
-        found = columns_of(opened(frame), **options)
+        found = columns_of(opened(frame), [opened(frame)] * baseline, method="kmeans", **options)
         return {column.name: column.role for column in found if column.name in columns}
 
     return roles
@@ -132,19 +138,19 @@ def test_parties_are_marked_unless_the_user_chose_them(opened):
         {"a": ["10.0.0.1", "::1"], "userName": ["x", "y"], "user_agent": ["p", "q"]}
     )
     table = opened(pd.concat([frame] * 10))
-    assert [column.identity for column in columns_of(table)] == [True, True, False]
-    assert not columns_of(table, categorical=["a"])[0].identity
+    assert [column.part == "who" for column in columns_of(table)] == [True, True, False]
+    assert columns_of(table, categorical=["a"])[0].part == "what"
 
 
 @pytest.mark.parametrize("nothing", ["", "-", "NaN"])
-def test_a_value_in_a_column_that_was_empty_reaches_the_model(opened, nothing):
+def test_a_value_in_a_column_that_was_empty_reaches_the_model(opened, features, nothing):
     columns = columns_of(opened(pd.DataFrame({"n": N % 7, "error": nothing})))
     later = pd.DataFrame({"n": 1, "error": ["", "-", "null", "17", "denied"]})
     assert features(opened(later), columns)["error"].tolist() == ["", "", "", "17", "denied"]
     assert features(opened(later[["n"]]), columns)["error"].tolist() == [""] * 5
 
 
-def test_a_key_that_no_record_has_is_an_empty_column(opened):
+def test_a_key_that_no_record_has_is_an_empty_column(opened, features):
     def lines(*records):
         return opened("".join(json.dumps(record) + "\n" for record in records))
 
@@ -152,7 +158,7 @@ def test_a_key_that_no_record_has_is_an_empty_column(opened):
     columns = columns_of(lines(*[{"n": 1, "tls": "1.2a"}, {"n": 2}] * 9), [today])
     assert features(today, columns).to_dict("list") == {"error": ["denied"], "n": [1], "tls": [""]}
     with pytest.raises(DetectError, match="lacks 'n'"):
-        check_columns([lines({"other": 1})], columns)
+        features(lines({"other": 1}), columns)
 
 
 STAGE = np.where(N % 20 == 0, np.where(N % 40 == 0, "Recon", "Exfil"), "Benign")
@@ -197,7 +203,7 @@ def test_honest_predictors_are_kept(roles):
 
 def test_a_baseline_of_normal_rows_does_not_keep_their_other_labels(roles):
     columns = {"Activity": "Normal", "tactic": "", "Stage": "Benign"}
-    found = roles(columns, label="Stage", train=["base.csv"])
+    found = roles(columns, label="Stage", baseline=True)
     assert found == dict.fromkeys(columns, "set aside")
 
 
@@ -259,7 +265,7 @@ FORMATS = {
 }
 
 
-def test_the_same_events_give_the_same_features_in_any_format(opened):
+def test_the_same_events_give_the_same_features_in_any_format(opened, features):
     tables = {name: opened(write(events())) for name, write in FORMATS.items()}
     expected = events().assign(
         local=lambda frame: frame["local"].astype(str).str.lower(),
@@ -276,7 +282,7 @@ def test_the_same_events_give_the_same_features_in_any_format(opened):
 
 
 @pytest.mark.parametrize("name", ["dashboard", "German dashboard"])
-def test_a_row_alone_reads_as_it_did_in_its_file(opened, name):
+def test_a_row_alone_reads_as_it_did_in_its_file(opened, features, name):
     frame = events()
     table = opened(FORMATS[name](frame))
     columns = columns_of(table)
@@ -284,19 +290,19 @@ def test_a_row_alone_reads_as_it_did_in_its_file(opened, name):
     assert_frame_equal(pd.concat(rows, ignore_index=True), features(table, columns)[:20])
 
 
-def test_whole_numbers_in_the_thousands_stay_so_in_another_locale(opened):
+def test_whole_numbers_in_the_thousands_stay_so_in_another_locale(opened, features):
     columns = columns_of(opened(pd.DataFrame({"n": N * 7 % 1900, "s": N % 3 + 0.5})))
     assert features(opened("n;s\n1.601;1\n667;2\n"), columns)["n"].tolist() == [1601, 667]
     with pytest.raises(TableError, match="'s', the comma of '1,250'"):
         features(opened("n;s\n1;1,250\n667;2\n"), columns)
 
 
-def test_columns_of_version_1_are_read_as_then(opened):
+def test_columns_of_version_1_are_read_as_then(opened, features):
     text = "n\tlocal\tservice\tparents   label\n" + "1284\tT\t-\t-   a\n" * 9
-    columns = [
-        Column("n", "number", ""),
-        *(Column(name, "category", "") for name in ("local", "service", "parents   label")),
-    ]
+    stored = load_model(Path(__file__).parents[1] / "stored_models/version_1/kmeans.zip").columns
+    number, category = (next(c for c in stored if c.role == r) for r in ("number", "category"))
+    names = "local", "service", "parents   label"
+    columns = [replace(number, name="n"), *(replace(category, name=name) for name in names)]
     found = features(
         opened(text + "156,128\tT\t-\t-   a\n9.4 G\tT\t-\t-   a\n1.601\tT\t-\t-   a\n"), columns
     )
@@ -304,7 +310,7 @@ def test_columns_of_version_1_are_read_as_then(opened):
     assert found.iloc[0].drop("n").tolist() == ["T", "-   a", "-"]
 
 
-def test_hundreds_of_rare_keys_become_three_features(opened):
+def test_hundreds_of_rare_keys_become_three_features(opened, features):
     def lines(records):
         return opened("".join(json.dumps(record) + "\n" for record in records))
 

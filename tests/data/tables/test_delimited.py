@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
 
-from helpers.data.tables import TableError, delimited, open_table, read_table
+from helpers.data.tables import TableError, files, open_table, read_table
 
 CLEAN = "host,bytes,rate\nwéb,1200,0.5\ndb,15000,1234.25\ndb,-3,12.125\n"
 FLOWS = pd.DataFrame(
@@ -120,14 +120,14 @@ def test_tab_separated_text_may_hold_bare_quotation_marks(write):
         (CLEAN + "db,1\n", "line 5 has 2 field"),
         (CLEAN + "db\ndb,1,2\n", "line 5 has 1 field"),
         (CLEAN + "db,1,2,3\n", "line 5 has 4 field"),
-        ('n,note\n1,a\n2,"open\n3,b\n4,c\n', "line 3: a quotation mark is not closed"),
+        ('n,note\n1,a\n2,"open\n3,b\n4,c\n', "line 3 has a quotation mark that is not closed"),
         ("first seen   to port   bytes\n2024-05-01   80   12\n", "lined up with spaces"),
         ("rate\n1,5\n2,5\n", "'rate' has 1 field"),
         ("a;b\n1,234;1\n2,500;2\n", "'1,234' could mark decimals or thousands"),
         ("a," * 5001 + "a\n", "5,002 columns; the limit is 5,000"),
         ("a,b\n1," + "x" * 1_000_001, "over the limit"),
         ("a,b\n" + "1,x\n" * 300 + "1," + "x" * 1_000_001, "over the limit"),
-        ("x" * 17_000_000, "a line is over the limit"),
+        ("x" * 25_000_000, "a line is over the limit"),
     ],
     ids=range(13),
 )
@@ -139,13 +139,13 @@ def test_faults_are_named(write, text, message):
 @pytest.mark.parametrize("seed", range(12))
 def test_cells_survive_any_batch_boundary(tmp_path, monkeypatch, seed):
     rng = np.random.default_rng(seed)
-    monkeypatch.setattr(delimited, "BATCH_BYTES", int(rng.integers(1, 200)))
+    monkeypatch.setattr(files, "BATCH_BYTES", int(rng.integers(300, 500)))
     pieces = ["a", "é", " ", ",", ";", '"', "\n", "\r\n", "bcd", "efg", "hij"]
-    rows = [[str(n), *("".join(rng.choice(pieces, 2)) for _ in "ab")] for n in range(60)]
+    rows = [[str(n), *("".join(rng.choice(pieces, 2)) for _ in "ab")] for n in range(600)]
     with (tmp_path / "a.csv").open("w", newline="", encoding="utf-8") as file:
         csv.writer(file, delimiter=",;\t"[seed % 3]).writerows([["n", "a", "b"], *rows])
     batches = open_table(tmp_path / "a.csv").batches()
-    columns = ([cells.to_pylist() for cells in batch.columns] for batch in batches)
+    columns = ([cells.to_pylist() for cells in batch.batch.columns] for batch in batches)
     assert [list(row) for batch in columns for row in zip(*batch, strict=True)] == rows
 
 

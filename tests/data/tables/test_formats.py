@@ -14,7 +14,6 @@ from pandas.testing import assert_frame_equal
 from scipy.io import arff
 
 from helpers.data.tables import TableError, open_table, read_table
-from helpers.data.tables.known import answer_columns
 
 FLOWS = pd.DataFrame(
     {"host": ["wéb", "db", "db"], "bytes": [1200, 15000, -3], "rate": [0.5, 1234.25, np.nan]}
@@ -154,7 +153,7 @@ def test_kdd_files_get_their_names(tmp_path, ending, answers):
     (tmp_path / "kdd").write_text(f"0,tcp,http,SF,181{',0' * 36}{ending}\n" * 3)
     frame = read_table(tmp_path / "kdd")
     assert frame["src_bytes"].tolist() == [181] * 3
-    assert list(answer_columns(list(frame))) == answers
+    assert list(frame)[41:] == answers
 
 
 @pytest.mark.parametrize("kind", ["gzip", "parquet", "workbook", "text"])

@@ -8,8 +8,7 @@ import re
 import numpy as np
 import pytest
 
-from helpers.data.tables import TableError, json_records, open_table, read_table, stream_rows
-from helpers.data.tables.frames import align_columns
+from helpers.data.tables import TableError, files, open_table, read_table, stream_rows
 
 EVENTS = [
     {"ts": 1.5 + n, "user": ["zoë", "bob"][n % 2], "to": {"port": 80 + n}, "note": f"n{n}"}
@@ -37,7 +36,8 @@ SYSLOG = (
 
 
 def cells_of(batches):
-    return [list(row) for rows in batches for row in zip(*map(list_of, rows.columns), strict=True)]
+    columns = ([list_of(rows.cells(name)) for name in rows.layout.names] for rows in batches)
+    return [list(row) for batch in columns for row in zip(*batch, strict=True)]
 
 
 def list_of(cells):
@@ -62,9 +62,9 @@ def list_of(cells):
 )
 @pytest.mark.parametrize("batch_bytes", [30, 10_000])
 def test_json_documents_give_a_row_for_each_record(write, monkeypatch, text, batch_bytes):
-    monkeypatch.setattr(json_records, "BATCH_BYTES", batch_bytes)
+    monkeypatch.setattr(files, "BATCH_BYTES", batch_bytes)
     table = open_table(write(text))
-    assert (list(table.names), cells_of(table.batches())) == (NAMES, CELLS)
+    assert (list(table.layout.names), cells_of(table.batches())) == (NAMES, CELLS)
 
 
 def test_one_event_with_a_list_in_it_is_one_row(write):
@@ -90,10 +90,6 @@ def test_json_files_may_lack_each_others_keys(write):
         "b": ["x", 0],
         "c": [0, 0.5],
     }
-    first, second = tables = [open_table(path) for path in paths]
-    align_columns(tables)
-    assert first.reads_like(second)
-    assert cells_of(second.batches()) == [["2", "", "0.5"]]
 
 
 @pytest.mark.parametrize("text", [JSON_LINES, CSV, ZEEK, W3C], ids=["json", "csv", "zeek", "w3c"])
@@ -129,12 +125,12 @@ def test_an_hour_with_no_rows(write, text):
 )
 def test_fields_joined_by_spaces_are_columns(write, text):
     table = open_table(write(text))
-    assert table.names == ("n", "parents", "label", "detail")
+    assert table.layout.names == ("n", "parents", "label", "detail")
     assert cells_of(table.batches()) == [["1", "-", "Benign", "-"], ["2", "a", "Malicious", "C&C"]]
 
 
 def test_a_name_with_two_spaces_in_it_is_one_column(write):
-    assert open_table(write("n,bytes  sent\n1,5\n2,7\n")).names == ("n", "bytes  sent")
+    assert open_table(write("n,bytes  sent\n1,5\n2,7\n")).layout.names == ("n", "bytes  sent")
 
 
 def test_access_log(write):
@@ -197,9 +193,9 @@ STREAMS = {
 @pytest.mark.parametrize("name", STREAMS)
 def test_a_stream_gives_the_cells_of_the_file(write, name):
     table = open_table(write(STREAMS[name]))
-    for names in ((), table.names):
-        batches = list(stream_rows(Trickle(STREAMS[name]), "utf-8-sig", pytest.fail, names=names))
-        assert {rows.table.names for rows in batches} == {table.names}
+    for source in (Trickle(STREAMS[name]), io.BytesIO(STREAMS[name].encode())):
+        batches = list(stream_rows(source, "utf-8-sig", pytest.fail, table.layout.names))
+        assert {rows.layout.names for rows in batches} == {table.layout.names}
         assert cells_of(batches) == cells_of(table.batches())
 
 
@@ -216,12 +212,12 @@ def test_a_bad_line_is_reported_and_skipped(text, bad):
 def test_expected_names_stand_in_for_a_header_that_scrolled_by(separator):
     text, skipped = CSV.replace(",", separator)[26:], []
     batches = list(stream_rows(Trickle(text), "utf-8", skipped.append, names=NAMES))
-    assert (list(batches[0].table.names), cells_of(batches)) == (NAMES, CELLS[1:])
+    assert (list(batches[0].layout.names), cells_of(batches)) == (NAMES, CELLS[1:])
     assert len(skipped) == 1
 
 
 def test_a_stream_remembers_how_its_first_rows_wrote_numbers():
-    batches = stream_rows(Trickle("n;s\n7;0,5\n1.250;1\n", most=2), "utf-8", pytest.fail)
+    batches = stream_rows(Trickle("n;s\n7;0,5\n1.250;1\n", most=2), "utf-8", pytest.fail, "ns")
     assert [rows.numbers("n").values[0] for rows in batches] == [7, 1250]
 
 
@@ -229,11 +225,11 @@ def test_a_row_is_given_while_the_pipe_stays_open():
     ends = os.pipe()
     with os.fdopen(ends[0], "rb") as source, os.fdopen(ends[1], "wb", buffering=0) as sink:
         sink.write(JSON_LINES.encode()[:100])
-        assert cells_of([next(stream_rows(source, "utf-8", pytest.fail))]) == CELLS[:1]
+        assert cells_of([next(stream_rows(source, "utf-8", pytest.fail, NAMES))]) == CELLS[:1]
 
 
 def test_a_stream_follows_a_new_header():
-    batches = stream_rows(Trickle("a,b,c\n1,2,3\nc,a,b,d\n6,4,5,7\n"), "utf-8", pytest.fail)
+    batches = stream_rows(Trickle("a,b,c\n1,2,3\nc,a,b,d\n6,4,5,7\n"), "utf-8", pytest.fail, "abc")
     assert [rows.numbers("a").values[0] for rows in batches] == [1, 4]
 
 
@@ -296,7 +292,7 @@ def test_rows_without_a_header_may_lack_the_label(ending):
 def test_a_quotation_that_the_stream_ends_in_is_reported():
     assert by_name(CSV + '9,"open\n') == (
         CELLS,
-        ["line 8 is inside a quotation that is not closed."],
+        ["line 8 has a quotation mark that is not closed, or not doubled inside a quoted cell."],
     )
 
 
@@ -310,7 +306,10 @@ def test_rows_of_digits_are_no_header_of_numbered_columns(write):
 
 def test_a_bad_unit_of_utf_16_costs_only_its_line():
     data, skipped = CSV.replace("n2", "\udc00").encode("utf-16", "surrogatepass"), []
-    assert cells_of(stream_rows(Trickle(data), "utf-16", skipped.append)) == CELLS[:2] + CELLS[3:]
+    assert (
+        cells_of(stream_rows(Trickle(data), "utf-16", skipped.append, NAMES))
+        == CELLS[:2] + CELLS[3:]
+    )
     assert len(skipped) == 1
 
 
@@ -319,10 +318,27 @@ def test_a_stream_outlives_records_with_too_many_keys():
         {f"{n}-{k}": 1 for k in range(width)} for n, width in enumerate([3000, 3000, 6000, 1])
     ]
     source, skipped = io.BytesIO("\n".join(map(json.dumps, records)).encode()), []
-    assert sum(map(len, stream_rows(source, "utf-8", skipped.append))) == 3
-    assert len(skipped) == 1
+    assert sum(map(len, stream_rows(source, "utf-8", skipped.append, NAMES))) == 4
+    assert not skipped
 
 
 def test_a_cut_envelope_of_many_records_is_refused(write):
     with pytest.raises(TableError, match="not valid JSON"):
         open_table(write(json.dumps({"Records": EVENTS})[:-30]))
+
+
+@pytest.mark.parametrize("text", [JSON_LINES, ZEEK, W3C, ACCESS, SYSLOG], ids=range(5))
+@pytest.mark.parametrize("size", [211, 307])
+def test_a_log_reads_alike_in_blocks_of_any_size(write, monkeypatch, text, size):
+    expected = cells_of(open_table(write(text)).batches()) * 9
+    monkeypatch.setattr(files, "BATCH_BYTES", size)
+    assert cells_of(open_table(write(text * 9)).batches()) == expected
+
+
+def test_a_later_fields_line_starts_a_new_layout(write):
+    frame = read_table(write("#Fields: a b\n1 2\n#Fields: c a\nx 3\n"))
+    assert frame.astype(object).fillna(0).to_dict("list") == {
+        "a": [1, 3],
+        "b": [2, 0],
+        "c": [0, "x"],
+    }

@@ -63,7 +63,6 @@ def test_a_column_parses_as_its_cells_do_alone(mark):
         ("45%", "share", 0.45),
         ("-70 dBm", "dBm", -70),
         ("3 kg", "dBm", None),
-        ("9.4 G", None, None),
     ],
 )
 def test_suffixes_are_counted_in_the_columns_unit(text, unit, number):
@@ -146,7 +145,7 @@ def test_mixed_units_are_converted(write):
 
 def test_files_are_joined_only_if_their_marks_mean_the_same(write):
     first, second, third = (
-        open_table(write(table(";", n=["1.250", "7"], seconds=[cell] * 2), name=f"{n}.csv"))
+        open_table(write(table(";", n=["1.250", "7"], seconds=[cell] * 2), name=f"{n}.csv")).layout
         for n, cell in enumerate(["0,5", "2,25", "0.5"])
     )
     assert first.reads_like(second)

@@ -4,6 +4,7 @@ from datetime import UTC, datetime, timedelta, timezone
 import numpy as np
 import pytest
 
+from helpers.analysis.columns.parties import Clock
 from helpers.data.tables import open_table
 from helpers.data.tables.times import looks_like_a_time
 
@@ -34,7 +35,8 @@ WRITERS = {
 def times(write, cells, written):
     path = write("time\tn\n" + "".join(f"{cell}\t{n}\n" for n, cell in enumerate(cells)))
     os.utime(path, (written.timestamp(),) * 2)
-    return next(open_table(path).batches()).times("time")
+    batches = list(open_table(path).batches())
+    return Clock(["time"], batches)(batches[0])
 
 
 @pytest.mark.parametrize("style", WRITERS)

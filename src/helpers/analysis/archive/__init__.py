@@ -13,8 +13,9 @@ from helpers.analysis import DetectError
 from helpers.analysis.archive import version_1, version_2
 from helpers.analysis.archive.encoding import Decoder, array_member, encode
 from helpers.analysis.archive.records import build, describe, migrate
+from helpers.analysis.columns.column import Role
 from helpers.analysis.fitting.model import Model
-from helpers.analysis.results.reasons import normal_rows
+from helpers.analysis.fitting.reasons import normal_rows
 
 FORMAT = "anomalybook model"
 VERSION = 3
@@ -91,7 +92,7 @@ def _check(model: Any, expected: Any) -> None:
         raise ValueError("it holds no model")
     examples = normal_rows(model.usual)
     numeric = set(examples.select_dtypes(float))
-    if any(column.role == "category" and column.name in numeric for column in model.columns):
+    if any(column.role is Role.CATEGORY and column.name in numeric for column in model.columns):
         raise ValueError("its columns do not agree")
     if not np.allclose(model.detector.anomaly_score(examples), expected, rtol=1e-6, atol=1e-9):
         raise ValueError("it does not give the scores that it gave when it was saved")

@@ -7,19 +7,19 @@ CLASSES = {
     # The model, its threshold, and what reasons compare a row with.
     "model": "helpers.analysis.fitting.model:Model",
     "threshold": "helpers.detectors.core.threshold:Threshold",
-    "usual numbers": "helpers.analysis.results.reasons:UsualNumbers",
-    "usual categories": "helpers.analysis.results.reasons:UsualCategories",
+    "usual numbers": "helpers.analysis.fitting.reasons:UsualNumbers",
+    "usual categories": "helpers.analysis.fitting.reasons:UsualCategories",
     # The columns' roles and the label.
-    "column": "helpers.analysis.columns.roles:Column",
+    "column": "helpers.analysis.columns.column:Column",
     "labelling": "helpers.analysis.columns.labels:Labelling",
     # The transformers in front of the detector, and what is usual for a log's actors.
     "text features": "helpers.features.text:TextFeatures",
     "text model": "helpers.features.text:TextModel",
     "sum of surprises": "helpers.analysis.fitting.text:SumOfSurprises",
     "profiles": "helpers.features.profiles:Profiles",
-    "behaviour": "helpers.analysis.incidents.evidence:Behaviour",
-    "usual behaviour": "helpers.analysis.incidents.evidence:Usual",
-    "parties": "helpers.analysis.incidents.parties:Parties",
+    "behaviour": "helpers.analysis.fitting.behaviour:Behaviour",
+    "usual behaviour": "helpers.analysis.fitting.behaviour:Usual",
+    "parties": "helpers.analysis.columns.parties:Parties",
     # What all detectors share, and the BETH study's seven.
     "schema": "helpers.detectors.core.schema:Schema",
     "encoding": "helpers.detectors.core.encoding:Encoding",
@@ -63,7 +63,9 @@ CLASSES = {
     "rule grades": "helpers.detectors.rulebook.grades:Grades",
     "rule grid": "helpers.detectors.rulebook.grid:Grid",
     "number grid": "helpers.detectors.core.codes:Intervals",
-    # The ensemble and the rule book of format version 1, which still score but no longer learn.
+    # What only format version 1 holds.
+    "first model": "helpers.analysis.archive.version_1.model:FirstModel",
+    "first column": "helpers.analysis.archive.version_1.model:FirstColumn",
     "first ensemble": "helpers.analysis.archive.version_1.ensemble:FirstEnsemble",
     "first rule book": "helpers.analysis.archive.version_1.rule_book:FirstRuleBook",
 }

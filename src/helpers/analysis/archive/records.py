@@ -78,7 +78,11 @@ def _field_names(kind: Any) -> list[str]:
         return [key for base in reversed(kind.__mro__) for key in vars(base).get("_saved", ())]
     if issubclass(kind, tuple):
         return list(kind._fields)
-    return [each.name for each in dataclasses.fields(kind) if each.init]
+    return [
+        each.name
+        for each in dataclasses.fields(kind)
+        if each.init and each.metadata.get("saved", True)
+    ]
 
 
 def _is_scalar(value: Any) -> bool:

@@ -24,5 +24,17 @@ def upgrade(record: Record) -> None:
         record.fields["common"] = record.fields.pop("kept")
     record.name = _CLASSES.get(record.name, record.name)
     fields = record.fields = {_FIELDS.get(key, key): item for key, item in record.fields.items()}
-    if record.name == "model":
+    if record.name in ("model", "first model"):
         fields["detector"].fields["alert_threshold_"] = fields.pop("threshold")
+    if record.name in ("column", "first column"):
+        # Only a column of numbers had a unit, and only a reason's wording marked a time.
+        numeric = fields["role"] == "number" or fields.get("unit") is not None
+        kind = fields.get("kind", "word").replace("as written", "word")
+        part = (
+            "who"
+            if fields.get("identity")
+            else "when"
+            if fields["why"] == "a timestamp"
+            else "what"
+        )
+        fields.update(kind=None if numeric else kind, part=part, unit=fields.get("unit") or "")

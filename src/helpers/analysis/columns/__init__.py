@@ -1,1 +1,1 @@
-"""What each column of a user's table is, and how it is read."""
+"""Step 1: decide, once, how each column is written, its role, and its part in incidents."""

@@ -2,39 +2,46 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 
 import numpy as np
 import pyarrow as pa
 
-from helpers.analysis.columns import names
 from helpers.analysis.columns.labels import ANOMALY, NORMAL, Labelling, class_key
-from helpers.analysis.fitting.sampling import Sample
+from helpers.analysis.columns.names import Hint, words_of
 from helpers.arrays import IntArray
+from helpers.data.kdd import KDD_FEATURES
+from helpers.data.tables import Rows, name_key
+from helpers.data.tables.header import kdd_names
 
-_LABEL_NAMES = re.compile(
-    r"class|ground ?truth|(is ?)?(anomaly|attack|malicious|outlier)"
-    r"|attack ?(cat|category|type|name)|labels|(?!.*(flow|mpls) ?label).*label"
-)
-_JUDGING_NAMES = {
-    *("label", "class", "category", "cat", "verdict", "truth", "target", "y", "annotation"),
-    *("attack", "anomaly", "anomalous", "malicious", "malware", "threat", "intrusion", "evil"),
-    *("benign", "normal", "bad", "fraud", "infected", "compromised", "suspicious", "incident"),
-    *("family", "stage", "phase", "tactic", "technique", "mitre", "scenario", "campaign"),
-}
 _ALL_CLEAR = {"normal", "benign", "legit", "legitimate", "background", "harmless"}
 # What a sensor records can separate the classes as well as a label does, and honestly.
-_OBSERVED = {
-    *("direction", "dir", "protocol", "port", "file", "device", "sensor", "source"),
-    *("app", "application", "process", "program", "command", "agent", "country", "zone", "os"),
-    *("path", "url", "uri", "domain", "query", "history", "interface", "region", "city"),
-}
+_OBSERVED = (Hint.OBSERVED, Hint.PARTY, Hint.CODE, Hint.EVENT, Hint.AMOUNT)
 _MAX_VALUES = 1_000
 
+_KDD_SIGNATURE = {"protocol_type", "src_bytes", "dst_bytes"}
+# Copies with a header give the class and NSL-KDD's difficulty many names.
+_KDD_ANSWERS = re.compile("class|label|attack|outcome|target|difficulty|level|score|^last_flag$")
+_KDD_FLAGS = {"SF", "S0", "S1", "S2", "S3", "SH", "REJ", "RSTO", "RSTR", "RSTOS0", "OTH"}
+_BETH_ANSWERS = {"sus", "evil", "sus_label"}
 
-def named_like_a_label(name: str) -> bool:
-    """Such as ``class``, ``attack_cat`` or ``detailed-label``."""
-    named = _LABEL_NAMES.fullmatch(" ".join(names.words_of(name)))
-    return bool(named) and not names.names_an_amount(name)
+
+def published_answers(names: Sequence[str], record: Sequence[str]) -> dict[str, str]:
+    """Return the columns that hold or give away a public data set's labels, with the set's name.
+
+    A `record` of the table reveals a copy of KDD whose columns were numbered or renamed.
+    """
+    keys = {name: name_key(name) for name in names}
+    answers = {name: "BETH" for name, key in keys.items() if key in _BETH_ANSWERS}
+    if set(keys.values()) >= _KDD_SIGNATURE:
+        answers |= {name: "KDD" for name, key in keys.items() if _KDD_ANSWERS.search(key)}
+    for start in (0, 1):  # pandas writes its index first.
+        end = start + len(KDD_FEATURES)
+        named = list(keys.values())[start:end] == list(KDD_FEATURES)
+        alike = kdd_names(record[start:]) and record[start + 3].strip() in _KDD_FLAGS
+        if len(names) <= end + 2 and (named or alike):
+            answers |= dict.fromkeys(names[end:], "KDD")
+    return answers
 
 
 def holds_verdicts(values: list[str]) -> bool:
@@ -49,27 +56,26 @@ class Restatements:
     column must also be named or worded like a judgement, or be a mere renaming of the classes.
     """
 
-    def __init__(self, sample: Sample, labelling: Labelling) -> None:
-        self._label_words = set(names.words_of(labelling.column))
+    def __init__(self, batches: Sequence[Rows], labelling: Labelling) -> None:
+        self._label_words = set(words_of(labelling.column))
         own_words = {name for name in labelling.normal if name.isalpha()}
         self._normal_words = _ALL_CLEAR | (own_words - {"true", "false"})
-        labels = np.concatenate([labelling.labels(rows) for rows in sample.batches])
+        labels = np.concatenate([labelling.labels(rows) for rows in batches])
         self._normal, self._anomalous = labels == NORMAL, labels == ANOMALY
-        cells = pa.concat_arrays([rows.categories(labelling.column) for rows in sample.batches])
-        self._classes, self._class_codes = _encoded(cells.dictionary_encode())
+        cells = pa.concat_arrays([rows.categories(labelling.column) for rows in batches])
+        self._classes, self._class_codes = _encoded(cells)
 
-    def include(self, name: str, cells: pa.Array) -> bool:
+    def include(self, name: str, cells: pa.DictionaryArray) -> bool:
         """Whether the column, with these cells in the sample, restates the label."""
-        encoded = cells.dictionary_encode()
-        if len(encoded.dictionary) > _MAX_VALUES or not self._normal.any():
+        if len(cells.dictionary) > _MAX_VALUES or not self._normal.any():
             return False
-        values, codes = _encoded(encoded)
+        values, codes = _encoded(cells)
         # The share of each kind of row that has each value.
         normal, anomalous = (
             np.bincount(codes[rows], minlength=len(values)) / max(rows.sum(), 1)
             for rows in (self._normal, self._anomalous)
         )
-        clear = [bool(self._normal_words & set(names.words_of(value))) for value in values]
+        clear = [bool(self._normal_words & set(words_of(value))) for value in values]
         if normal[clear].sum() >= 0.9 and anomalous[clear].sum() <= 0.5:
             return True
         judging = self._is_named_like_a_judgement(name)
@@ -82,15 +88,15 @@ class Restatements:
             return False
         if judging or self._quotes_the_class(values, codes):
             return True
-        if errors > 0.01 or _is_observed(name):
+        if errors > 0.01 or any(hint.fits(name) for hint in _OBSERVED):
             return False
         return self._numbers_the_classes(values, codes) or (
             normal.max() == 1 and _are_words(values)
         )
 
     def _is_named_like_a_judgement(self, name: str) -> bool:
-        judging = set(names.words_of(name)) & (_JUDGING_NAMES | self._label_words)
-        return bool(judging) and not (names.names_an_amount(name) or names.names_a_party(name))
+        judging = Hint.JUDGEMENT.fits(name) or not self._label_words.isdisjoint(words_of(name))
+        return judging and not (Hint.AMOUNT.fits(name) or Hint.PARTY.fits(name))
 
     def _quotes_the_class(self, values: list[str], codes: IntArray) -> bool:
         """Whether the anomalous rows hold their class, alone or among other words."""
@@ -117,11 +123,6 @@ class Restatements:
 def _encoded(cells: pa.DictionaryArray) -> tuple[list[str], IntArray]:
     values = [class_key(text) for text in cells.dictionary.to_pylist()]
     return values, cells.indices.to_numpy().astype(np.int64)
-
-
-def _is_observed(name: str) -> bool:
-    tests = (names.names_a_party, names.names_an_outcome, names.names_an_amount)
-    return bool(_OBSERVED & set(names.words_of(name))) or any(test(name) for test in tests)
 
 
 def _are_words(values: list[str]) -> bool:

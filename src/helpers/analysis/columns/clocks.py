@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from helpers.analysis.columns import names
+from helpers.analysis.columns.names import Hint, unit_of
 from helpers.arrays import FloatArray
 
 _PACKED_DATE = re.compile(
@@ -22,19 +22,19 @@ def is_clock(name: str, values: FloatArray) -> bool:
     Size, order and name each mislead: memory is as large as a Unix time, any column can be
     sorted, and a response time is no clock. So two of them must agree.
     """
-    if names.names_a_timestamp(name):
+    if Hint.TIMESTAMP.fits(name):
         return True
     values = values[values != 0]  # Zero often stands for no time.
-    if names.names_an_amount(name) or len(values) == 0:
+    if Hint.AMOUNT.fits(name) or len(values) == 0:
         return False
     spread = [*values[:: len(values) // 200 + 1], values.max()]
     if all(_PACKED_DATE.fullmatch(f"{value:.15g}") for value in spread):
         return True
     low, high = np.quantile(values, [0.02, 0.98])
-    named = _PER_SECOND.get(names.unit_of(name))
+    named = _PER_SECOND.get(unit_of(name))
     units = [named] if named else _PER_SECOND.values()
     unit = next((u for u in units if _UNIX_SECONDS[0] < low / u <= high / u < _UNIX_SECONDS[1]), 0)
-    if unit and names.names_only_a_time(name):
+    if unit and Hint.ONLY_A_TIME.fits(name):
         return True
     if _has_far_value(values):
         return False
@@ -42,12 +42,12 @@ def is_clock(name: str, values: FloatArray) -> bool:
     ordered = high > low and max((steps >= 0).mean(), (steps <= 0).mean()) > 0.95
     unnamed = re.fullmatch(r"column_\d+", name) is not None
     if unit:
-        recent = (high - low) / unit < (5 * _YEAR if names.may_name_a_time(name) else _YEAR)
-        return bool(recent and (names.may_name_a_time(name) or unnamed or ordered))
+        recent = (high - low) / unit < (5 * _YEAR if Hint.TIME.fits(name) else _YEAR)
+        return bool(recent and (Hint.TIME.fits(name) or unnamed or ordered))
     if _SPREADSHEET_DAYS[0] < low <= high < min(low + 366, _SPREADSHEET_DAYS[1]):
-        return names.may_name_a_time(name)
+        return Hint.TIME.fits(name)
     varied = len(np.unique(values)) > len(values) / 10
-    return bool(names.names_only_a_time(name) and ordered and varied)
+    return bool(Hint.ONLY_A_TIME.fits(name) and ordered and varied)
 
 
 def is_serial(name: str, values: FloatArray, rows: int, total: int) -> bool:
@@ -58,7 +58,7 @@ def is_serial(name: str, values: FloatArray, rows: int, total: int) -> bool:
     consecutive = np.ptp(values) < 1.2 * total or (steps == steps[0]).all()
     # The index of a filtered data frame has no name, and gaps.
     unnamed = name == "column_1" and (steps > 0).all()
-    return bool(consecutive or unnamed or names.names_a_serial(name))
+    return bool(consecutive or unnamed or Hint.SERIAL.fits(name))
 
 
 def _has_far_value(values: FloatArray) -> bool:

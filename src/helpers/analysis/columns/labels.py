@@ -7,12 +7,13 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from helpers.analysis import DetectError
 from helpers.analysis.columns.names import words_of
-from helpers.data.tables import Rows, name_key
-from helpers.data.tables.table import quoted
+from helpers.arrays import IntArray
+from helpers.data.tables import Rows, name_key, quoted
 
 NORMAL, ANOMALY, UNLABELLED = 0, 1, -1
 Labels = NDArray[np.int8]
@@ -82,7 +83,7 @@ class Labelling:
 
     def labels(self, rows: Rows) -> Labels:
         """Return each row's label. A file without the column is unlabelled."""
-        if rows.table.position(self.column) is None:
+        if self.column not in rows.layout:
             return np.full(len(rows), UNLABELLED, dtype=np.int8)
         names, codes = classes_of(rows, self.column)
         return np.array([self.label_of(name) for name in names], dtype=np.int8)[codes]
@@ -94,7 +95,8 @@ class Labelling:
         return np.array([renamed.get(name, name) for name in names], dtype=object)[codes]
 
 
-def classes_of(rows: Rows, column: str) -> tuple[list[str], NDArray[np.int32]]:
+def classes_of(rows: Rows, column: str) -> tuple[list[str], IntArray]:
     """Return the classes of some rows, and each row's position among them."""
     encoded = rows.text(column).dictionary_encode()
-    return [class_key(text) for text in encoded.dictionary.to_pylist()], encoded.indices.to_numpy()
+    codes, names = pd.factorize(np.array([*map(class_key, encoded.dictionary.to_pylist())], object))
+    return names.tolist(), codes[encoded.indices.to_numpy()]

@@ -1,117 +1,121 @@
-"""What a column's name says about its values."""
+"""What a column's name says about its values: the one vocabulary of `detect`."""
 
 import re
+from enum import Enum
+from functools import lru_cache
 
 from helpers.data.tables.units import unit_named
 
-_AMOUNTS = {
-    *("bytes", "bits", "packets", "pkts", "count", "cnt", "num", "n", "total", "sum", "size"),
-    *("len", "length", "duration", "dur", "latency", "rate", "ratio", "mean", "avg", "std"),
-    *("min", "max", "per", "unique", "distinct", "amount", "value", "delta", "diff", "since"),
-    *("of", "used", "usage", "elapsed", "octets", "memory", "runtime"),
-}
-_CODES = re.compile(
-    r"(src|dst|dest|source|s|d|ds)?port|(r|q)?(code|type|class)|proto(col)?|status|flags?|vlan|asn"
-    r"|namespace|zip|version|[sd]pt?|[ug]id|(user|event|group|host|device)?id|(src|dst)?(ip|addr|address)"
+_FROM = "(src|source|orig|client|caller|remote|initiator|from)"
+_TO = "(dst|dest|destination|resp|responder|server|target|to)"
+_PLACE = "( ?(ip|ipv|addr|address|host|hostname|h|computer|machine|workstation|name))+"
+_TIMES = (
+    "ts|timestamp|datetime|time|date|epoch|clock|stime|ltime|t|at|when|seen"
+    "|start|end|first|last|created|updated|modified"
 )
-_SHORT_LIVED = re.compile(
-    r"p?pid|tid|uuid|guid|(parent)?(process|thread|session|flow|request|trace|span|record|row)id"
-    r"|(tx|trans|transaction|dns|community|connection|correlation|logon)id"
-)
-_OUTCOMES = {"service", "state", "method", "action", "result", "outcome", "error", "event", "level"}
-_SERIALS = {"index", "idx", "seq", "sequence", "row", "no", "nr", "number", "key", "unnamed"}
-_TIMESTAMPS = {"ts", "timestamp", "datetime"}
-_TIMES = {
-    *_TIMESTAMPS,
-    *("time", "date", "epoch", "clock", "stime", "ltime", "t", "at", "when", "seen"),
-    *("start", "end", "first", "last", "created", "updated", "modified"),
-}
-_ONLY_QUALIFIERS = {
-    *("event", "frame", "log", "flow", "relative", "utc", "local", "unix", "on"),
-    *("s", "sec", "seconds", "ms", "us", "ns"),
-}
-_PARTIES = re.compile(
-    r"(src|dst|dest|source|s|d|c|client|server|remote|local)?(ip|addr|address|host|mac)(v|name|id)?"
-    r"|src|dst|sa|da|(orig|resp)h|client|(user|account|computer|device|machine)(name|id)?|email"
-)
-_SOURCE_PORT = re.compile(r"(src|source|s|c|client|orig)p(or)?t?|portsrc")
+_QUALIFIERS = "event|frame|log|flow|relative|utc|local|unix|on|s|sec|seconds|ms|us|ns"
 
 
-def words_of(name: str) -> list[str]:
+class Hint(Enum):
+    """A meaning, with the pattern that finds it among a name's words, such as "id orig h".
+
+    >>> Hint.CODE.fits("id.resp_p"), Hint.CODE.fits("bytes_per_port")
+    (True, False)
+    """
+
+    # Quantities.
+    AMOUNT = (
+        r"\b(bytes|bits|packets|pkts|count|cnt|num|n|total|sum|size|len|length|duration|dur"
+        r"|latency|rate|ratio|mean|avg|std|min|max|per|unique|distinct|amount|value|delta|diff"
+        r"|since|of|used|usage|elapsed|octets|memory|runtime)\b"
+    )
+    BYTES = r"byt|octet|\b(tot|total) ?(len|length)\b"
+    SUMMABLE = r"\b(amount|amt|size|len|length|cost|quantity|total)\b"
+    STATISTIC = (
+        r"\b(min|max|mean|avg|std|var|rate|ratio|per|s|missed|header|init|win|bulk|subflow)\b"
+    )
+    DURATION = r"\b(duration|elapsed|runtime)\b"
+
+    # Numbers that only name something. An id is short-lived if it means nothing on another day.
+    CODE = (
+        r"\b(id|orig|resp)\b.* p$|\bflags\b|\b((src|dst|dest|source|s|d|ds)?port"
+        r"|[rq]?(code|type|class)|proto(col)?|status|flag|vlan|asn|namespace|zip|version|[sd]pt?"
+        r"|[ug]id|(user|event|group|host|device)?id|(src|dst)?(ip|addr|address))"
+        r"( (number|no|int|src|dst))?$"
+    )
+    SHORT_LIVED_ID = (
+        r"\b(p?p|t|uu|gu|(parent)?(process|thread|session|flow|request|trace|span|record|row) ?"
+        r"|(tx|trans|transaction|dns|community|connection|correlation|logon) ?)id$"
+    )
+    ZEEK_ID = r"\bf?uids?$"
+    SERIAL = r"\b(index|idx|seq|sequence|row|no|nr|number|key|unnamed)\b"
+
+    # Times, from the surest to the least sure: `response_time` is none.
+    TIMESTAMP = r"\b(ts|timestamp|datetime)\b"
+    ONLY_A_TIME = rf"^(?=.*\b({_TIMES})\b)(({_TIMES}|{_QUALIFIERS})\b ?)+$"
+    TIME = rf"\b({_TIMES})\b|(time|stamp)$"
+    LATE_TIME = r"\b(end|last|stop|ltime|te|received|receive|ingested|updated|expires)\b"
+
+    # Who.
+    PARTY = (
+        r"\b(((src|dst|dest|source|s|d|c|client|server|remote|local)?(ip|addr|address|host|mac)"
+        r"( ?(v|name|id))?)|src|dst|sa|da|(orig|resp) ?h|client|e ?mail"
+        r"|(user|account|computer|device|machine)( ?(name|id))?)( (int|src|dst))?$"
+    )
+    SOURCE = rf"\b{_FROM}{_PLACE}$|\bipv? {_FROM}$|^({_FROM}|c ip|sa|saddr|sip)$"
+    BARE_SOURCE = rf"{_FROM}$"
+    TARGET = rf"\b{_TO}{_PLACE}$|\bipv? {_TO}$|^({_TO}|s ip|da|daddr|dip)$"
+    SOURCE_PORT = rf"\b(?!remote)({_FROM}|s|c|ip) ?(port|pt|p)( number)?$|\bport ?{_FROM}$"
+    PORT = rf"\b({_TO}|d|ds) ?(port|pt|p)( number)?$|\bport {_TO}$|^port$"
+    USER = (
+        r"\b(user|account|principal|actor|employee|customer|member|subscriber|card|sender)"
+        r"( ?(principal|identity|alternate))?( ?(name|id|arn|email|number|no))?$|^(login|email)$"
+    )
+    DEVICE = r"\b(host|computer|machine|device|sensor|node|client|ip)( ?(name|id|address))?$"
+
+    # What happened.
+    RESOURCE = (
+        r"\b(path|uri|url|stem|request|query|rrname|qname|domain|file ?name|resource|endpoint)$"
+    )
+    ACTION = r"\b(event ?(name|type|id|code)|action|operation|activity|method|syscall)$"
+    RESULT = r"\b(status|state|result|outcome|error)( ?code)?$"
+    EVENT = r"\b(service|state|method|action|result|outcome|error|event|level)$"
+    OBSERVED = (
+        r"\b(direction|dir|protocol|port|file|device|sensor|source|app|application|process|program"
+        r"|command|agent|country|zone|os|path|url|uri|domain|query|history|interface|region|city)\b"
+    )
+
+    # What somebody concluded.
+    LABEL = (
+        r"^(class|ground ?truth|(is ?)?(anomaly|attack|malicious|outlier)"
+        r"|attack ?(cat|category|type|name)|labels|(?!.*(flow|mpls) ?label).*label)$"
+    )
+    JUDGEMENT = (
+        r"\b(label|class|category|cat|verdict|truth|target|y|annotation|attack|anomaly|anomalous"
+        r"|malicious|malware|threat|intrusion|evil|benign|normal|bad|fraud|infected|compromised"
+        r"|suspicious|incident|family|stage|phase|tactic|technique|mitre|scenario|campaign)\b"
+    )
+
+    def fits(self, name: str) -> bool:
+        """Whether a name has this meaning."""
+        found = re.search(self.value, " ".join(words_of(name))) is not None
+        return found and not (self.name in _NEVER_AMOUNTS and Hint.AMOUNT.fits(name))
+
+
+_NEVER_AMOUNTS = {"CODE", "SHORT_LIVED_ID", "SERIAL", "TIMESTAMP", "TIME", "LABEL"}
+
+
+@lru_cache(maxsize=10_000)
+def words_of(name: str) -> tuple[str, ...]:
     """Split a name at punctuation, digits and capitals.
 
-    >>> words_of("parentProcessID"), words_of("L4_DST_PORT")
-    (['parent', 'process', 'id'], ['l', 'dst', 'port'])
+    >>> words_of("sourceIPAddress"), words_of("L4_DST_PORT")
+    (('source', 'ip', 'address'), ('l', 'dst', 'port'))
     """
-    return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()) or [""]
-
-
-def names_an_amount(name: str) -> bool:
-    """Such as ``bytes_per_port``."""
-    return bool(_AMOUNTS & set(words_of(name)))
-
-
-def names_a_code(name: str) -> bool:
-    """Such as ``dst_port``, ``port_number``, ``eventId`` or Zeek's ``id.resp_p``."""
-    words = words_of(name)
-    if words[-1] == "p" and {"id", "orig", "resp"} & set(words):
-        return True
-    if "flags" in words:
-        return not names_an_amount(name)
-    if len(words) > 1 and words[-1] in ("number", "no", "int", "src", "dst"):
-        words.pop()
-    return bool(_CODES.fullmatch(words[-1])) and not names_an_amount(name)
-
-
-def names_an_outcome(name: str) -> bool:
-    """Such as ``status`` or ``http_method``, which say what happened."""
-    return names_a_code(name) or words_of(name)[-1] in _OUTCOMES
-
-
-def names_a_short_lived_id(name: str) -> bool:
-    """Such as ``processId``, whose values mean something else on another host or day."""
-    words = words_of(name)
-    ends = (words[-1], "".join(words[-2:]))
-    return any(map(_SHORT_LIVED.fullmatch, ends)) and not names_an_amount(name)
-
-
-def names_a_serial(name: str) -> bool:
-    """Such as ``row_number`` or ``Unnamed: 0``."""
-    return bool(_SERIALS & set(words_of(name))) and not names_an_amount(name)
-
-
-def names_a_timestamp(name: str) -> bool:
-    """Such as ``ts`` or ``flow_timestamp``, which nothing else is called."""
-    return bool(_TIMESTAMPS & set(words_of(name))) and not names_an_amount(name)
-
-
-def names_only_a_time(name: str) -> bool:
-    """Such as ``time`` or ``first_seen``: no word of the name says what was timed."""
-    return may_name_a_time(name) and set(words_of(name)) <= _TIMES | _ONLY_QUALIFIERS
-
-
-def may_name_a_time(name: str) -> bool:
-    """Such as ``login_time``, but also ``response_time`` and ``spend_to_date``."""
-    words = words_of(name)
-    timed = _TIMES & set(words) or words[-1].endswith(("time", "stamp"))
-    return bool(timed) and not names_an_amount(name)
-
-
-def names_a_party(name: str) -> bool:
-    """Such as ``src_ip``, ``hostName`` or ``user``."""
-    words = words_of(name)
-    if len(words) > 1 and words[-1] in ("int", "src", "dst"):
-        words.pop()
-    return any(map(_PARTIES.fullmatch, (words[-1], "".join(words[-2:]))))
-
-
-def names_a_source_port(name: str) -> bool:
-    """Such as ``src_port`` or ``id.orig_p``, which a client picks at random."""
-    words = words_of(name)
-    return any(map(_SOURCE_PORT.fullmatch, (words[-1], "".join(words[-2:]))))
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", name)
+    return tuple(re.findall(r"[^\W\d_]+", spaced.lower())) or ("",)
 
 
 def unit_of(name: str) -> str:
     """Return the unit that a name such as ``latency_ms`` ends in; "s" for any ``duration``."""
-    words = words_of(name)
-    return unit_named(words[-1]) or "s" * bool({"duration", "elapsed", "runtime"} & set(words))
+    return unit_named(words_of(name)[-1]) or "s" * Hint.DURATION.fits(name)

@@ -3,230 +3,203 @@
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from helpers.analysis import DetectError
-from helpers.analysis.columns import names
-from helpers.analysis.columns.answers import Restatements, holds_verdicts, named_like_a_label
+from helpers.analysis import DetectError, check_size
+from helpers.analysis.columns.answers import Restatements, holds_verdicts, published_answers
 from helpers.analysis.columns.clocks import is_clock, is_serial
+from helpers.analysis.columns.column import Column, Part, Role, used_columns
 from helpers.analysis.columns.labels import Labelling
-from helpers.analysis.fitting.methods import RULE_METHODS
-from helpers.analysis.fitting.sampling import Sample
-from helpers.analysis.options import Options
+from helpers.analysis.columns.names import Hint, unit_of
+from helpers.analysis.columns.sampling import Sample, draw_sample
+from helpers.analysis.outputs import ORIGIN_COLUMNS, RESULT_COLUMNS
+from helpers.analysis.source import Source
 from helpers.arrays import IntArray
-from helpers.data.tables import Table, name_key
+from helpers.data.tables import name_key, quoted
 from helpers.data.tables.arrays import spread
 from helpers.data.tables.categories import Kind, kind_of
 from helpers.data.tables.content import Content
-from helpers.data.tables.frames import all_names
-from helpers.data.tables.known import answer_columns, split_columns
-from helpers.data.tables.numbers import Meaning, Notation
-from helpers.data.tables.table import quoted
 from helpers.data.tables.times import looks_like_a_time
 from helpers.data.tables.units import HEX
 from helpers.detectors.core.encoding import MAX_CATEGORIES
 from helpers.features.text import reads_as_text
 
-Role = Literal["number", "category", "text", "rare", "set aside"]
-
-RESULT_COLUMNS = ("anomaly_score", "is_anomaly", "reason")
 MAX_COORDINATES = 5_000
 MAX_VALUES = 10_000
 """The most values that a category may have, unless a hundred of them cover half of its rows."""
 
-TIMESTAMP = "a timestamp"
+_ADDRESS = r"(?i)(\d{1,3}\.){3}\d{1,3}|[0-9a-f]*([:-][0-9a-f]*){5,7}|[0-9a-f:]*::[0-9a-f:]*"
 
-_ALERT_COLUMNS = ("source_file", "source_row", "alert_kind")
 _FEW_CELLS = 20
 _MAX_RARE_COLUMNS = 200
 _CONSTANT = "the same in every row"
-_ADDRESS = re.compile(
-    r"(?i)(\d{1,3}\.){3}\d{1,3}|[0-9a-f]*([:-][0-9a-f]*){5,7}|[0-9a-f:]*::[0-9a-f:]*"
-)
 
 
 @dataclass(frozen=True)
-class Column:
-    """A column's role, the reason for it, and how its cells are read in any later file.
+class Overrides:
+    """What the user said about the columns. With `singly`, seldom-filled ones are not summed up."""
 
-    The defaults read cells as the models of format version 1 expect.
-
-    Attributes
-    ----------
-    kind : str
-        What a category holds; see `helpers.data.tables.categories`.
-    point, comma, unit
-        How numbers were written; see `helpers.data.tables.numbers.Notation`.
-    identity : bool
-        Whether it says who took part (an address, host, user or source port) and not what happened.
-    """
-
-    name: str
-    role: Role
-    why: str
-    kind: Kind = "as written"
-    point: Meaning = "decimal"
-    comma: Meaning = "thousands"
-    unit: str | None = None
-    identity: bool = False
-
-    @property
-    def notation(self) -> Notation:
-        """What training showed of its numbers."""
-        return Notation(self.point, self.comma, self.unit)
+    label: str | None
+    normal: Sequence[str]
+    ignore: Sequence[str]
+    categorical: Sequence[str]
+    numeric: Sequence[str]
+    singly: bool
 
 
-def assign_roles(
-    sample: Sample, options: Options, to_score: Sequence[Table] = ()
-) -> tuple[Column, ...]:
-    """Return a role for each training column. The user's options come first.
+def decide_columns(
+    sample: Sample, scored: Source, overrides: Overrides
+) -> tuple[tuple[Column, ...], Labelling | None]:
+    """Return each training column's role, and what the label means. The user's word comes first."""
+    trained, everywhere = sample.source, scored + sample.source
+    for option, where in (("ignore", everywhere), ("categorical", trained), ("numeric", trained)):
+        for name in getattr(overrides, option):
+            where.spelling(f"--{option}", name)
+    if sample.size == 0:
+        raise DetectError(
+            f"{trained.tables[0].layout.path}: it is empty, with no rows to learn from."
+        )
+    check_size(sample.size)
+    labelling = None
+    if (label := overrides.label) is not None:
+        everywhere.spelling("--label", label)
+        classes = sample.classes or draw_sample(scored, 1, label).classes
+        labelling = Labelling.of(label, classes, overrides.normal)
 
-    A key that only the JSON files `to_score` have is a column that was empty in training.
-    """
-    columns = sample.names
-    if all(table.may_lack_columns for table in sample.tables):
-        columns = all_names([*sample.tables, *(t for t in to_score if t.may_lack_columns)])
-    fixed = _fixed_roles(sample, columns, options)
-    judge = _Judge(sample, options)
-    found = tuple(judge.column(name, fixed.get(name_key(name))) for name in columns)
-    if not judge.informative & {column.name for column in found if column.role != "set aside"}:
-        causes = "; ".join(f"{quoted(column.name)}: {column.why}" for column in found[:4])
+    # A key that only the scored JSON files have is a column that was empty in training.
+    names = trained.names
+    if all(table.layout.may_lack_columns for table in trained.tables):
+        names = (trained + Source([t for t in scored.tables if t.layout.may_lack_columns])).names
+    fixed = _fixed_roles(sample, names, overrides)
+    judge = _Judge(
+        sample, labelling, others_follow=scored is not trained or sample.size < trained.size
+    )
+    columns = tuple(judge.column(name, fixed.get(name_key(name))) for name in names)
+    if judge.informative.isdisjoint(column.name for column in used_columns(columns)):
+        causes = "; ".join(f"{quoted(column.name)}: {column.why}" for column in columns[:4])
         raise DetectError(
             f"No column is left to learn from ({causes}). Keep one with --numeric or --categorical."
         )
-    # Rules name single columns, and classes can hinge on a rare one.
-    if options.label is None and options.method not in RULE_METHODS:
-        found = _with_rare_ones_pooled(found, judge.filled, sample.size)
-    used = (column for column in found if column.role not in ("rare", "set aside"))
-    coordinates = sum(judge.widths.get(column.name, 1) for column in used)
-    if coordinates > MAX_COORDINATES:
+    # Where hundreds of columns have too few cells to learn from, a few features sum them up.
+    if len(judge.rare) > _MAX_RARE_COLUMNS and not overrides.singly:
+        why = "seldom filled; read together with the other such columns"
+        columns = tuple(
+            replace(c, role=Role.RARE, why=why) if c.name in judge.rare else c for c in columns
+        )
+    width = sum(
+        judge.widths.get(c.name, 1) for c in used_columns(columns) if c.role is not Role.RARE
+    )
+    if width > MAX_COORDINATES:
         raise DetectError(
-            f"The columns and their categories come to {coordinates:,}; the limit is "
+            f"The columns and their categories come to {width:,}; the limit is "
             f"{MAX_COORDINATES:,}. Leave some out with --ignore."
         )
-    return found
-
-
-def _with_rare_ones_pooled(
-    columns: tuple[Column, ...], filled: dict[str, int], rows: int
-) -> tuple[Column, ...]:
-    """Where hundreds of columns have too few cells to learn from, a few features sum them up."""
-    rare = {
-        column.name
-        for column in columns
-        if column.role != "set aside"
-        and filled.get(column.name, rows) <= min(_FEW_CELLS, rows / 50)
-    }
-    if len(rare) <= _MAX_RARE_COLUMNS:
-        return columns
-    why = "seldom filled; read together with the other such columns"
-    return tuple(replace(c, role="rare", why=why) if c.name in rare else c for c in columns)
+    return columns, labelling
 
 
 def _fixed_roles(
-    sample: Sample, columns: list[str], options: Options
+    sample: Sample, names: Sequence[str], overrides: Overrides
 ) -> dict[str, tuple[Role, str]]:
     roles: dict[str, tuple[Role, str]] = {}
 
     def give(columns: Iterable[str], role: Role, why: str) -> None:
         roles.update({name_key(name): (role, why) for name in columns})
 
-    give(filter(named_like_a_label, columns), "set aside", "named like a label")
-    if set(map(name_key, columns)) >= set(RESULT_COLUMNS):
-        give([*RESULT_COLUMNS, *_ALERT_COLUMNS], "set aside", "the result of an earlier run")
-    give(split_columns(columns), "set aside", "differs between BETH's splits by design")
-    if both := set(map(name_key, options.numeric)) & set(map(name_key, options.categorical)):
+    keys = set(map(name_key, names))
+    give(filter(Hint.LABEL.fits, names), Role.ASIDE, "named like a label")
+    if keys >= set(RESULT_COLUMNS):
+        give([*RESULT_COLUMNS, *ORIGIN_COLUMNS], Role.ASIDE, "the result of an earlier run")
+    if keys >= {"argsnum", "returnvalue"}:
+        give(["hostname"], Role.ASIDE, "differs between BETH's splits by design")
+    if both := set(map(name_key, overrides.numeric)) & set(map(name_key, overrides.categorical)):
         raise DetectError(f"{quoted(min(both))} cannot be both --numeric and --categorical.")
-    give(options.numeric, "number", "--numeric")
-    give(options.categorical, "category", "--categorical")
-    give(options.ignore, "set aside", "--ignore")
-    record = [sample.batches[0].cells(name)[0].as_py() for name in columns]
-    for name, data_set in answer_columns(columns, record).items():
-        give([name], "set aside", f"gives away {data_set}'s labels")
-    give([] if options.label is None else [options.label], "set aside", "the label")
+    give(overrides.numeric, Role.NUMBER, "--numeric")
+    give(overrides.categorical, Role.CATEGORY, "--categorical")
+    give(overrides.ignore, Role.ASIDE, "--ignore")
+    record = [sample.batches[0].cells(name)[0].as_py() for name in names]
+    for name, data_set in published_answers(names, record).items():
+        give([name], Role.ASIDE, f"gives away {data_set}'s labels")
+    give([] if overrides.label is None else [overrides.label], Role.ASIDE, "the label")
     return roles
 
 
 class _Judge:
     """Gives columns their roles by what they hold.
 
+    Where `others_follow`, rows that training did not see, a name that never varied may yet vary.
+
     Attributes
     ----------
-    informative : set of str
-        The columns from which a detector could learn something.
-    widths, filled : dict
-        The number of coordinates that each category takes, and of cells that each column fills.
+    informative, rare : set of str
+        The columns from which a detector could learn something, and the seldom-filled ones.
+    widths : dict
+        The number of coordinates that each category takes.
     """
 
-    def __init__(self, sample: Sample, options: Options) -> None:
-        self._sample = sample
-        # A name that never varied may yet vary in rows that training did not see.
-        self._others_follow = bool(options.train) or sample.size < sample.total
+    def __init__(self, sample: Sample, labelling: Labelling | None, *, others_follow: bool) -> None:
+        self._sample, self._others_follow = sample, others_follow
         self._restatements = None
-        if options.label is not None and sample.classes:
-            labelling = Labelling.of(options.label, sample.classes, options.normal)
-            self._restatements = Restatements(sample, labelling)
+        if labelling and sample.classes:
+            self._restatements = Restatements(sample.batches, labelling)
         self.informative: set[str] = set()
+        self.rare: set[str] = set()
         self.widths: dict[str, int] = {}
-        self.filled: dict[str, int] = {}
 
     def column(self, name: str, fixed: tuple[Role, str] | None) -> Column:
-        content = Content(self._sample.batches, name, names.unit_of(name))
-        if names.names_an_amount(name) and content.holds_hours:
-            content = Content(self._sample.batches, name, "s")
-        elif names.names_an_amount(name) and content.holds_varied_hex:
-            content = Content(self._sample.batches, name, HEX)
+        batches = self._sample.batches
+        content = Content(batches, name, unit_of(name))
+        if Hint.AMOUNT.fits(name) and (content.holds_hours or content.holds_varied_hex):
+            content = Content(batches, name, "s" if content.holds_hours else HEX)
         if fixed is not None:
             role, why = fixed
             self.informative.add(name)
-            if role == "set aside":
+            if role is Role.ASIDE:
                 return Column(name, role, why)
-            return _number(content, why) if role == "number" else self._category(content, why)
+            read = _number if role is Role.NUMBER else self._category
+            return replace(read(content, why), chosen=True)
         column = self._by_content(content)
-        if column.role != "set aside":
-            self.filled[name] = len(content.filled)
-        if column.role != "set aside" and self._restatements is not None:
-            kind = column.kind if column.role == "category" else "word"
-            cells = pa.concat_arrays([rows.categories(name, kind) for rows in content.batches])
-            if self._restatements.include(name, cells):
-                return Column(name, "set aside", "restates the label")
+        if column.role is Role.ASIDE:
+            return column
+        if self._restatements and self._restatements.include(
+            name, pa.concat_arrays([column.categories(rows) for rows in batches])
+        ):
+            return Column(name, Role.ASIDE, "restates the label")
+        if len(content.filled) <= min(_FEW_CELLS, self._sample.size / 50):
+            self.rare.add(name)
         return column
 
     def _by_content(self, content: Content) -> Column:
         name = content.name
-        if names.names_a_short_lived_id(name):
-            return Column(name, "set aside", "an identifier")
+        if Hint.SHORT_LIVED_ID.fits(name):
+            return Column(name, Role.ASIDE, "an identifier")
         if content.is_empty:
-            if re.fullmatch(r"column_\d+", name) or names.names_a_timestamp(name):
-                return Column(name, "set aside", "empty")
-            why = "empty in training, so any value is new"
-            return Column(name, "category", why, "empty", identity=names.names_a_party(name))
+            if re.fullmatch(r"column_\d+", name) or Hint.TIMESTAMP.fits(name):
+                return Column(name, Role.ASIDE, "empty")
+            part = Part.WHO if Hint.PARTY.fits(name) else Part.WHAT
+            return Column(
+                name, Role.CATEGORY, "empty in training, so any value is new", Kind.EMPTY, part
+            )
         if content.is_declared_category:
             return self._of_text(content, "declared by the file")
         if content.is_numeric:
             return self._of_numbers(content)
-        if len(content.values):
-            assert content.numbers is not None
+        if content.numbers and len(content.values):
             share = content.numbers.stray.mean()
             return self._of_text(content, f"text in {share:.0%} of rows, else numbers")
         return self._of_text(content, "text")
 
     def _of_numbers(self, content: Content) -> Column:
-        name, values = (
-            content.name,
-            content.values.clip(-1e300, 1e300),
-        )  # Lest differences overflow.
+        name, sample = content.name, self._sample
+        values = content.values.clip(-1e300, 1e300)  # Lest differences overflow.
         if len(values) and is_clock(name, values):
-            return Column(name, "set aside", TIMESTAMP)
-        whole = bool((values % 1 == 0).all())
-        amount = names.names_an_amount(name)
-        if whole and not amount and is_serial(name, values, self._sample.size, self._sample.total):
-            return Column(name, "set aside", "a row number or identifier")
-        if names.names_a_code(name) and (whole or "version" in name.lower()):
+            return _time(name)
+        whole, amount = bool((values % 1 == 0).all()), Hint.AMOUNT.fits(name)
+        if whole and not amount and is_serial(name, values, sample.size, sample.source.size):
+            return Column(name, Role.ASIDE, "a row number or identifier")
+        if Hint.CODE.fits(name) and (whole or "version" in name.lower()):
             return self._of_text(content, "a port or code, by its name")
         if self._others_follow or len(values) < len(content.text) or values.min() < values.max():
             self.informative.add(name)
@@ -234,51 +207,53 @@ class _Judge:
         # A later file's one failure must not be lost because the first had none.
         if amount or values[0] == 0:
             return _number(content, "numbers, the same in every row")
-        return Column(name, "set aside", _CONSTANT)
+        return Column(name, Role.ASIDE, _CONSTANT)
 
     def _of_text(self, content: Content, why: str) -> Column:
         name, examples = content.name, content.examples
-        dated = names.names_a_timestamp(name) and all(re.search(r"\d\d", e) for e in examples)
+        dated = Hint.TIMESTAMP.fits(name) and all(re.search(r"\d\d", e) for e in examples)
         if dated or _mostly(examples[:: len(examples) // 20 + 1], looks_like_a_time):
-            return Column(name, "set aside", TIMESTAMP)
-        if names.words_of(name)[-1] in ("uid", "fuid", "uids", "fuids") and _mostly(
-            examples, re.compile(r'[\["]*[CF][0-9A-Za-z]{12,}').match
+            return _time(name)
+        if Hint.ZEEK_ID.fits(name) and _mostly(
+            examples, re.compile(r'[\["]*[CF][^\W_]{12,}').match
         ):
-            return Column(name, "set aside", "an identifier")
+            return Column(name, Role.ASIDE, "an identifier")
         counted = content.filled.value_counts()
         values, counts = counted.field("values"), counted.field("counts").to_numpy()
         if len(values) <= MAX_CATEGORIES and holds_verdicts(values.to_pylist()):
-            return Column(name, "set aside", "holds labels")
-        identity = (
-            names.names_a_party(name)
-            or names.names_a_source_port(name)
-            or _mostly(examples, _ADDRESS.fullmatch)
-        )
+            return Column(name, Role.ASIDE, "holds labels")
+        who = Hint.PARTY.fits(name) or Hint.SOURCE_PORT.fits(name)
+        part = Part.WHO if who or _mostly(examples, re.compile(_ADDRESS).fullmatch) else Part.WHAT
         role = _role_by_variety(name, values, counts)
         varied = f"{len(values):,} values in {len(content.filled):,} rows"
-        if role == "text":
+        if role is Role.ASIDE:
+            return Column(name, role, f"like an identifier: {varied}")
+        if role is Role.TEXT:
             self.informative.add(name)
-            return Column(name, role, f"names or prose; {varied}", "word", identity=identity)
-        if role != "category":
-            return Column(name, "set aside", f"like an identifier: {varied}")
+            return Column(name, role, f"names or prose; {varied}", part=part)
         column = self._category(content, f"{why}; {len(values):,} value{'s' * (len(values) > 1)}")
         if self._others_follow or counts[0] < len(content.text):
             self.informative.add(name)
-        elif column.kind != "truth" and not names.names_an_outcome(name):
+        elif not (column.kind is Kind.TRUTH or Hint.CODE.fits(name) or Hint.EVENT.fits(name)):
             # A constant name describes the file, such as its sensor or its day.
-            return Column(name, "set aside", _CONSTANT)
-        return replace(column, identity=identity)
+            return Column(name, Role.ASIDE, _CONSTANT)
+        return replace(column, part=part)
 
     def _category(self, content: Content, why: str) -> Column:
         name, values = content.name, content.filled.unique()
         self.widths[name] = min(len(values), MAX_CATEGORIES)
-        listed = any(table.declares(name, table.lists) for table in self._sample.tables)
-        return Column(name, "category", why, "list" if listed else kind_of(spread(values, 200)))
+        listed = any(name_key(name) in rows.layout.lists for rows in content.batches)
+        return Column(
+            name, Role.CATEGORY, why, Kind.LIST if listed else kind_of(spread(values, 200))
+        )
 
 
 def _number(content: Content, why: str) -> Column:
-    point, comma, unit = content.notation
-    return Column(content.name, "number", why, point=point, comma=comma, unit=unit)
+    return Column(content.name, Role.NUMBER, why, None, Part.WHAT, *content.notation)
+
+
+def _time(name: str) -> Column:
+    return Column(name, Role.ASIDE, "a timestamp", part=Part.WHEN)
 
 
 def _mostly(examples: Sequence[str], test: Callable[[str], object]) -> bool:
@@ -297,15 +272,15 @@ def _role_by_variety(name: str, values: pa.Array, counts: IntArray) -> Role:
     fresh = once / rows
     # A random id can also recur, in a request and its answer.
     paired = counts[counts <= 2].sum() > rows / 5
-    listable = len(values) <= MAX_VALUES and not (paired or names.names_a_source_port(name))
+    listable = len(values) <= MAX_VALUES and not (paired or Hint.SOURCE_PORT.fits(name))
     if (len(values) <= MAX_CATEGORIES and once <= 5) or (listable and fresh <= 0.01):
-        return "category"
+        return Role.CATEGORY
     concentrated = fresh <= 0.5 and 2 * np.sort(counts)[-MAX_CATEGORIES:].sum() > rows
     if concentrated and len(values) <= MAX_CATEGORIES and fresh <= 0.2:
-        return "category"
+        return Role.CATEGORY
     examples = pd.Series(spread(values, 2_000), dtype="str")
     recurring = concentrated or (listable and fresh <= 0.05)
     # A short name has too few characters to tell more than which name it is.
     if (not recurring or examples.str.len().mean() >= 12) and reads_as_text(examples):
-        return "text"
-    return "category" if recurring else "set aside"
+        return Role.TEXT
+    return Role.CATEGORY if recurring else Role.ASIDE

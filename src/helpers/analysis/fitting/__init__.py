@@ -1,1 +1,1 @@
-"""From a user's training rows to a model with a threshold."""
+"""Step 2: choose a method, fit it to the sample, and have it set its threshold."""

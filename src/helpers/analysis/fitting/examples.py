@@ -1,16 +1,15 @@
-"""Choose, from a sample, the rows and columns that a method learns from."""
+"""The rows that a detector learns from, with their classes and periods."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from helpers.analysis import DetectError
-from helpers.analysis.columns.features import FeatureReader
+from helpers.analysis import DetectError, check_size
+from helpers.analysis.columns.column import Column, Part
 from helpers.analysis.columns.labels import (
     ANOMALY,
     NORMAL,
@@ -19,55 +18,47 @@ from helpers.analysis.columns.labels import (
     Labelling,
     Labels,
 )
-from helpers.analysis.columns.roles import TIMESTAMP, Column
-from helpers.analysis.fitting.methods import DEFAULT_METHODS, Task
-from helpers.analysis.fitting.sampling import Sample
-from helpers.analysis.options import MIN_TRAINING_ROWS
+from helpers.analysis.columns.parties import Clock
+from helpers.analysis.columns.sampling import Sample
+from helpers.analysis.fitting.methods import WITHOUT_LABELS
 from helpers.arrays import BoolArray, FloatArray, IntArray
 from helpers.data.tables import Rows
 from helpers.detectors.core.distinct import fingerprints
 
 
-@dataclass(frozen=True)
-class Examples:
-    """Rows as features, with their labels, the names of their classes and their periods."""
+class Examples(NamedTuple):
+    """Rows as features, with what the detector is told of each."""
 
     features: pd.DataFrame
     labels: Labels
-    classes: NDArray[np.object_]
+    classes: NDArray[Any]
     periods: FloatArray
 
     @classmethod
-    def read(
+    def of(
         cls,
+        features: pd.DataFrame,
         batches: Sequence[Rows],
-        reader: FeatureReader,
         labelling: Labelling | None,
-        task: Task,
-        periods: FloatArray | None = None,
+        *,
+        supervised: bool,
+        baseline: bool,
     ) -> Self:
-        """Return the rows that `task` learns from. Without supervision, all count as normal."""
-        features, labels = reader.read_all(batches), labels_of(batches, labelling)
-        classes = np.full(len(labels), NORMAL_CLASS, dtype=object)
-        chosen = np.ones(len(labels), dtype=bool)
-        if task.supervised:
-            assert labelling is not None
+        """Keep the labelled rows if `supervised`; else a baseline's normal rows, or all rows."""
+        labels, periods = labels_of(batches, labelling), np.zeros(len(features))
+        if labelling and supervised:
             classes = np.concatenate([labelling.class_names(rows) for rows in batches])
-            chosen = labels != UNLABELLED
-        else:
-            if task.baseline and task.case == "labels":
-                chosen = labels == NORMAL
-            labels = np.full_like(labels, NORMAL)
-        periods = np.zeros(len(labels)) if periods is None else periods
-        return cls(features, labels, classes, periods).take(chosen)
-
-    def __len__(self) -> int:
-        return len(self.labels)
+            return cls(features, labels, classes, periods).take(labels != UNLABELLED)
+        classes = np.full(len(labels), NORMAL_CLASS, dtype=object)
+        examples = cls(features, np.full_like(labels, NORMAL), classes, periods)
+        return examples.take(labels == NORMAL) if baseline and ANOMALY in labels else examples
 
     def take(self, rows: BoolArray | IntArray) -> Self:
         """Return some of the rows."""
-        parts: dict[str, Any] = {f.name: getattr(self, f.name)[rows] for f in fields(self)[1:]}
-        return replace(self, features=self.features.iloc[rows].reset_index(drop=True), **parts)
+        features, *others = self
+        return type(self)(
+            features.iloc[rows].reset_index(drop=True), *(each[rows] for each in others)
+        )
 
     def shuffled(self) -> Self:
         """Return the rows in a random order that does not depend on their order in the file."""
@@ -76,14 +67,14 @@ class Examples:
         by_content = np.lexsort((self.periods, self.labels, fingerprints(varied)))
         return self.take(np.random.default_rng(0).permutation(by_content))
 
-    def check(self, task: Task) -> None:
+    def check(self, which: str, *, supervised: bool) -> None:
         """Refuse to learn from too few rows of some kind."""
-        check_size(len(self), task.rows_learnt)
+        check_size(len(self.labels), which)
         for label, name in ((NORMAL, "normal"), (ANOMALY, "anomalous")):
-            if task.supervised and (self.labels == label).sum() < 2:
+            if supervised and (self.labels == label).sum() < 2:
                 raise DetectError(
                     f"Too few {name} rows to learn from: there is one. Choose a --method that "
-                    f"needs no labels, such as {DEFAULT_METHODS['no labels']}."
+                    f"needs no labels, such as {WITHOUT_LABELS}."
                 )
 
 
@@ -96,43 +87,13 @@ def labels_of(batches: Sequence[Rows], labelling: Labelling | None) -> Labels:
 
 def periods_of(sample: Sample, columns: Sequence[Column], time: str | None) -> FloatArray:
     """Return what parts the rows into periods or groups: their time, else file, else sender."""
-    clocks = [time] if time else [column.name for column in columns if column.why == TIMESTAMP]
-    for name in clocks:
-        times = np.concatenate([rows.times(name) for rows in sample.batches])
+    for name in [time] if time else [column.name for column in columns if column.part is Part.WHEN]:
+        times = np.concatenate([*map(Clock([name], sample.batches), sample.batches)])
         if np.isfinite(times).mean() > 0.5 and np.nanmin(times) < np.nanmax(times):
             return times
-    senders = [column.name for column in columns if column.identity]
-    if sample.files.any() or not senders:
-        return sample.files.astype(np.float64)
+    files, _ = sample.source.places(sample.positions)
+    senders = [column.name for column in columns if column.part is Part.WHO]
+    if files.any() or not senders:
+        return files.astype(np.float64)
     names = pa.chunked_array([rows.text(senders[0]) for rows in sample.batches]).to_pandas()
     return pd.factorize(names, sort=True)[0].astype(np.float64)
-
-
-def check_size(rows: int, which: str = "rows") -> None:
-    """Refuse to learn from a handful of rows."""
-    if rows < MIN_TRAINING_ROWS:
-        raise DetectError(
-            f"Too few {which} to learn from: {rows}, where at least {MIN_TRAINING_ROWS} are needed."
-        )
-
-
-def columns_for(task: Task, columns: Sequence[Column]) -> tuple[Column, ...]:
-    """Set aside what this method must not learn from."""
-
-    def why_not(column: Column) -> str | None:
-        if task.by_rules and column.role == "text":
-            return "text, which rules cannot test"
-        if task.supervised and column.identity and column.role != "set aside":
-            return "says who and not what, so it would not carry over to other hosts"
-        return None
-
-    kept = tuple(
-        replace(column, role="set aside", why=why) if (why := why_not(column)) else column
-        for column in columns
-    )
-    if all(column.role == "set aside" for column in kept):
-        raise DetectError(
-            f"No column is left for {task.method} to learn from: it takes no free text, and no "
-            "addresses, hosts or users unless --categorical names them."
-        )
-    return kept

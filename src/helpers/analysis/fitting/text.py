@@ -1,13 +1,15 @@
 """How `detect` judges columns of text."""
 
 from collections.abc import Sequence
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
+from sklearn.base import is_classifier
 
-from helpers.analysis.columns.roles import Column
+from helpers.analysis.columns.column import Column, Part, Role
 from helpers.arrays import FloatArray, IntArray
+from helpers.data.tables.categories import Kind
 from helpers.detectors.base import OutlierDetector
 from helpers.detectors.core.encoding import Scaling
 from helpers.features.text import TextFeatures
@@ -17,10 +19,34 @@ _ODD_CHARACTERS, _ODD_MARKS = 10, 3
 _FEW_NEW_VALUES = 5
 
 
-def wordy_categories(features: pd.DataFrame, columns: Sequence[Column]) -> list[str]:
-    """Return the categories in which a value's rarity says too little, so its text must count."""
-    words = (c for c in columns if c.role == "category" and c.kind == "word" and not c.identity)
-    return [c.name for c in words if c.why != "--categorical" and _is_wordy(features[c.name])]
+def fit_text(
+    features: pd.DataFrame, columns: Sequence[Column], detector: Any
+) -> TextFeatures | None:
+    """Fit the measures of text that a detector gets. More of them would dilute the surprise.
+
+    Without labels, a category is measured too if a value's rarity says too little.
+    """
+    names = [column.name for column in columns if column.role is Role.TEXT]
+    if isinstance(detector, SumOfSurprises):
+        return TextFeatures(("surprise",), one_sided=False).fit(features[sorted(names)])
+    if not is_classifier(detector):
+        words = (
+            c for c in columns if (c.role, c.kind, c.part) == (Role.CATEGORY, Kind.WORD, Part.WHAT)
+        )
+        names += [c.name for c in words if not c.chosen and _is_wordy(features[c.name])]
+    return TextFeatures(("length", "surprise")).fit(features[sorted(names)]) if names else None
+
+
+def with_text_measured(
+    features: pd.DataFrame, text: TextFeatures | None, columns: Sequence[Column]
+) -> pd.DataFrame:
+    """Swap each column of text for its measures. A category that is measured stays as well."""
+    if text is None:
+        return features
+    others = features.drop(columns=[column.name for column in columns if column.role is Role.TEXT])
+    measures = text.transform(features[text.feature_names_in_])
+    taken = {name: f"{name} (measured)" for name in measures if name in others}
+    return pd.concat([others, measures.rename(columns=taken)], axis=1)
 
 
 def _is_wordy(column: pd.Series) -> bool:
@@ -35,13 +61,6 @@ def _is_wordy(column: pd.Series) -> bool:
     return bool(
         (odd & (shapes[:, 1] > 0)).any() or (shapes[rows == 1, 1] > 0).sum() > _FEW_NEW_VALUES
     )
-
-
-def measure_text(texts: pd.DataFrame, *, alone: bool) -> TextFeatures:
-    """Fit the measures of text that a detector gets. More of them would dilute the surprise."""
-    if alone:
-        return TextFeatures(("surprise",), one_sided=False).fit(texts)
-    return TextFeatures(("length", "surprise")).fit(texts)
 
 
 class SumOfSurprises(OutlierDetector):

@@ -2,149 +2,160 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.base import is_classifier
+from sklearn.utils.validation import has_fit_parameter
 
 from helpers.analysis import DetectError
-from helpers.analysis.columns.features import FeatureReader, check_columns
-from helpers.analysis.columns.labels import NORMAL, Labelling
-from helpers.analysis.columns.roles import Column
-from helpers.analysis.fitting.examples import Examples, columns_for, labels_of, periods_of
-from helpers.analysis.fitting.methods import Task, new_detector
-from helpers.analysis.fitting.model import Model, is_blank, with_text_measured
-from helpers.analysis.fitting.sampling import Sample, draw_sample
-from helpers.analysis.fitting.text import SumOfSurprises, measure_text, wordy_categories
-from helpers.analysis.inputs import short_names
-from helpers.analysis.options import Options
-from helpers.analysis.progress import Progress
-from helpers.analysis.results.reasons import describe_usual
-from helpers.data.tables import Table, name_key
-from helpers.data.tables.table import quoted
+from helpers.analysis.columns.column import Column, Role, used_columns
+from helpers.analysis.columns.features import Oddities, check_columns, read_features
+from helpers.analysis.columns.labels import ANOMALY, NORMAL, UNLABELLED, Labelling
+from helpers.analysis.columns.sampling import Sample, draw_sample
+from helpers.analysis.fitting.examples import Examples, labels_of, periods_of
+from helpers.analysis.fitting.methods import choose_method, columns_for, learns_rules, new_detector
+from helpers.analysis.fitting.model import Model
+from helpers.analysis.fitting.reasons import describe_usual
+from helpers.analysis.fitting.text import SumOfSurprises, fit_text, with_text_measured
+from helpers.analysis.journal import Journal
+from helpers.analysis.source import Source
+from helpers.data.tables import Rows, name_key, quoted
 from helpers.detectors.core.distinct import fingerprints
 from helpers.detectors.core.folds import Folds
-from helpers.features.text import TextFeatures
 
+DEFAULT_ALERT_RATE = 0.01
+
+_ALERTS_TO_COUNT = 200  # Enough to meet a rate to within about 7% of itself.
+_FEWEST_ROWS, _MOST_ROWS = 20_000, 200_000
 _FILES_NAMED = 5
 
 
-class Training(NamedTuple):
-    """A model; its folds, if it must not score its own training rows; and notes for the user."""
-
-    model: Model
-    folds: Folds | None
-    notes: list[str]
+def rows_for_rate(rate: float | None) -> int:
+    """Return how many scores it takes to place a threshold for this rate."""
+    return int(np.clip(_ALERTS_TO_COUNT / (rate or DEFAULT_ALERT_RATE), _FEWEST_ROWS, _MOST_ROWS))
 
 
-def train(
+def fit_model(
     sample: Sample,
-    to_score: Sequence[Table],
+    scored: Source,
     columns: tuple[Column, ...],
     labelling: Labelling | None,
-    options: Options,
-    progress: Progress,
-) -> Training:
-    """Choose the method, fit it and set its threshold."""
-    task = Task.of(options, labels_of(sample.batches, labelling))
-    columns = columns_for(task, columns)
-    check_columns([*to_score, *sample.tables], columns)
-    # A file may lack a column that is always empty, and must get the same model. The rules
-    # keep it, so that their SQL tests it too.
-    columns_learnt = [c for c in columns if task.by_rules or not is_blank(c)]
-    reader = FeatureReader(columns_learnt)
-    periods = periods_of(sample, columns, options.time) if task.tests_on_periods else None
-    examples = Examples.read(sample.batches, reader, labelling, task, periods)
-    examples.check(task)
-    notes = reader.notes("training ") if task.baseline else []
-    notes += _spelling_notes(examples.features, columns_learnt)
+    journal: Journal,
+    *,
+    asked: str | None,
+    rate: float | None,
+    time: str | None,
+) -> Model:
+    """Fit the method that was `asked` for, or the default, for the rows of `scored`."""
+    baseline, labels = sample.source is not scored, labels_of(sample.batches, labelling)
+    method, why = choose_method(asked, labels, labelling, baseline=baseline)
+    detector, title = new_detector(method, baseline=baseline), method + why
+    supervised = is_classifier(detector) and ANOMALY in labels
+    columns = columns_for(detector, columns, supervised=supervised)
+    check_columns(
+        (table.layout for table in (scored + sample.source).tables if table.size), columns
+    )
+    # A file may lack a column that is always empty, and must get the same model. Rules keep it,
+    # so that their SQL tests it too.
+    shown = [c for c in used_columns(columns) if learns_rules(detector) or not c.is_blank]
+    if not asked and all(column.role is Role.TEXT for column in shown):
+        detector = SumOfSurprises(contamination=None)
+        title = "the surprise of the text (the default where all columns are text)"
 
-    with progress.stage(f"Training {task.method}"):
-        texts = [column.name for column in columns if column.role == "text"]
-        alone = options.method is None and len(texts) == examples.features.shape[1]
-        task = replace(task, only_text=alone)
-        if not task.decides:
-            texts += wordy_categories(examples.features, columns_learnt)
-        text = measure_text(examples.features[sorted(texts)], alone=alone) if texts else None
-        examples = _measured(examples, text, columns).shuffled()
-        spare = examples.take(np.arange(0))
+    def read(batches: Sequence[Rows], oddities: Oddities) -> Examples:
+        features = read_features(batches, shown, oddities)
+        return Examples.of(features, batches, labelling, supervised=supervised, baseline=baseline)
+
+    examples = read(sample.batches, oddities := Oddities())
+    which = (
+        "labelled rows"
+        if supervised
+        else "normal rows"
+        if baseline and ANOMALY in labels
+        else "rows"
+    )
+    examples.check(which, supervised=supervised)
+    if baseline:
+        journal.notes += [f"In training, {note}" for note in oddities.notes(sample.size).values()]
+    journal.notes += _spelling_notes(examples.features, shown)
+    if supervised and has_fit_parameter(detector, "groups"):
+        examples = examples._replace(
+            periods=periods_of(sample, columns, time)[labels != UNLABELLED]
+        )
+
+    with journal.stage(f"Training {method}"):
+        text = fit_text(examples.features, shown, detector)
+        measured = with_text_measured(examples.features, text, columns)
+        examples, spare = examples._replace(features=measured).shuffled(), measured[:0]
         if sample.spare:
-            spare = _measured(Examples.read(sample.spare, reader, labelling, task), text, columns)
-        detector, folds = _fit(task, examples)
-        _threshold(task, detector, folds, examples, spare, sample.total)
-        normal = examples.labels == NORMAL
-        usual = describe_usual(examples.features, detector, detector.alert_threshold_.value, normal)
+            others = read(sample.spare, Oddities())
+            spare = with_text_measured(others.features, text, columns)
+            spare = spare[others.labels == NORMAL] if baseline else spare
+        folds, total = _fit(method, detector, examples), None if baseline else scored.size
+        _set_threshold(detector, folds, examples.features, spare, rate, total)
+        threshold = detector.alert_threshold_.value
+        usual = describe_usual(examples.features, detector, threshold, examples.labels == NORMAL)
 
-    history = _history(task, detector, len(examples), sample)
-    model = Model(task.method, history, columns, labelling, detector, usual, text=text)
-    if not task.knows_answers:
-        return Training(model, None, notes)
-    if task.baseline and (later := draw_sample(to_score, None, None).batches):
-        folds.release_common(fingerprints(model.inputs(FeatureReader(columns).read_all(later))))
-    return Training(replace(model, learnt=folds.learnt), folds, notes)
-
-
-def _measured(examples: Examples, text: TextFeatures | None, columns: Sequence[Column]) -> Examples:
-    return replace(examples, features=with_text_measured(examples.features, text, columns))
+    history = f"{title}, {_history(detector, len(examples.labels), which, sample)}"
+    model = Model(method, history, columns, labelling, detector, usual, text=text)
+    if not (supervised or (baseline and labelling)):  # A row's being chosen tells its class too.
+        return model
+    if baseline and (later := draw_sample(scored).batches):
+        folds.release_common(fingerprints(model.inputs(read_features(later, columns, Oddities()))))
+    return replace(model, learnt=folds.learnt, folds=folds)
 
 
-def _fit(task: Task, examples: Examples) -> tuple[Any, Folds]:
-    detector = new_detector(task.method, baseline=task.baseline)
-    if task.only_text:
-        detector = SumOfSurprises()
-    targets = examples.classes if task.by_rules else examples.labels.astype(np.int64)
+def _fit(method: str, detector: Any, examples: Examples) -> Folds:
+    targets = examples.classes if learns_rules(detector) else examples.labels.astype(np.int64)
     groups = {"groups": examples.periods} if examples.periods.any() else {}
-    if not task.decides:
-        detector.set_params(contamination=None)  # The threshold is ours to set.
     try:
         detector.fit(examples.features, targets, **groups)
-        return detector, Folds(detector, examples.features, targets, **groups)
     except ValueError as error:
-        raise DetectError(f"{task.method} cannot learn from these rows: {error}") from error
+        raise DetectError(f"{method} cannot learn from these rows: {error}") from error
+    return Folds(detector, examples.features, targets, **groups)
 
 
-def _threshold(
-    task: Task, detector: Any, folds: Folds, examples: Examples, spare: Examples, total: int
+def _set_threshold(
+    detector: Any,
+    folds: Folds,
+    trained: pd.DataFrame,
+    spare: pd.DataFrame,
+    rate: float | None,
+    total: int | None,
 ) -> None:
-    """Set it on the scores that an alert rate refers to: of normal rows, or of the whole file."""
+    """Hand the detector the scores that a rate refers to.
+
+    Those are a baseline's held-out normal rows or else, where the `total` rows are themselves to
+    be ranked, a fair sample of them.
+    """
+    rate = rate or (None if is_classifier(detector) else DEFAULT_ALERT_RATE)
     scores, excess = np.empty(0), np.empty(0)
-    if not task.baseline:
-        share = min(1, len(spare) / (total - len(examples))) if len(spare) else 1
-        parts = [
-            p for p in (examples.features[: round(share * len(examples))], spare.features) if len(p)
-        ]
-        if task.supervised:
-            scores = np.concatenate(
-                [
-                    scorer.anomaly_score(part.iloc[rows])
-                    for part in parts
-                    for scorer, rows in folds.scorers(part)
-                ]
+    if total is None and rate:
+        scores, excess = folds.held_out_scores(rows_for_rate(rate) / 2, spare)
+    elif total is not None:
+        share = min(1, len(spare) / (total - len(trained))) if len(spare) else 1
+        parts = [part for part in (trained[: round(share * len(trained))], spare) if len(part)]
+        if is_classifier(detector):
+            scored = (
+                fold.anomaly_score(p.iloc[at]) for p in parts for fold, at in folds.scorers(p)
             )
+            scores = np.concatenate([*scored])
         else:
-            scores = np.concatenate([detector.anomaly_score(part) for part in parts])
-            excess = np.concatenate([detector.range_excess(part) for part in parts])
-    elif task.rate:
-        scores, excess = folds.held_out_scores(
-            rows_for_rate(task.rate) / 2, spare.features[spare.labels == NORMAL]
-        )
-    detector.set_threshold(task.rate, scores, excess, false_alarms=task.baseline)
+            scores = np.concatenate([*map(detector.anomaly_score, parts)])
+            excess = np.concatenate([*map(detector.range_excess, parts)])
+    detector.set_threshold(rate, scores, excess, false_alarms=total is None)
 
 
-def rows_for_rate(rate: float) -> int:
-    """Return how many scores it takes to place a threshold for this rate."""
-    return int(np.clip(200 / rate, 20_000, 200_000))
-
-
-def _history(task: Task, detector: Any, rows: int, sample: Sample) -> str:
-    names = short_names(sample.tables)
-    files = ", ".join(names[:_FILES_NAMED])
+def _history(detector: Any, rows: int, which: str, sample: Sample) -> str:
+    names = sample.source.files
+    text = f"trained on {rows:,} {which} of {', '.join(names[:_FILES_NAMED])}"
     if len(names) > _FILES_NAMED:
-        files += f" and {len(names) - _FILES_NAMED:,} more files"
-    text = f"{task}, trained on {rows:,} {task.rows_learnt} of {files}"
-    if sample.size < sample.total:
-        text += f", from a seeded sample of the {sample.total:,}"
-    if far := getattr(detector, "n_far_out_", 0):
+        text += f" and {len(names) - _FILES_NAMED:,} more files"
+    if sample.size < sample.source.size:
+        text += f", from a seeded sample of the {sample.source.size:,}"
+    if far := detector.n_far_out_:
         text += f", less {far:,} far out, which would have hidden themselves"
     if (fitted := getattr(detector, "n_rows_fitted_", rows)) < rows - far:
         text += f"; it compares all pairs, so it was fitted to a seeded sample of {fitted:,}"
@@ -154,7 +165,7 @@ def _history(task: Task, detector: Any, rows: int, sample: Sample) -> str:
 def _spelling_notes(features: pd.DataFrame, columns: Sequence[Column]) -> list[str]:
     """Point out categories that may be one thing typed two ways; in a log they may not be."""
     notes = []
-    for name in (column.name for column in columns if column.role == "category"):
+    for name in (column.name for column in columns if column.role is Role.CATEGORY):
         spellings: dict[str, str] = {}
         for value in features[name].cat.categories:
             other = spellings.setdefault(name_key(value).rstrip("."), value)

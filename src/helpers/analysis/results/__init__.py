@@ -1,1 +1,1 @@
-"""What `detect` writes: scores, alerts, reasons and the report."""
+"""Step 4: query the scored rows for alerts and incidents, and report them."""

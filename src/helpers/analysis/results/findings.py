@@ -1,37 +1,83 @@
 """What a run found, for the terminal, the report and the notebook."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from pathlib import Path
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from helpers.analysis.columns.labels import UNLABELLED
-from helpers.analysis.columns.roles import Column
-from helpers.analysis.fitting.model import Model, percent
-from helpers.analysis.incidents import Incidents
-from helpers.analysis.inputs import short_names
-from helpers.analysis.options import Options
-from helpers.analysis.results.scoring import Scored
-from helpers.data.tables import Table, name_key
-from helpers.data.tables.frames import all_names
+from helpers.analysis.columns.column import Column, Role
+from helpers.analysis.columns.labels import UNLABELLED, Labels
+from helpers.analysis.fitting.model import Model
+from helpers.analysis.journal import percent
+from helpers.analysis.results.incidents.listing import Incidents
+from helpers.analysis.results.queries import ScoredRow, ScoredTable
+from helpers.arrays import FloatArray
+from helpers.data.tables import Layout, name_key
+from helpers.data.tables.names import distinct_names
 
 MAX_RANKED_ROWS = 2_000_000
 
 
 @dataclass(frozen=True)
-class Findings:
-    """The outcome of `detect_files`."""
+class Scored:
+    """What the queries found among the scored rows.
 
-    options: Options
-    tables: Sequence[Table]
+    Attributes
+    ----------
+    learnt : int
+        The training rows among them. Unless folds scored these, `labels` has them as unlabelled.
+    kinds : dict
+        How many alerts are known attacks and how many are novel, if the method tells.
+    """
+
+    scores: FloatArray
+    labels: Labels
+    learnt: int
+    kinds: dict[str, int]
+    top: list[ScoredRow]
+    groups: pd.DataFrame | None
+
+    @classmethod
+    def of(cls, table: ScoredTable, model: Model, group_by: str | None, *, allowing: bool) -> Self:
+        """Run the queries."""
+        scores, labels, learnt = (
+            table.query("SELECT score, label, learnt FROM scored").fetchnumpy().values()
+        )
+        kinds = table.query(
+            "SELECT kind, count(*) FROM scored WHERE kind != '' GROUP BY kind ORDER BY kind"
+        )
+        return cls(
+            np.asarray(scores),
+            np.where(learnt & (model.folds is None), UNLABELLED, labels),
+            int(learnt.sum()),
+            dict(kinds.fetchall()),
+            table.top_rows(allowing=allowing),
+            table.groups(group_by) if group_by else None,
+        )
+
+
+@dataclass(frozen=True)
+class Findings:
+    """The outcome of `detect_files`.
+
+    Attributes
+    ----------
+    files : list
+        The name, the layout and the number of rows of each scored file.
+    written : list of str
+        The results, which lie in the folder `out`.
+    """
+
+    files: list[tuple[str, Layout, int]]
     model: Model
     scored: Scored
-    reading_notes: list[str]
-    written: list[str]
     incidents: Incidents | None
+    reading_notes: list[str]
+    out: Path
+    written: list[str]
 
     @property
     def rows(self) -> int:
@@ -73,34 +119,21 @@ class Findings:
         """The detector, if it is a list of rules that can be printed; else None."""
         return self.model.rule_book
 
-    @cached_property
-    def sql(self) -> str:
-        """The rule book in the SQL dialect that was asked for."""
-        return str(self.rule_book.to_sql(dialect=self.options.sql_dialect))
-
-    def name_of(self, table: Table) -> str:
-        """Return what the results call one of the scored files."""
-        return self._names[id(table)]
-
-    @cached_property
-    def _names(self) -> dict[int, str]:
-        return dict(zip(map(id, self.tables), short_names(self.tables), strict=True))
-
     @property
     def columns(self) -> list[Column]:
         """The role of each column of the training files and the scored ones."""
         known = {name_key(column.name) for column in self.model.columns}
         label = name_key(self.model.labelling.column) if self.model.labelling else None
         return [*self.model.columns] + [
-            Column(name, "set aside", "the label" if name_key(name) == label else "not in training")
-            for name in all_names(self.tables)
+            Column(name, Role.ASIDE, "the label" if name_key(name) == label else "not in training")
+            for name in distinct_names(name for _, layout, _ in self.files for name in layout.names)
             if name_key(name) not in known
         ]
 
     @cached_property
     def metrics(self) -> dict[str, float]:
         """How the flags and scores agree with the labels; NaN where a metric does not exist."""
-        if self.scored.labels is None or (self.scored.labels == UNLABELLED).all():
+        if (self.scored.labels == UNLABELLED).all():
             return {}
         # scikit-learn's metrics are slow to import, and most runs have no labels.
         from helpers.evaluation.metrics import flag_metrics, pr_auc, roc_auc
@@ -124,16 +157,15 @@ class Findings:
     def label_summary(self) -> str:
         """What the metrics rest on."""
         assert self.model.labelling is not None
-        assert self.scored.labels is not None
         unlabelled, normal, anomalous = np.bincount(self.scored.labels + 1, minlength=3)
         meaning = " or ".join(map(repr, self.model.labelling.normal))
         text = (
             f"By {self.model.labelling.column!r}, {normal:,} rows are normal ({meaning}) and "
             f"{anomalous:,} are anomalous."
         )
-        if self.scored.unmeasured:
-            text += f" The {self.scored.unmeasured:,} that the model was trained on are left out."
-        if unlabelled := unlabelled - self.scored.unmeasured:
+        if unmeasured := self.scored.learnt * (self.model.folds is None):
+            text += f" The {unmeasured:,} that the model was trained on are left out."
+        if unlabelled := unlabelled - unmeasured:
             text += f" The {unlabelled:,} without a label are left out."
         if normal + anomalous > MAX_RANKED_ROWS:
             text += f" The AUCs come from a seeded sample of {MAX_RANKED_ROWS:,}."
@@ -142,16 +174,16 @@ class Findings:
     @property
     def notes(self) -> list[str]:
         """What the user should know before trusting the result."""
-        notes = list(self.reading_notes)
-        if self.scored.out_of_fold:
+        notes = list(dict.fromkeys(self.reading_notes))
+        if self.scored.learnt and self.model.folds:
             notes.append(
-                f"{self.scored.out_of_fold:,} rows were used in training, or equal one that was, "
+                f"{self.scored.learnt:,} rows were used in training, or equal one that was, "
                 "so they were scored out of fold. The saved model learnt from "
                 "all folds, and scores them differently."
             )
-        if self.scored.unmeasured:
+        elif self.scored.learnt:
             notes.append(
-                f"The model learnt the class of {self.scored.unmeasured:,} of these rows, so its "
+                f"The model learnt the class of {self.scored.learnt:,} of these rows, so its "
                 "results on them are too good, and count in no metric. Run without --model to "
                 "score them out of fold."
             )
@@ -161,9 +193,8 @@ class Findings:
                 "The rules and their SQL make their own decision, whatever --alert-rate is."
             )
         if threshold.rate and not threshold.false_alarms:
-            share = (threshold.scores > threshold.value).mean()
             leeway = max(0.25 * threshold.rate, 1 / len(threshold.scores))
-            if share == 0 or abs(share - threshold.rate) > leeway:
+            if threshold.share == 0 or abs(threshold.share - threshold.rate) > leeway:
                 notes.append(
                     "Tied scores share a flag, so the alert rate could not be met exactly."
                 )

@@ -7,24 +7,23 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import jinja2
-import numpy as np
-import pyarrow as pa
 from markupsafe import Markup, escape
 
-from helpers.analysis.incidents.listing import IN_DETAIL
-from helpers.analysis.incidents.wording import duration, moment
+from helpers.analysis.columns.column import Part
+from helpers.analysis.columns.parties import Clock
 from helpers.analysis.results.findings import Findings
 from helpers.analysis.results.histogram import histogram
-from helpers.analysis.results.scoring import TopRow
+from helpers.analysis.results.incidents.listing import IN_DETAIL
+from helpers.analysis.results.incidents.wording import duration, moment
+from helpers.analysis.results.queries import ScoredRow
 from helpers.analysis.results.summary import metric_text, visible
-from helpers.data.tables import Rows
 
 _FOLDER = Path(__file__).parent
 # An address, a number or a date. The limit keeps a long hash from widening the page.
 _UNBROKEN = re.compile(r"((?<![\w.])(?=[a-fA-F:]{0,8}\d)[\da-fA-F:][\da-fA-F.:,-]{1,44}(?!\w))")
 
 
-def render_report(findings: Findings) -> str:
+def render_report(findings: Findings, model_file: Path | None, sql_dialect: str) -> str:
     """Return the page. Everything from the user's files is escaped."""
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_FOLDER),
@@ -49,26 +48,29 @@ def render_report(findings: Findings) -> str:
         findings=findings,
         model=model,
         scored=scored,
+        model_file=model_file,
+        sql_dialect=sql_dialect,
         incidents=findings.incidents,
         in_detail=IN_DETAIL,
-        top=[(row, *_when_and_who(findings, row)) for row in scored.top],
+        top=_with_time_and_parties(findings),
         plot=histogram(scored.scores, model.threshold.value) if findings.rows else None,
         script=Markup(script),
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
 
 
-def _when_and_who(findings: Findings, row: TopRow) -> tuple[float, list[str]]:
-    """Return a row's time in seconds, or NaN, and the values of its parties."""
-    table = next(table for table in findings.tables if findings.name_of(table) == row.file)
-    rows = Rows(table, [pa.array([row.cells.get(name, "")]) for name in table.names])
+def _with_time_and_parties(findings: Findings) -> list[tuple[ScoredRow, float, list[str]]]:
+    """Return each top row, its time in seconds or NaN, and the values of its parties."""
+    batches = [row.as_rows() for row in findings.scored.top]
     if findings.incidents is not None:
-        clocks, key = findings.incidents.parties.time, findings.incidents.parties.key
+        clock, key = findings.incidents.clock, findings.incidents.parties.key
     else:
-        clocks = tuple(c.name for c in findings.model.columns if c.why == "a timestamp")[:1]
-        key = tuple(c.name for c in findings.model.columns if c.identity)[:3]
-    time = sum(rows.times(name)[0] for name in clocks) if clocks else np.nan
-    return time, [value for name in key if (value := rows.categories(name)[0].as_py())]
+        clock = Clock([c.name for c in findings.model.columns if c.part is Part.WHEN][:1], batches)
+        key = tuple(c.name for c in findings.model.columns if c.part is Part.WHO)[:3]
+    return [
+        (row, clock(rows)[0], [who for name in key if (who := rows.categories(name)[0].as_py())])
+        for row, rows in zip(findings.scored.top, batches, strict=True)
+    ]
 
 
 def _visible(text: str, width: int | None = None) -> str:
@@ -96,6 +98,11 @@ def _timeline(counts: Sequence[int]) -> str:
     )
 
 
-def _filled_columns(samples: dict[str, dict[str, str]]) -> list[str]:
-    rows = list(samples.values())
-    return [name for name in rows[0] if any(row[name] not in ("", "-") for row in rows)]
+def _filled_columns(samples: dict[str, ScoredRow]) -> list[str]:
+    cells = (cell for row in samples.values() for cell in row.cells.items())
+    filled = {name for name, text in cells if text not in ("", "-")}
+    return [
+        name
+        for name in dict.fromkeys(n for row in samples.values() for n in row.cells)
+        if name in filled
+    ]

@@ -2,6 +2,7 @@
 
 import math
 
+from helpers.analysis.columns.column import Role
 from helpers.analysis.results.findings import Findings
 
 _SHOWN = 5
@@ -26,13 +27,13 @@ def metric_text(value: float) -> str:
 def summarise(findings: Findings) -> str:
     """Return the overview, the top incidents, rows and groups, and where the files are."""
     lines = [*_top_incidents(findings), *_top_rows(findings), *_top_groups(findings), ""]
-    lines.append(f"Wrote {', '.join(findings.written)} in {findings.options.out}")
+    lines.append(f"Wrote {', '.join(findings.written)} in {findings.out}")
     return "\n".join([overview(findings), *map(visible, lines)])
 
 
 def overview(findings: Findings) -> str:
     """Return the result, how it was reached, and the notes."""
-    aside = [column for column in findings.columns if column.role == "set aside"]
+    aside = [column for column in findings.columns if column.role is Role.ASIDE]
     used = f"{len(findings.columns) - len(aside)} used"
     if aside:
         named = ", ".join(f"{visible(column.name, 30)} ({column.why})" for column in aside[:8])
@@ -67,7 +68,7 @@ def _top_rows(findings: Findings) -> list[str]:
     top = findings.scored.top[:_SHOWN]
     if not top:
         return []
-    several = len(findings.tables) > 1
+    several = len(findings.files) > 1
     places = [f"{row.file}:{row.number}" if several else str(row.number) for row in top]
     width = max(3, *map(len, places))
     return ["", f"{'Row':>{width}}  {'Score':>9}  Reason"] + [

@@ -1,18 +1,11 @@
 """Weka's ARFF files, dense or sparse. SciPy's reader takes neither strings nor sparse rows."""
 
 import re
-from collections.abc import Generator, Iterator
-from itertools import islice
+from collections.abc import Iterator
 
-from helpers.data.tables.streams import TextFile, lines_of
-from helpers.data.tables.table import (
-    Columns,
-    Table,
-    TableError,
-    check_width,
-    column_names,
-    columns_of,
-)
+from helpers.data.tables.names import TableError, column_names, name_key
+from helpers.data.tables.parser import Parser, Reading, split_lines
+from helpers.data.tables.rows import Layout, Rows
 
 # As in Weka, commas and white space both part the tokens, and a comment can start anywhere.
 _TOKEN = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|%.*|[{}]|[^\s,{}%]+""")
@@ -20,42 +13,40 @@ _SPECIAL = re.compile(r"""['"%{\s?]|,$""")
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 
 
-def open_arff(file: TextFile) -> Table:
-    """Open a file that declares its attributes above ``@data``."""
-    header: list[str] = []
-    types: list[list[str]] = []
-    with file.open() as stream:
-        for header_lines, line in enumerate(lines_of(stream), start=1):  # noqa: B007
-            keyword, *rest = _tokens(line) or [""]
-            if keyword.lower() == "@attribute" and len(rest) > 1:
-                header.append(_value(rest[0]))
-                types.append(rest[1:])
-                check_width(len(header))
-            elif keyword.lower() == "@data" and header:
-                break
-        else:
-            raise TableError("it starts like ARFF, but has no @attribute and @data lines.")
-    # What a sparse row leaves out is zero, or a nominal attribute's first value.
-    zeros = [_value(kind[1]) if kind[0] == "{" else "0" for kind in types]
+class ArffParser(Parser):
+    """Reads the rows below ``@data``, in the attributes declared above it."""
 
-    def records() -> Iterator[list[str]]:
-        with file.open() as stream:
-            for number, line in islice(enumerate(lines_of(stream), start=1), header_lines, None):
-                record = _record(line.strip(), zeros)
-                if len(record) == len(header):
-                    yield record
-                elif record:
-                    raise TableError(
-                        f"line {number:,} has {len(record)} value(s), but there are "
-                        f"{len(header)} attributes."
+    def __init__(self, reading: Reading) -> None:
+        super().__init__(reading)
+        self._names: list[str] = []
+        self._first_values: list[str | None] = []  # Of the nominal attributes.
+        self._in_data = False
+
+    def _parse(self, text: str, line: int, last: bool) -> Iterator[Rows]:
+        records = []
+        for number, row in enumerate(split_lines(text), line):
+            if not self._in_data:
+                self._declare(*_tokens(row) or [""])
+            elif record := _record(row.strip(), self._first_values):
+                if len(record) != len(self._names):
+                    cause = (
+                        f"has {len(record)} value(s), but there are {len(self._names)} attributes."
                     )
+                    self._reading.bad_line(number, row, cause)
+                records.append(record)
+        if last and not self._in_data:
+            raise TableError("it starts like ARFF, but has no @attribute and @data lines.")
+        names = column_names(self._names)
+        firsts = dict(zip(map(name_key, names), self._first_values, strict=True))
+        nominal = frozenset(key for key, first in firsts.items() if first is not None)
+        layout = Layout("ARFF", names, categorical=nominal, typed=frozenset(firsts))
+        yield Rows.of_records(layout, records)
 
-    def read() -> Generator[Columns, None, None]:
-        yield from columns_of(records())
-
-    names = column_names(header)
-    nominal = frozenset(name for name, kind in zip(names, types, strict=True) if kind[0] == "{")
-    return Table(file.path, "ARFF", names, read, categorical=nominal, typed=frozenset(names))
+    def _declare(self, keyword: str, *rest: str) -> None:
+        if keyword.lower() == "@attribute" and len(rest) > 1:
+            self._names.append(_value(rest[0]))
+            self._first_values.append(_value(rest[2]) if rest[1] == "{" else None)
+        self._in_data = keyword.lower() == "@data" and bool(self._names)
 
 
 def _tokens(line: str) -> list[str]:
@@ -68,7 +59,7 @@ def _value(token: str) -> str:
     return "" if token == "?" else token
 
 
-def _record(line: str, zeros: list[str]) -> list[str]:
+def _record(line: str, first_values: list[str | None]) -> list[str]:
     if line and not _SPECIAL.search(line):
         return line.split(",")
     tokens = _tokens(line)
@@ -76,7 +67,8 @@ def _record(line: str, zeros: list[str]) -> list[str]:
         del tokens[-3:]  # The row's weight.
     if tokens[:1] != ["{"]:
         return list(map(_value, tokens))
-    record = zeros.copy()
+    # What a sparse row leaves out is zero, or a nominal attribute's first value.
+    record = ["0" if first is None else first for first in first_values]
     for position, token in zip(tokens[1:-1:2], tokens[2:-1:2], strict=True):
         record[int(position)] = _value(token)
     return record

@@ -2,7 +2,7 @@
 
 import json
 import re
-from typing import Literal
+from enum import StrEnum, auto
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -10,8 +10,16 @@ import pyarrow.compute as pc
 from helpers.data.tables.arrays import NOTHING, mapped, matches, text_bytes
 from helpers.data.tables.numbers import NO_NUMBER
 
-Kind = Literal["as written", "word", "truth", "code", "list", "empty"]
-"""What a column of categories holds. Models of format version 1 take theirs as written."""
+
+class Kind(StrEnum):
+    """What a column of categories holds."""
+
+    WORD = auto()
+    TRUTH = auto()
+    CODE = auto()
+    LIST = auto()
+    EMPTY = auto()
+
 
 EMPTY_MARKS = ("-", "(empty)")
 """What Zeek, web servers and dashboards write for an empty cell."""
@@ -33,40 +41,38 @@ def kind_of(values: list[str]) -> Kind:
     """Return what these distinct, filled cells are."""
     spellings = {*TRUTHS["true"], *TRUTHS["false"]}
     if not values:
-        return "word"
+        return Kind.WORD
     if all(value.lower() in spellings for value in values):
-        return "truth"
+        return Kind.TRUTH
     codes = sum(bool(_WHOLE.fullmatch(value) or re.fullmatch(_GROUPED, value)) for value in values)
     if 2 * codes > len(values):
-        return "code"
+        return Kind.CODE
     # In a list, the items of "a, b" also come alone.
     items = {item.strip() for value in values if "," in value for item in value.split(",")}
     listed = items and 2 * len(items.intersection(values)) >= len(items)
-    return "list" if listed or all(map(_LIST.fullmatch, values)) else "word"
+    return Kind.LIST if listed or all(map(_LIST.fullmatch, values)) else Kind.WORD
 
 
 def folded(values: pa.Array, kind: Kind) -> pa.Array:
     """Return trimmed cells as the categories that they stand for, with "" for an empty one.
 
-    >>> folded(pa.array(["80.0", "TRUE", "-", '["a", "b"]', "8,080"]), "code").to_pylist()
+    >>> folded(pa.array(["80.0", "TRUE", "-", '["a", "b"]', "8,080"]), Kind.CODE).to_pylist()
     ['80', 'true', '', 'a,b', '8080']
     """
     data = text_bytes(values)
     if b".0" in data or b",0" in data:
         values = pc.replace_substring_regex(values, r"^(-?\d+)[.,]0$", r"\1")
-    if kind == "truth":
+    if kind is Kind.TRUTH:
         values = mapped(values, lambda value: _TRUTH_OF.get(value.lower(), value))
     elif b"true" in data.lower() or b"false" in data.lower():
         values = pc.if_else(matches(values, "(?i)true|false"), pc.utf8_lower(values), values)
-    if kind == "as written":
-        return values
     if b"[" in data:
         values = mapped(values, _items)
-    if kind == "empty" and data:
+    if kind is Kind.EMPTY and data:
         values = pc.if_else(pc.is_in(pc.utf8_lower(values), pa.array(NO_NUMBER)), NOTHING, values)
-    if kind == "list":
+    if kind is Kind.LIST:
         values = pc.replace_substring(values, ", ", ",")
-    if kind == "code" and not data.isdigit():
+    if kind is Kind.CODE and not data.isdigit():
         digits = pc.replace_substring_regex(values, r"\D", "")
         values = pc.if_else(matches(values, _GROUPED), digits, values)
     if any(mark.encode() in data for mark in EMPTY_MARKS):

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from helpers.arrays import FloatArray
 from helpers.data.tables.arrays import matches, spread, text_bytes
 from helpers.data.tables.categories import EMPTY_MARKS
+from helpers.data.tables.names import TableError, name_key, quoted
 from helpers.data.tables.numbers import (
     HEX_NUMBER,
     HOURS,
@@ -25,20 +26,29 @@ from helpers.data.tables.numbers import (
     parse_numbers,
     split_suffix,
 )
-from helpers.data.tables.table import Rows, Table, TableError, quoted
+from helpers.data.tables.rows import Layout, Rows
 from helpers.data.tables.units import SHARE, common_unit, is_unit
 
 _GAPS = pa.array(["", *EMPTY_MARKS])
 _FEW_VALUES = 20
 
 
-def ambiguity(table: Table, name: str, cell: str) -> TableError:
+def ambiguity(layout: Layout, name: str, cell: str) -> TableError:
     """Return the refusal of a number such as ``1.234``."""
     return TableError(
-        f"{table.path}: in {quoted(name)}, the {'comma' if ',' in cell else 'point'} of "
+        f"{layout.path}: in {quoted(name)}, the {'comma' if ',' in cell else 'point'} of "
         f"{quoted(cell.strip())} could mark decimals or thousands. Name the file's decimal mark "
         "with --decimal point or --decimal comma."
     )
+
+
+def comma_notes(layout: Layout, name: str, learnt: Notation) -> list[str]:
+    """Return what the user should know of the commas in a column of numbers."""
+    marks = layout.marks.get(name_key(name))
+    meaning = marks.notation(learnt).comma if marks and marks.has_commas else None
+    if meaning == "list":
+        return [f"Where a cell of {quoted(name)} lists several numbers, the first was read."]
+    return ["Commas in numbers were read as decimal marks."] if meaning == "decimal" else []
 
 
 class Content:
@@ -73,8 +83,7 @@ class Content:
     @property
     def is_declared_category(self) -> bool:
         """Whether a file says so."""
-        tables = {id(rows.table): rows.table for rows in self.batches}.values()
-        return any(table.declares(self.name, table.categorical) for table in tables)
+        return any(name_key(self.name) in rows.layout.categorical for rows in self.batches)
 
     @property
     def holds_hours(self) -> bool:
@@ -157,7 +166,7 @@ class Content:
         def meaning(mark: bytes, field: str) -> Meaning:
             for rows in self.batches if mark in data else ():
                 if mark in text_bytes(rows.cells(self.name)):
-                    found = getattr(rows.table.notation(self.name), field)
+                    found = getattr(rows.layout.notation(self.name), field)
                     return "unknown" if found == "list" else found
             # Whole numbers that reach the thousands do not turn into small fractions.
             large = whole and len(values) > 0 and np.abs(values).max() >= 1000

@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
 from typing import Any
@@ -11,24 +11,11 @@ import pyarrow as pa
 import pyarrow.csv
 
 from helpers.data.tables.arrays import text_bytes
+from helpers.data.tables.fillers import skipped_footer, without_footer
 from helpers.data.tables.header import HEAD_RECORDS, filled, find_header, usual_width
-from helpers.data.tables.streams import (
-    TextFile,
-    blocks_of,
-    half_written,
-    is_unfinished,
-    lines_of,
-    split_lines,
-)
-from helpers.data.tables.table import (
-    BATCH_BYTES,
-    MAX_CELL_BYTES,
-    Columns,
-    Table,
-    TableError,
-    columns_of,
-    skipped_footer,
-)
+from helpers.data.tables.names import TableError
+from helpers.data.tables.parser import MAX_CELL_BYTES, Parser, Reading, is_unfinished, split_lines
+from helpers.data.tables.rows import Layout, Rows
 
 # Where several fit equally well, the first wins: commas also occur inside numbers.
 _SEPARATORS = {"\t": "tab", ";": "semicolon", "|": "bar", ",": "comma", " ": "space"}
@@ -45,10 +32,9 @@ class Dialect:
     padded: bool = False
     quoting: bool = True
 
-    @property
-    def format(self) -> str:
-        """The name of the format."""
-        return f"{_SEPARATORS[self.separator]}-separated text"
+    def layout(self, names: tuple[str, ...]) -> Layout:
+        """Return the layout of such a file."""
+        return Layout(f"{_SEPARATORS[self.separator]}-separated text", names, self.separator)
 
     def reader(self, lines: Iterable[str], *, strict: bool = False) -> Any:
         """Return a `csv.reader` of the lines."""
@@ -64,41 +50,119 @@ class Dialect:
         )
 
 
-def open_delimited(file: TextFile, head: list[str]) -> Table:
-    """Open a file whose first lines are `head`."""
-    try:
-        dialect = find_dialect(head)
-        reader = dialect.reader(head)
-        records = [(record, reader.line_num) for record in islice(reader, HEAD_RECORDS)]
-    except csv.Error as error:
-        raise TableError(_cause(error)) from error
-    header = find_header([record for record, _ in records])
-    skipped_lines = records[header.skip - 1][1] if header.skip else 0
+class DelimitedParser(Parser):
+    """Reads rows of the columns `names`. Without them, it finds its dialect and header itself."""
 
-    width = len(header.names)
-    if width == 1 and len(re.findall(r"\S  +\S", header.names[0])) > 1:
-        raise TableError(
-            "its columns are lined up with spaces, which also occur inside names or cells. "
-            "Export it as CSV or JSON."
-        )
+    def __init__(
+        self, reading: Reading, dialect: Dialect | None = None, names: tuple[str, ...] = ()
+    ) -> None:
+        super().__init__(reading)
+        self._dialect = dialect or Dialect(",")
+        self._layout = self._dialect.layout(names)
 
-    def read() -> Generator[Columns, None, None]:
-        with file.open() as stream:
-            lines = lines_of(stream)
-            done = len(list(islice(lines, skipped_lines)))
-            for block in blocks_of(stream, BATCH_BYTES):
-                if columns := read_regular(block, dialect, width):
-                    done += block.count("\n") or block.count("\r")
-                    yield columns
+    def _parse(self, text: str, line: int, last: bool) -> Iterator[Rows]:
+        if text and not self._layout.names:
+            above = self._read_header(split_lines(text)[:HEAD_RECORDS])
+            text, line = text[sum(map(len, above)) :], line + len(above)
+        if columns := read_regular(text, self._dialect, len(self._layout.names)):
+            rows = Rows.of(self._layout, columns)
+        else:
+            rows = Rows.of_records(self._layout, [*self._records(split_lines(text), line, last)])
+        yield without_footer(rows, self._reading) if last else rows
+
+    def _read_header(self, head: list[str]) -> list[str]:
+        """Take the layout from the first lines, and return those that lie above the rows."""
+        if next(filter(str.strip, head), "").count("\0") > 1:
+            raise TableError("it is not a text table, or needs --encoding utf-16.")
+        try:
+            self._dialect = find_dialect(head)
+            reader = self._dialect.reader(head)
+            records, ends = zip(*((record, reader.line_num) for record in reader), strict=True)
+        except csv.Error as error:
+            raise TableError(f"it {_cause(error)}") from error
+        header = find_header(records)
+        if len(header.names) == 1 and len(re.findall(r"\S  +\S", header.names[0])) > 1:
+            raise TableError(
+                "its columns are lined up with spaces, which also occur inside names or cells. "
+                "Export it as CSV or JSON."
+            )
+        self._layout = self._dialect.layout(header.names)
+        self._reading.notes += header.notes
+        return head[: ends[header.skip - 1]] if header.skip else []
+
+    def _records(self, lines: list[str], first: int, last: bool) -> Iterator[list[str]]:
+        """Read line by line, and name the line of any fault."""
+        width, reader, offset = len(self._layout.names), None, 0
+        while (start := offset + (reader.line_num if reader else 0)) < len(lines):
+            if reader is None:
+                # A record that takes in the further, empty line has a quotation still open.
+                rest = chain(map(lines.__getitem__, range(start, len(lines))), [""])
+                reader = self._dialect.reader(rest, strict=True)
+            line, record = lines[start], []
+            try:
+                record = next(reader)
+                if offset + reader.line_num > len(lines):
+                    raise csv.Error
+                if len(record) == width:
+                    yield record
+                elif line.startswith("#") and len(record) < max(2, width - 1):
+                    self._reading.note("Comments, which start with #, were skipped.")
+                elif filled(record):
+                    yield fitted(record, width)
+            except (csv.Error, TableError) as error:
+                unclosed = offset + reader.line_num > len(lines)
+                reader, offset = None, start + 1
+                # A stream cannot wait for a closing mark while whole rows go by.
+                if unclosed and not (
+                    last or (self._reading.skipped and self._has_row(lines[offset:]))
+                ):
+                    self._held = "".join(lines[start:]) + self._held
+                    return
+                cut = unclosed or 0 < len(record) < width
+                if other := self._in_another_dialect(line):
+                    yield other
+                elif (
+                    last
+                    and record
+                    and not (cut and is_unfinished(line))
+                    and self._skips_footer(lines, start, len(record))
+                ):
+                    return
                 else:
-                    careful = _CarefulReader(table, dialect, split_lines(block), lines, done)
-                    yield from columns_of(careful.records())
-                    done = careful.lines_read
+                    self._reading.bad_line(first + start, line, _cause(error), cut=cut)
 
-    table = Table(
-        file.path, dialect.format, header.names, read, header.notes, separator=dialect.separator
-    )
-    return table
+    def _has_row(self, lines: list[str]) -> bool:
+        return any(len(record) == len(self._layout.names) for record in self._dialect.reader(lines))
+
+    def _in_another_dialect(self, line: str) -> list[str] | None:
+        """Read a line whose quotation marks are of a kind that the first lines did not show."""
+        separator, record = self._dialect.separator, []
+        if f'{separator} "' in line:
+            record = next(Dialect(separator, padded=True).reader([line]))
+        elif separator == "\t":
+            record = line.rstrip("\r\n").split(separator)
+        return record if len(record) == len(self._layout.names) else None
+
+    def _skips_footer(self, lines: list[str], start: int, cells: int) -> bool:
+        """Whether the rest of the file is a few lines of remarks, as tools end their output."""
+        rest, first = lines[start:], lines[start].strip()
+        after_a_gap = start > 0 and not lines[start - 1].strip()
+        remark = _REMARK.match(first) or (first[:1].isalpha() and (cells == 1 or after_a_gap))
+        if len(rest) > _FOOTER_LINES or not (
+            _SUMMARY.match(first) or (remark and not self._has_row(rest))
+        ):
+            return False
+        self._reading.note(skipped_footer(sum(bool(line.strip()) for line in rest), first))
+        return True
+
+
+def split_line(line: str) -> tuple[Dialect, list[str]]:
+    """Return the dialect and the cells of a line on its own."""
+    try:
+        dialect = find_dialect([line])
+        return dialect, next(dialect.reader([line]))
+    except csv.Error as error:
+        raise TableError(_cause(error)) from None
 
 
 def find_dialect(head: list[str]) -> Dialect:
@@ -147,9 +211,9 @@ def _has_bare_quotes(head: list[str]) -> bool:
     return False
 
 
-def read_regular(block: str, dialect: Dialect, width: int) -> Columns | None:
+def read_regular(block: str, dialect: Dialect, width: int) -> list[pa.Array] | None:
     """Read quickly if each line is one whole row; otherwise return None."""
-    if dialect.padded:
+    if dialect.padded or not block:
         return None
     names = [str(n) for n in range(width)]
     data = block.encode() + b"\n" * is_unfinished(block)
@@ -180,64 +244,9 @@ def fitted(record: list[str], width: int) -> list[str]:
     return record[:width]
 
 
-class _CarefulReader:
-    """Reads the records that start in a block of lines, and names the line of any fault."""
-
-    def __init__(
-        self, table: Table, dialect: Dialect, block: list[str], rest: Iterator[str], before: int
-    ) -> None:
-        self._table, self._dialect, self._before = table, dialect, before
-        self._block, self._rest = block, rest
-        self._reader = dialect.reader(chain(block, rest), strict=True)
-
-    @property
-    def lines_read(self) -> int:
-        return self._before + self._reader.line_num
-
-    def records(self) -> Iterator[list[str]]:
-        width = len(self._table.names)
-        while (start := self._reader.line_num) < len(self._block):
-            line, number = self._block[start], self._before + start + 1
-            try:
-                record = next(self._reader)
-            except csv.Error as error:
-                if is_unfinished(line) and "end of data" in str(error):
-                    return self._table.note(half_written(line))
-                raise TableError(f"line {number:,}: {_cause(error)}") from error
-            if len(record) == width:
-                yield record
-            elif line.startswith("#") and len(record) < max(2, width - 1):
-                self._table.note("Comments, which start with #, were skipped.")
-            elif filled(record):
-                try:
-                    yield fitted(record, width)
-                except TableError as error:
-                    if len(record) < width and is_unfinished(line):
-                        return self._table.note(half_written(line))
-                    if self._skips_footer(start, len(record)):
-                        return None
-                    raise TableError(f"line {number:,} {error}") from None
-        return None
-
-    def _skips_footer(self, start: int, cells: int) -> bool:
-        """Whether the rest of the file is a few lines of remarks, as tools end their output."""
-        lines = list(islice(chain(self._block[start:], self._rest), _FOOTER_LINES + 1))
-        first, width = lines[0].strip(), len(self._table.names)
-        after_a_gap = start > 0 and not self._block[start - 1].strip()
-        remark = _REMARK.match(first) or (first[:1].isalpha() and (cells == 1 or after_a_gap))
-        rows_follow = any(len(record) == width for record in self._dialect.reader(lines))
-        if len(lines) > _FOOTER_LINES or not (
-            _SUMMARY.match(first) or (remark and not rows_follow)
-        ):
-            return False
-        count = sum(bool(line.strip()) for line in lines)
-        self._table.note(skipped_footer(count, first))
-        return True
-
-
-def _cause(error: csv.Error) -> str:
+def _cause(error: Exception) -> str:
+    if isinstance(error, TableError):
+        return str(error)
     if "limit" in str(error):
-        return (
-            f"a cell is over the limit of {MAX_CELL_BYTES:,} bytes, or a quotation is not closed."
-        )
-    return "a quotation mark is not closed, or not doubled inside a quoted cell."
+        return f"has a cell over the limit of {MAX_CELL_BYTES:,} bytes, or an unclosed quotation."
+    return "has a quotation mark that is not closed, or not doubled inside a quoted cell."

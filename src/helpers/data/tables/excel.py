@@ -1,29 +1,31 @@
 """Excel and OpenDocument workbooks."""
 
 import zipfile
-from collections.abc import Generator, Iterator
-from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
+from helpers.data.tables.fillers import without_footer
 from helpers.data.tables.header import HEAD_RECORDS, filled, find_header
-from helpers.data.tables.table import Columns, Table, TableError, columns_of, quoted
+from helpers.data.tables.names import TableError, name_key, quoted
+from helpers.data.tables.parser import Reading
+from helpers.data.tables.rows import Layout, Rows
 
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 
 
-def is_workbook(path: Path, start: bytes) -> bool:
+def is_workbook(file: BinaryIO, start: bytes) -> bool:
     """Tell by the content, for programs also save plain text as ``.xls``."""
     if start.startswith(b"PK\x03\x04"):
-        with zipfile.ZipFile(path) as archive:
+        with zipfile.ZipFile(file) as archive:
             return not {"[Content_Types].xml", "content.xml"}.isdisjoint(archive.namelist())
     return start.startswith(_OLD_EXCEL)
 
 
-def open_excel(path: Path) -> Table:
-    """Open the visible sheet that has the most filled cells."""
-    with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:
+def sheet_rows(file: BinaryIO, reading: Reading) -> Rows:
+    """Read the visible sheet that has the most filled cells."""
+    file.seek(0)
+    with CalamineWorkbook.from_filelike(file) as workbook:
         sheets = {
             about.name: _filled_rows(
                 workbook.get_sheet_by_name(about.name, load_merged_cells=False)
@@ -42,24 +44,18 @@ def open_excel(path: Path) -> Table:
     widest = max(map(len, rows[:HEAD_RECORDS]))
     header = find_header([_as_record(row, widest) for row in rows[:HEAD_RECORDS]])
     width = len(header.names)
+    reading.notes += header.notes
     if (count := sum(map(bool, sizes.values()))) > 1:
-        header.notes.append(f"Of {count} sheets, only {quoted(name)} was read.")
-
-    def records() -> Iterator[list[str]]:
-        for number, row in zip(numbers[header.skip :], rows[header.skip :], strict=True):
-            record = _as_record(row, width)
-            if filled(record[width:]):
-                raise TableError(f"row {number:,} has a cell to the right of the last column.")
-            yield record[:width]
-
-    def read() -> Generator[Columns, None, None]:
-        yield from columns_of(records())
-
+        reading.note(f"Of {count} sheets, only {quoted(name)} was read.")
+    records = [_as_record(row, width) for row in rows[header.skip :]]
+    for number, record in zip(numbers[header.skip :], records, strict=True):
+        if filled(record[width:]):
+            raise TableError(f"row {number:,} has a cell to the right of the last column.")
     # Whole numbers have no point to protect, and may stand among texts such as "1.250".
-    cells = (cell for row in rows[header.skip :] for cell in enumerate(row))
-    typed = {n for n, value in cells if type(value) is float and not value.is_integer()}
-    names = frozenset(name for n, name in enumerate(header.names) if n in typed)
-    return Table(path, "workbook", header.names, read, header.notes, typed=names)
+    cells = (cell for row in rows[header.skip :] for cell in zip(header.names, row, strict=False))
+    typed = {name for name, value in cells if type(value) is float and not value.is_integer()}
+    layout = Layout("workbook", header.names, typed=frozenset(map(name_key, typed)))
+    return without_footer(Rows.of_records(layout, [row[:width] for row in records]), reading)
 
 
 def _filled_rows(sheet: Any) -> dict[int, list[Any]]:

@@ -2,38 +2,19 @@
 
 import os
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
+from itertools import chain
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from helpers.data.tables.content import Content, ambiguity
-from helpers.data.tables.formats import UTF_8, open_table
-from helpers.data.tables.numbers import Mark, Numbers
-from helpers.data.tables.table import Table, TableError, check_width, name_key, quoted
+from helpers.data.tables.content import Content, ambiguity, comma_notes
+from helpers.data.tables.files import UTF_8, open_table
+from helpers.data.tables.names import TableError, distinct_names, name_key, quoted
+from helpers.data.tables.numbers import NOT_LEARNT, Mark, Numbers
 
 _TRUTHS = {"true": True, "false": False}
-
-
-def all_names(tables: Iterable[Table]) -> list[str]:
-    """Return the columns of several tables, each as it was first spelled."""
-    names: dict[str, str] = {}
-    for table in tables:
-        for name in table.names:
-            names.setdefault(name_key(name), name)
-    return list(names.values())
-
-
-def align_columns(tables: Sequence[Table]) -> None:
-    """Give JSON files each other's keys, as empty columns, so that their rows can be joined."""
-    parts = [table for table in tables if table.format == "JSON"]
-    names = tuple(all_names(parts))
-    check_width(len(names))
-    keys = {name_key(name) for table in parts for name in table.typed}
-    typed = frozenset(name for name in names if name_key(name) in keys)
-    for table in parts:
-        table.widen(names, typed)
 
 
 def read_table(
@@ -78,20 +59,25 @@ def read_table(
     if not paths:
         raise TypeError("read_table needs at least one file.")
     tables = [open_table(path, encoding, decimal) for path in paths]
-    names = all_names(tables)
+    layouts = [table.layout for table in tables]
+    names = distinct_names(name for layout in layouts for name in layout.names)
     if not names:
-        raise TableError(f"{tables[0].path}: it is empty.")
+        raise TableError(f"{layouts[0].path}: it is empty.")
     categorical = [categorical] if isinstance(categorical, str) else list(categorical)
-    for table in tables:
+    for layout in layouts:
         for name in (*names, *categorical):
-            if table.position(name) is None and not (table.may_lack_columns and name in names):
-                raise TableError(f"{table.path}: it has no column {quoted(name)}.")
+            if name not in layout and not (layout.may_lack_columns and name in names):
+                raise TableError(f"{layout.path}: it has no column {quoted(name)}.")
     as_text = set(map(name_key, categorical))
     batches = [rows for table in tables for rows in table.batches()]
     frame = pd.DataFrame(
         {name: _typed(Content(batches, name), name_key(name) in as_text) for name in names}
     )
-    frame.attrs["notes"] = [f"{table.path}: {note}" for table in tables for note in table.notes]
+    frame.attrs["notes"] = []
+    for table in tables:
+        commas = (comma_notes(table.layout, n, NOT_LEARNT) for n in frame.select_dtypes("number"))
+        notes = dict.fromkeys(chain(table.notes, *commas))
+        frame.attrs["notes"] += [f"{table.layout.path}: {note}" for note in notes]
     return frame
 
 
@@ -103,7 +89,7 @@ def _typed(content: Content, as_text: bool) -> pd.Series:
         if numbers.ambiguous.any():
             row = int(numbers.ambiguous.argmax())
             batch = int((np.cumsum([*map(len, content.batches)]) <= row).sum())
-            raise ambiguity(content.batches[batch].table, name, text[row])
+            raise ambiguity(content.batches[batch].layout, name, text[row])
         if numbers.stray.any():
             warnings.warn(
                 f"{numbers.stray.sum():,} cell(s) of the numeric column {name!r}, such as "

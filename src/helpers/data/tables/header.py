@@ -7,9 +7,9 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from helpers.data.tables.known import names_for_headerless
+from helpers.data.kdd import KDD_FEATURES
+from helpers.data.tables.names import TableError, check_width, column_names, quoted
 from helpers.data.tables.numbers import parse_number
-from helpers.data.tables.table import TableError, check_width, column_names, quoted
 
 HEAD_RECORDS = 200
 
@@ -148,7 +148,15 @@ def _without_header(records: Sequence[Record], body: list[Record], used: int) ->
                 f"below it have {len(body[0])}. Give each column one name, and quote cells that "
                 "hold the separator."
             )
-    known = next(filter(None, (names_for_headerless(row[:used]) for row in body)), None)
+    known = next(filter(None, (kdd_names(row[:used]) for row in body)), None)
     names = "got KDD'99's names" if known else "are named column_1, column_2 and so on"
     notes = [*_title_notes(records[:start]), f"It has no header; the columns {names}."]
     return Header(known or column_names([""] * used), start, notes)
+
+
+def kdd_names(record: Record) -> tuple[str, ...] | None:
+    """Return the column names if this is a row of KDD'99 or NSL-KDD."""
+    extra = len(record) - len(KDD_FEATURES)
+    if extra in (0, 1, 2) and record[1].strip().lower() in ("tcp", "udp", "icmp"):
+        return (*KDD_FEATURES, *("class", "difficulty")[:extra])
+    return None

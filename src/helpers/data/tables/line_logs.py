@@ -1,17 +1,15 @@
 """Logs of one free-form line an event: web servers' access logs, and syslog."""
 
 import re
-from collections.abc import Generator
+from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from helpers.data.tables.arrays import NOTHING
-from helpers.data.tables.streams import TextFile, blocks_of, half_written, is_unfinished
-from helpers.data.tables.table import BATCH_BYTES, Columns, Table
+from helpers.data.tables.parser import Parser, Reading, count_lines, is_unfinished
+from helpers.data.tables.rows import Layout, Rows
 
 _IN_QUOTES = r'(?:[^"\\]|\\.)*'
 _ACCESS = (
@@ -53,31 +51,11 @@ class LineLog:
         found = (re.match(pattern, line.rstrip()) for pattern in self.patterns)
         return next(filter(None, found), None)
 
-    def columns(self, lines: pa.Array) -> tuple[Columns, int]:
-        """Return the cells of lines without their ends, and how many lines fit no pattern."""
-        cells = dict.fromkeys(self.names, pa.nulls(len(lines), pa.string()))
-        for pattern in self.patterns:
-            parts = pc.extract_regex(lines, pattern)
-            for part, found in zip(parts.type, parts.flatten(), strict=True):
-                cells[part.name] = pc.coalesce(cells[part.name], found)
-        misfits = cells[self.remainder].null_count
-        cells[self.remainder] = pc.coalesce(cells[self.remainder], lines)
-        if "message" in cells:
-            for name, pattern in _IN_MESSAGES.items():
-                cells[name] = pc.extract_regex(cells["message"], pattern).flatten()[0]
-        return [column.fill_null(NOTHING) for column in cells.values()], misfits
-
-    def table(self, path: Path, read: Any) -> Table:
-        """Return a table of this format."""
-        return Table(
-            path,
-            self.format,
-            self.names,
-            read,
-            empty_marks=("-",),
-            typed=frozenset(self.names),
-            may_lack_columns=True,
-        )
+    @property
+    def layout(self) -> Layout:
+        """The layout of its rows."""
+        names, typed = self.names, frozenset(self.names)
+        return Layout(self.format, names, empty_marks=("-",), typed=typed, may_lack_columns=True)
 
 
 _FORMATS = (
@@ -110,23 +88,33 @@ def line_log_of(lines: list[str]) -> LineLog | None:
     return None
 
 
-def open_line_log(file: TextFile, log: LineLog) -> Table:
-    """Open a log. No line is dropped for its form, since an attacker may have shaped it."""
+class LineLogParser(Parser):
+    """Reads a row from each line. None is dropped for its form, which an attacker may shape."""
 
-    def read() -> Generator[Columns, None, None]:
-        with file.open(lenient=True) as stream:
-            for block in blocks_of(stream, BATCH_BYTES):
-                parts = block.split("\n" if "\n" in block else "\r")
-                lines = [text for line in parts if (text := line.strip("\0 \t\r"))]
-                if lines and is_unfinished(block) and _is_cut(log, lines[-1]):
-                    table.note(half_written(lines.pop()))
-                columns, misfits = log.columns(pa.array(lines, pa.string()))
-                if misfits:
-                    table.note(f"Lines of another form were kept whole, as {log.remainder!r}.")
-                yield columns
+    keeps_bad_bytes = True
 
-    table = log.table(file.path, read)
-    return table
+    def __init__(self, reading: Reading, log: LineLog) -> None:
+        super().__init__(reading)
+        self._log = log
+
+    def _parse(self, text: str, line: int, last: bool) -> Iterator[Rows]:
+        log, parts = self._log, text.split("\n" if "\n" in text else "\r")
+        texts = [stripped for part in parts if (stripped := part.strip("\0 \t\r"))]
+        if texts and is_unfinished(text) and _is_cut(log, texts[-1]):
+            self._reading.bad_line(line + count_lines(text), texts.pop(), "is cut short.", cut=True)
+        lines = pa.array(texts, pa.string())
+        cells = dict.fromkeys(log.names, pa.nulls(len(lines), pa.string()))
+        for pattern in log.patterns:
+            matched = pc.extract_regex(lines, pattern)
+            for part, found in zip(matched.type, matched.flatten(), strict=True):
+                cells[part.name] = pc.coalesce(cells[part.name], found)
+        if cells[log.remainder].null_count:
+            self._reading.note(f"Lines of another form were kept whole, as {log.remainder!r}.")
+        cells[log.remainder] = pc.coalesce(cells[log.remainder], lines)
+        if "message" in cells:
+            for name, pattern in _IN_MESSAGES.items():
+                cells[name] = pc.extract_regex(cells["message"], pattern).flatten()[0]
+        yield Rows.of(log.layout, (column.fill_null(NOTHING) for column in cells.values()))
 
 
 def _is_cut(log: LineLog, line: str) -> bool:

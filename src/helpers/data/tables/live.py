@@ -1,42 +1,40 @@
-"""Read rows from a pipe as they arrive, with the values that a file of them would give."""
+"""Read rows from a pipe as they arrive, with the parsers that files get."""
 
-import codecs
+import re
 import select
 import time
 from collections.abc import Callable, Iterator, Sequence
-from itertools import chain, groupby
+from dataclasses import replace
+from itertools import groupby
 from typing import Any, BinaryIO
 
-import pyarrow as pa
-
-from helpers.data.tables.joined import split_joined
-from helpers.data.tables.live_lines import Layout, LineParser, reading
+from helpers.data.tables.delimited import DelimitedParser, split_line
+from helpers.data.tables.fillers import tidied
+from helpers.data.tables.header import filled
+from helpers.data.tables.json_records import JsonLinesParser, starts_like_json
+from helpers.data.tables.line_logs import LineLogParser, line_log_of
+from helpers.data.tables.marks import marks_of
+from helpers.data.tables.names import MAX_COLUMNS, TableError, column_names, name_key
 from helpers.data.tables.numbers import Mark
-from helpers.data.tables.streams import MAX_LINE_CHARACTERS
-from helpers.data.tables.table import Columns, Rows, Table, TableError
+from helpers.data.tables.parser import MAX_CELL_BYTES, Parser, Reading
+from helpers.data.tables.rows import Rows
+from helpers.data.tables.zeek import FIRST_COMMENTS, ZeekParser
 
 _BATCH_BYTES = 2_000_000
 _GATHER_SECONDS = 0.05
 _REMEMBERED_ROWS = 200
-
-
-def _mark_bad_bytes(error: Any) -> tuple[str, int]:
-    """Like ``surrogateescape``, which refuses some of UTF-16's bad bytes."""
-    return "".join(chr(0xDC80 | byte) for byte in error.object[error.start : error.end]), error.end
-
-
-_MARKING = "mark bad bytes"
-codecs.register_error(_MARKING, _mark_bad_bytes)
+_BETWEEN_WORDS = re.compile(r'[\s",;|]+')
+_NEW_COLUMNS = re.compile(r'("?[^\W\d][\w. ]*"?[,;\t|])*')
 
 
 def stream_rows(
     source: BinaryIO,
     encoding: str,
     skipped: Callable[[str], None],
+    names: Sequence[str],
     *,
-    decimal: Mark | None = None,
-    names: Sequence[str] = (),
     labels: int = 0,
+    decimal: Mark | None = None,
 ) -> Iterator[Rows]:
     """Yield the rows of whatever whole lines have arrived, without waiting for more.
 
@@ -44,69 +42,130 @@ def stream_rows(
 
     Parameters
     ----------
-    source : binary stream
-    encoding : str
     skipped : callable
         Told of each bad line, which is then left out.
-    decimal : {".", ",", None}
-        As for `open_table`.
     names : sequence of str
         The columns to expect. They tell a header from a row, and stand in for a header that has
         scrolled by, as with ``tail -f``.
     labels : int
         How many of the last `names` are labels, which rows without a header may lack.
     """
-    parser = LineParser(names, labels, skipped)
-    earlier: Rows | None = None
-    for lines in _arriving(source, encoding):
-        groups = groupby(parser.records(lines), key=lambda pair: pair[0])
-        parts = (_tables(layout, [pair[1] for pair in group], skipped) for layout, group in groups)
-        for table, columns in chain.from_iterable(parts):
+    reading, earlier = Reading(encoding, skipped), None
+    for parsed in _Router(reading, names, labels).rows(_arriving(source, reading)):
+        if len(rows := tidied(parsed, reading)):
             # The first rows show how the stream writes its numbers, as a file's first rows do.
-            known = columns
-            if earlier is not None and earlier.table.names == table.names:
-                known = [pa.concat_arrays(p) for p in zip(earlier.columns, columns, strict=True)]
-            earlier = Rows(table, [cells[:_REMEMBERED_ROWS] for cells in known])
-            table.read = reading(known)
-            table = split_joined(table)
-            table.decimal = decimal
-            start = len(known[0]) - len(columns[0])
-            rows = Rows(table, [cells[start:] for cells in table.first_columns()]).without_fillers()
-            if len(rows):
-                yield rows
-    parser.close()
+            layout, known = rows.layout, rows
+            if earlier and earlier.layout.names == layout.names:
+                known = Rows.joined(layout, [earlier, rows])
+            earlier = Rows(layout, known.batch[:_REMEMBERED_ROWS])
+            columns = {key: known.cells(key) for key in layout.keys}
+            marks = marks_of(columns, layout.typed, layout.separator, decimal, whole=True)
+            yield Rows(replace(layout, marks=marks, written=time.time()), rows.batch)
 
 
-def _tables(
-    layout: Layout, records: list[Any], skipped: Callable[[str], None]
-) -> Iterator[tuple[Table, Columns]]:
-    """Yield the records as one table, or as several if their keys are too many together."""
-    try:
-        table, columns = layout.table(records)
-    except (TableError, RecursionError):
-        if len(records) == 1:
-            skipped("a record has too many keys, or nests them too deeply.")
-            return
-        for half in (records[: len(records) // 2], records[len(records) // 2 :]):
-            yield from _tables(layout, half, skipped)
-        return
-    if columns:
-        yield table, columns
+class _Router:
+    """Hands each line to the parser of its format, which may start late or change.
+
+    A whole JSON object is a record wherever it stands. Any other line goes with the last header
+    or, before there is one, with the first line that fits the expected names.
+    """
+
+    def __init__(self, reading: Reading, names: Sequence[str], labels: int) -> None:
+        self._reading, self._names, self._labels = reading, tuple(names), labels
+        self._keys = set(map(name_key, names))
+        self._first_words = {_BETWEEN_WORDS.split(key)[0] for key in self._keys}
+        self._json, self._zeek = JsonLinesParser(reading), ZeekParser(reading)
+        self._current: Parser | None = None
+        self._header = ""
+
+    def rows(self, arrivals: Iterator[list[str]]) -> Iterator[Rows]:
+        number = 1
+        for lines in arrivals:
+            # Each rotated file may start with a byte-order mark.
+            lines = [line.removeprefix("\ufeff") for line in lines]
+            routed = [(self._route(line, n), line) for n, line in enumerate(lines, number)]
+            for parser, run in groupby(routed, key=lambda pair: pair[0]):
+                texts = [line for _, line in run]
+                if parser:
+                    yield from parser.feed("\n".join(texts) + "\n", number)
+                number += len(texts)
+        if self._current:
+            yield from self._current.feed("", number, last=True)
+
+    def _route(self, line: str, number: int) -> Parser | None:
+        """Return the line's parser; None for a header, or for a bad line, which is reported."""
+        try:
+            return self._parser_for(line.removesuffix("\r"))
+        except TableError as error:
+            self._reading.bad_line(number, line, str(error))
+            return None
+
+    def _parser_for(self, line: str) -> Parser | None:
+        if len(line) > MAX_CELL_BYTES // 4 and len(line.encode(errors="replace")) > MAX_CELL_BYTES:
+            raise TableError(f"is over the limit of {MAX_CELL_BYTES:,} bytes.")
+        text, current = line.strip(), self._current
+        if not text or (text[0] == "#" and current is self._zeek):
+            return current
+        if text[-1] == "}" and starts_like_json(text) and not isinstance(current, LineLogParser):
+            self._current = current or self._json
+            return self._json
+        if line.startswith(FIRST_COMMENTS):
+            self._current = self._zeek
+        elif not _NEW_COLUMNS.fullmatch(start := line.removesuffix(self._header)) and start != line:
+            raise TableError("is half-written.")  # The log was rotated in mid-line.
+        elif self._follows_header(line):
+            return None
+        self._current = self._current or self._first(line)
+        return self._current
+
+    def _follows_header(self, line: str) -> bool:
+        """Take the line's layout if it names the columns. One name cannot replace a layout."""
+        words = _BETWEEN_WORDS.split(line[:200].lower(), 4)[:4]
+        if self._current and self._first_words.isdisjoint(words):  # Nearly every row ends here.
+            return False
+        dialect, cells = split_line(line)
+        if not self._expects(cells) or (self._current and filled(cells) < 2):
+            return False
+        self._current = DelimitedParser(self._reading, dialect, column_names(cells[:MAX_COLUMNS]))
+        self._header = line if len(cells) > 1 else ""
+        return True
+
+    def _expects(self, names: Sequence[str]) -> bool:
+        """Whether most of these names are expected, or most expected names are among them."""
+        known = len(self._keys.intersection(map(name_key, names)))
+        return 2 * known > min(filled(names), len(self._keys))
+
+    def _first(self, line: str) -> Parser:
+        """Return the parser for a stream that starts without a header."""
+        if (log := line_log_of([line])) and self._expects(log.layout.names):
+            return LineLogParser(self._reading, log)
+        dialect, cells = split_line(line)
+        unlabelled = len(self._names) - self._labels
+        broken = line.lstrip()[0] == "{" or line.rstrip()[-1] == "}" or "\0" in line.strip("\0")
+        if broken or len(cells) not in (len(self._names), unlabelled):
+            raise TableError(
+                f"is no header, nor a row of the {len(self._names)} columns expected. "
+                "`tail -n +1 -F` passes the header on."
+            )
+        names = self._names[: len(cells)]
+        if len(cells) == unlabelled and cells[-1].count("   ") == self._labels:
+            names = (*names[:-1], "   ".join(self._names[unlabelled - 1 :]))  # `tidied` parts them.
+        return DelimitedParser(self._reading, dialect, names)
 
 
-def _arriving(source: Any, encoding: str) -> Iterator[list[str]]:
+def _arriving(source: Any, reading: Reading) -> Iterator[list[str]]:
     """Yield the whole lines that have come, without their ends. An endless one is cut short."""
-    decoder = codecs.getincrementaldecoder(encoding)(_MARKING)
-    pending = ""
+    decoder, pending = reading.decoder(), ""
     while data := source.read1(_BATCH_BYTES):
         # A pipe holds little at a time, and larger batches score faster.
         chunks, deadline = [data], time.monotonic() + _GATHER_SECONDS
         while data and sum(map(len, chunks)) < _BATCH_BYTES and _has_more(source, deadline):
             chunks.append(data := source.read1(_BATCH_BYTES))
         *lines, pending = (pending + decoder.decode(b"".join(chunks))).split("\n")
-        pending = pending[: MAX_LINE_CHARACTERS + 1]
+        pending = pending[: MAX_CELL_BYTES + 1]
         yield lines
-    yield [pending + decoder.decode(b"", final=True)]
+    if pending := pending + decoder.decode(b"", final=True):
+        yield [pending]
 
 
 def _has_more(source: Any, deadline: float) -> bool:

@@ -1,8 +1,7 @@
 """Settle what the point of ``1.234`` and the comma of ``1,234`` mean in each column of a file."""
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Self
 
 import pyarrow as pa
@@ -12,11 +11,9 @@ from helpers.data.tables.arrays import spread, text_bytes
 from helpers.data.tables.numbers import Mark, Meaning, Notation, possible_marks
 
 _ENOUGH_VOTES = 10
-_SHORT_FILE = 1_000
-"""A first batch of fewer rows leaves no later cells to prepare for."""
 
 
-class Evidence(NamedTuple):
+class _Evidence(NamedTuple):
     """What the first cells of a column show.
 
     Attributes
@@ -43,8 +40,6 @@ class Evidence(NamedTuple):
         """Weigh a column. The points of a `typed` one are ours, and say nothing of the file."""
         data = text_bytes(cells)
         marked = b"," in data or (b"." in data and not typed)
-        if not data or (not marked and len(cells) < _SHORT_FILE):
-            return cls(None, 0, 0.0, 0.0, 0.0)
         filled = [text for cell in spread(cells, 200) if (text := cell.strip(" -"))]
         digits = [len(text) for text in filled if text.isdecimal() and text != "0"]
         size = max(len(filled), 1)
@@ -82,76 +77,88 @@ def _votes(texts: Sequence[str], marks: str) -> Counter[str]:
     return votes
 
 
-@dataclass(frozen=True)
-class Marks:
-    """The evidence of a whole file.
+class Marks(NamedTuple):
+    """What a file says of the point and the comma in one column.
 
     Attributes
     ----------
-    columns : sequence of Evidence
-    shown : {".", ",", None}
-        The decimal mark on which its columns agree.
-    separator : str
-        What parts its cells, if it is delimited text.
+    point, comma : str or None
+        What the column, the user's option or the other columns show, if anything.
+    usual_point, usual_comma : str
+        What custom suggests, which counts for less than training.
+    has_commas : bool
+        Whether a cell with a comma was seen.
     """
 
-    columns: Sequence[Evidence]
-    shown: Mark | None
-    separator: str
+    point: Meaning | None
+    comma: Meaning | None
+    usual_point: Meaning
+    usual_comma: Meaning
+    has_commas: bool
 
-    @classmethod
-    def of(cls, columns: Sequence[Evidence], separator: str) -> Self:
-        """Let the columns vote. A few cells such as ``22,80`` may be lists, and have no say."""
-        marks = {column.mark for column in columns if not column.rare_commas} - {None}
-        return cls(columns, marks.pop() if len(marks) == 1 else None, separator)
-
-    def notation(self, position: int, option: Mark | None, learnt: Notation) -> Notation:
-        """Go by the column, then the user's option, the other columns, training, and custom."""
-        own = self.columns[position]
-        point, comma = self._point(own, option, learnt), self._comma(own, option, learnt)
+    def notation(self, learnt: Notation) -> Notation:
+        """Go by what the file shows, then by training, then by custom."""
+        point = self.point or (self.usual_point if learnt.point == "unknown" else learnt.point)
+        comma = self.comma or (self.usual_comma if learnt.comma == "unknown" else learnt.comma)
         return Notation(point, comma, learnt.unit)
 
-    def readings(self, option: Mark | None) -> list[tuple[Notation, ...]]:
-        """Return what two files must share for their cells to mean the same to any model."""
-        cases = (Notation(), Notation("decimal", "decimal"), Notation("thousands", "thousands"))
-        distinct = {own: n for n, own in enumerate(self.columns)}
-        found = {
-            own: tuple(self.notation(n, option, case) for case in cases)
-            for own, n in distinct.items()
-        }
-        return [found[own] for own in self.columns]
+    def agree(self, other: Self) -> bool:
+        """Whether cells mean the same under both, whatever was learnt."""
+        cases = Notation(), Notation("decimal", "decimal"), Notation("thousands", "thousands")
+        return self == other or all(self.notation(case) == other.notation(case) for case in cases)
 
-    def _point(self, own: Evidence, option: Mark | None, learnt: Notation) -> Meaning:
+
+def marks_of(
+    columns: Mapping[str, pa.Array],
+    typed: frozenset[str],
+    separator: str,
+    option: Mark | None,
+    *,
+    whole: bool,
+) -> dict[str, Marks]:
+    """Weigh a file's first cells. If they are its `whole`, a column without marks is left out."""
+    texts = {key: text_bytes(cells) for key, cells in columns.items()}
+    evidence = {
+        key: _Evidence.of(columns[key], typed=key in typed)
+        for key, data in texts.items()
+        if not whole or b"." in data or b"," in data
+    }
+    # A few cells such as 22,80 may be lists, and have no say in the file's decimal mark.
+    votes = {own.mark for own in evidence.values() if not own.rare_commas} - {None}
+    shown = votes.pop() if len(votes) == 1 else None
+    lists = shown == "." and any(own.rare_commas and own.mark == "," for own in evidence.values())
+
+    def point(own: _Evidence) -> Meaning | None:
         if mark := own.mark or option:
             return "decimal" if mark == "." else "thousands"
-        if self.shown == "," and (own.bare or own.commas or self.separator != ","):
+        if shown == "," and (own.bare or own.commas or separator != ","):
             return "thousands"
-        if self.shown == "." and not own.looks_grouped:
-            return "decimal"
-        if learnt.point != "unknown":
-            return learnt.point
-        # Without whole numbers beside them, a wrong reading would change only the unit.
-        customary = self.separator == "," or (self.separator != ";" and not own.bare)
-        return "decimal" if customary and not own.looks_grouped else "unknown"
+        return "decimal" if shown == "." and not own.looks_grouped else None
 
-    def _comma(self, own: Evidence, option: Mark | None, learnt: Notation) -> Meaning:
-        if learnt.unit is not None and own.rare_commas and "," not in (self.shown, option):
-            if self._shows_lists(own):
+    def comma(own: _Evidence) -> Meaning | None:
+        if own.rare_commas and "," not in (shown, option):
+            if lists:
                 return "list"
             # The column does not group its thousands, so 156,128 may be two numbers too.
             if own.long > 3 * own.commas and not (own.mark or option):
-                return (
-                    "list"
-                    if self.separator == "\t" and (own.commas or own.doubtful or self.shown)
-                    else "unknown"
-                )
-        if mark := own.mark or option or self.shown:
-            return "decimal" if mark == "," else "thousands"
-        if learnt.comma != "unknown":
-            return learnt.comma
-        return "thousands" if self.separator == "," else "unknown"
+                listing = separator == "\t" and (own.commas or own.doubtful or shown)
+                return "list" if listing else "unknown"
+        mark = own.mark or option or shown
+        return mark and ("decimal" if mark == "," else "thousands")
 
-    def _shows_lists(self, own: Evidence) -> bool:
-        """Whether whole numbers mix with the likes of ``64,64``, though decimals have points."""
-        listing = (column.rare_commas and column.mark == "," for column in self.columns)
-        return self.shown == "." and (own.mark == "," or any(listing))
+    def usual_point(own: _Evidence) -> Meaning:
+        # Without whole numbers beside them, a wrong reading would change only the unit.
+        customary = separator == "," or (separator != ";" and not own.bare)
+        return "decimal" if customary and not own.looks_grouped else "unknown"
+
+    usual_comma: Meaning = "thousands" if separator == "," else "unknown"
+    return {
+        key: Marks(
+            "decimal" if key in typed else point(own),
+            comma(own),
+            usual_point(own),
+            usual_comma,
+            b"," in texts[key],
+        )
+        for key, own in evidence.items()
+    }

@@ -50,17 +50,18 @@ class Notation(NamedTuple):
     point, comma : str
         What the mark means in a cell that reads both ways, such as ``1.234`` or ``1,234``.
         Where commas make a ``"list"``, such a cell stands for the first of its numbers.
-    unit : str or None
-        What a bare number counts, such as ``"ms"``. With None, suffixes and lists are not looked
-        for, as models of format version 1 expect.
+    unit : str
+        What a bare number counts, such as ``"ms"``.
     """
 
     point: Meaning = "unknown"
     comma: Meaning = "unknown"
-    unit: str | None = ""
+    unit: str = ""
 
 
 PLAIN = Notation("decimal", "thousands")
+NOT_LEARNT = Notation()
+"""The notation of a column of which nothing is known beforehand."""
 
 
 class Numbers(NamedTuple):
@@ -138,9 +139,7 @@ def parse_number(text: str, notation: Notation = PLAIN) -> float | None:
     number, suffix = split_suffix(text)
     if hours := HOURS.fullmatch(number):
         number, suffix = f"{3600 * int(hours[1]) + 60 * int(hours[2]) + float(hours[3]):f}", "s"
-    factor: float | None = 1.0
-    if suffix:
-        factor = None if notation.unit is None else conversion(suffix, notation.unit)
+    factor = conversion(suffix, notation.unit) if suffix else 1.0
     value = None if factor is None else _bare_number(number, notation)
     if value is None or factor is None:
         return None

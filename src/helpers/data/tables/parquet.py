@@ -1,7 +1,9 @@
 """Parquet files, and folders of them. Structs become columns such as ``flow.bytes``."""
 
-from collections.abc import Callable, Generator, Iterator
+import os
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import BinaryIO
 from urllib.parse import unquote
 
 import pyarrow as pa
@@ -10,87 +12,64 @@ import pyarrow.parquet
 
 from helpers.data.tables.arrays import NOTHING
 from helpers.data.tables.json_records import as_cell
-from helpers.data.tables.table import BATCH_BYTES, Columns, Table, TableError, column_names
+from helpers.data.tables.names import TableError, column_names, name_key
+from helpers.data.tables.rows import Layout, Rows
 
 MAGIC = b"PAR1"
 
-_BATCH_CELLS = 2_000_000
+_BATCH_CELLS, _BATCH_BYTES = 2_000_000, 32_000_000
 # One long text, stored once, can stand for gigabytes. Real tables unpack to tens of times.
 _MAX_GROWTH, _ANY_GROWTH_UP_TO = 1_000, 200_000_000
 _NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 
-def parquet_parts(folder: Path) -> list[Path]:
-    """Return the files under a folder, without writers' own, if they are all Parquet."""
-    files = [
-        path
-        for path in sorted(folder.rglob("*"))
-        if path.is_file() and not any(part[0] in "._" for part in path.relative_to(folder).parts)
-    ]
-    for path in files:
+def folder_rows(folder: Path) -> Iterator[Rows]:
+    """Read the files under a folder, without writers' own. A folder ``site=a`` adds a column."""
+    for path in sorted(filter(Path.is_file, folder.rglob("*"))):
+        *folders, name = path.relative_to(folder).parts
+        if any(part[0] in "._" for part in (*folders, name)):
+            continue
+        pairs = (map(unquote, part.split("=", 1)) for part in folders if "=" in part)
+        partition = {key: value.replace(_NO_PARTITION, "") for key, value in pairs}
         with path.open("rb") as file:
             if file.read(len(MAGIC)) != MAGIC:
-                return []
-    return files
+                raise TableError("it is a folder. Name the files to read.")
+            yield from file_rows(file, partition)
 
 
-def open_parquet(path: Path, parts: list[Path]) -> Table:
-    """Open `parts` as one table. Its values become the shortest text that reads back exactly."""
-    types: dict[str, pa.DataType] = {}
-    for part in parts:
-        empty = _flattened(pyarrow.parquet.read_schema(part).empty_table())
-        types |= {
-            name: column.type
-            for name, column in empty.items()
-            if column.type != pa.null() or name not in types
-        }
-    partitions = {part: _partition(part.relative_to(path).parent) for part in parts}
-    stored = list(types | {key: None for keys in partitions.values() for key in keys})
+def file_rows(file: BinaryIO, partition: dict[str, str] | None = None) -> Iterator[Rows]:
+    """Read a file. Its values become the shortest text that reads back exactly."""
+    stored = _flattened(pyarrow.parquet.read_schema(file).empty_table())
+    added = {key: value for key, value in (partition or {}).items() if key not in stored}
+    names = column_names([*stored, *added])
 
-    def read() -> Generator[Columns, None, None]:
-        for part in parts:
-            for batch in _batches(part):
-                cells = {name: _as_text(column) for name, column in _flattened(batch).items()}
-                yield [
-                    cells[name]
-                    if name in cells
-                    else pa.repeat(partitions[part].get(name, ""), len(batch))
-                    for name in stored
-                ]
+    def keys_where(*tests: Callable[[pa.DataType], bool]) -> frozenset[str]:
+        typed = (name for name, column in stored.items() if any(t(column.type) for t in tests))
+        return frozenset(map(name_key, typed))
 
-    names = column_names(stored)
-
-    def columns_where(*tests: Callable[[pa.DataType], bool]) -> frozenset[str]:
-        pairs = zip(names, types.values(), strict=False)
-        return frozenset(name for name, kind in pairs if any(test(kind) for test in tests))
-
-    return Table(
-        path,
+    layout = Layout(
         "Parquet",
         names,
-        read,
-        categorical=columns_where(pa.types.is_dictionary) | set(names[len(types) :]),
-        typed=columns_where(pa.types.is_floating, pa.types.is_decimal),
+        categorical=keys_where(pa.types.is_dictionary) | set(map(name_key, added)),
+        typed=keys_where(pa.types.is_floating, pa.types.is_decimal),
     )
+    yield Rows.of_records(layout, [])
+    for batch in _batches(file):
+        constants = (pa.repeat(value, len(batch)) for value in added.values())
+        yield Rows.of(layout, [*map(_as_text, _flattened(batch).values()), *constants])
 
 
-def _partition(folders: Path) -> dict[str, str]:
-    """Return the columns that folders named like ``site=a`` stand for."""
-    pairs = (part.split("=", 1) for part in folders.parts if "=" in part)
-    return {unquote(key): unquote(value).replace(_NO_PARTITION, "") for key, value in pairs}
-
-
-def _batches(path: Path) -> Iterator[pa.Table]:
+def _batches(source: BinaryIO) -> Iterator[pa.Table]:
     """Yield batches of bounded size, measuring repeated text before it is unpacked."""
-    metadata = pyarrow.parquet.read_metadata(path)
+    metadata = pyarrow.parquet.read_metadata(source)
     leaves = [metadata.schema.column(n) for n in range(metadata.num_columns)]
     texts = [leaf.path for leaf in leaves if leaf.physical_type == "BYTE_ARRAY"]
     packed = sum(metadata.row_group(n).total_byte_size for n in range(metadata.num_row_groups))
     rows = min(
-        65_536, _BATCH_CELLS // len(leaves), 4 * BATCH_BYTES * metadata.num_rows // (packed + 1)
+        65_536, _BATCH_CELLS // len(leaves), _BATCH_BYTES * metadata.num_rows // (packed + 1)
     )
-    limit, total = max(_ANY_GROWTH_UP_TO, _MAX_GROWTH * path.stat().st_size), 0
-    with pyarrow.parquet.ParquetFile(path, metadata=metadata, read_dictionary=texts) as file:
+    limit, total = max(_ANY_GROWTH_UP_TO, _MAX_GROWTH * source.seek(0, os.SEEK_END)), 0
+    with pyarrow.parquet.ParquetFile(source, metadata=metadata, read_dictionary=texts) as file:
         # Arrow cannot read nested dictionaries across row groups.
         for group in range(metadata.num_row_groups):
             for batch in file.iter_batches(max(rows, 1), [group], use_threads=False):
@@ -101,7 +80,7 @@ def _batches(path: Path) -> Iterator[pa.Table]:
                         f"its text unpacks to over {_MAX_GROWTH:,} times the file's size. Save it "
                         "without the column of long, repeated cells."
                     )
-                step = len(batch) // (size // (4 * BATCH_BYTES) + 1) + 1
+                step = len(batch) // (size // _BATCH_BYTES + 1) + 1
                 for start in range(0, len(batch), step):
                     yield pa.table(batch.slice(start, step))
 

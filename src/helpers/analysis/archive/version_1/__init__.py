@@ -21,6 +21,11 @@ def upgrade(record: Record) -> None:
     fields = record.fields
     fields |= record.settings  # The parameters that scoring reads lay among the others.
     match record.name:
+        case "model":
+            record.name = "first model"
+        case "column":
+            record.name = "first column"
+            fields.update(point="decimal", comma="thousands")
         case "autoencoder":
             fields.update(log_variance_limit=20.0)
         case "ellipsoid":

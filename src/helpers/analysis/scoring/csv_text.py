@@ -1,0 +1,61 @@
+"""Write CSV in which the user's text stays text."""
+
+import re
+from collections.abc import Iterable
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from helpers.data.tables.arrays import text_bytes
+
+_FORMULA_MARKS = "=+-@＝＋－＠\t\r"
+_FORMULA = r"^[\s\x00]*[=+\-@＝＋－＠]|^[\t\r]"
+_NUMBER = r"(?i)^ *[+-]?([0-9.,]*(e[+-]?[0-9]+)?%?|inf|infinity) *$"
+# Semicolons and tabs are quoted too, for spreadsheets that split at them.
+_NEEDS_QUOTES = ',"\n\r;\t'
+
+
+def csv_lines(columns: Iterable[pa.Array]) -> pa.Array:
+    """Return each row as one line, with its line end."""
+    *cells, last = (_quoted(_inert(column)) for column in columns)
+    return pc.binary_join_element_wise(*cells, pc.binary_join_element_wise(last, "\n", ""), ",")
+
+
+def csv_header(names: Iterable[str]) -> bytes:
+    """Return the line of column names."""
+    return text_bytes(csv_lines(pa.array([name]) for name in names))
+
+
+def csv_table(frame: pd.DataFrame) -> bytes:
+    """Return a small frame, with its header."""
+    columns = (pa.array(map(str, column), pa.string()) for _, column in frame.items())
+    return csv_header(frame.columns) + text_bytes(csv_lines(columns))
+
+
+def as_written(cell: str) -> str:
+    """Take off the apostrophe that keeps a spreadsheet from running a cell as a formula."""
+    return cell[1:] if cell[:1] == "'" and re.match(_FORMULA, cell[1:]) else cell
+
+
+def _holds_any(cells: pa.Array, characters: str) -> bool:
+    data = text_bytes(cells)
+    return any(mark.encode() in data for mark in characters if mark.isascii() or not data.isascii())
+
+
+def _inert(cells: pa.Array) -> pa.Array:
+    """Put an apostrophe before what a spreadsheet would run as a formula."""
+    if not _holds_any(cells, _FORMULA_MARKS):
+        return cells
+    formula = pc.match_substring_regex(cells, _FORMULA)
+    if not pc.any(formula).as_py():
+        return cells
+    formula = pc.and_not(formula, pc.match_substring_regex(cells, _NUMBER))
+    return pc.if_else(formula, pc.binary_join_element_wise("'", cells, ""), cells)
+
+
+def _quoted(cells: pa.Array) -> pa.Array:
+    if not _holds_any(cells, _NEEDS_QUOTES):
+        return cells
+    quoted = pc.binary_join_element_wise('"', pc.replace_substring(cells, '"', '""'), '"', "")
+    return pc.if_else(pc.match_substring_regex(cells, f"[{_NEEDS_QUOTES}]"), quoted, cells)

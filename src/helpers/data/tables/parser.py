@@ -1,0 +1,116 @@
+"""What the parsers of all text formats share. The same parser serves a file and a pipe."""
+
+import codecs
+import io
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
+
+from helpers.data.tables.names import TableError, quoted
+from helpers.data.tables.rows import Rows
+
+MAX_CELL_BYTES = 1_000_000
+MAX_LINE_CHARACTERS = 16_000_000
+
+_BAD_BYTE = re.compile("[\udc80-\udcff]")
+
+
+def _mark_bad_bytes(error: Any) -> tuple[str, int]:
+    """Like ``surrogateescape``, which refuses some of UTF-16's bad bytes."""
+    return "".join(chr(0xDC80 | byte) for byte in error.object[error.start : error.end]), error.end
+
+
+codecs.register_error("mark bad bytes", _mark_bad_bytes)
+
+
+@dataclass
+class Reading:
+    """One pass through a file or a stream, and what the user should know of it.
+
+    Attributes
+    ----------
+    skipped : callable, optional
+        A stream's: it is told of each bad line, which is left out. In a file one is an error.
+    """
+
+    encoding: str
+    skipped: Callable[[str], None] | None = None
+    notes: list[str] = field(default_factory=list)
+
+    def decoder(self) -> codecs.IncrementalDecoder:
+        """Return a decoder that marks bad bytes, for `Parser.feed` to deal with."""
+        return codecs.getincrementaldecoder(self.encoding)("mark bad bytes")
+
+    def note(self, text: str) -> None:
+        """Record something that was skipped or assumed, once."""
+        if text not in self.notes:
+            self.notes.append(text)
+
+    def bad_line(self, number: int, text: str, cause: str, *, cut: bool = False) -> None:
+        """Deal with a line that gives no row. One that looks `cut` may be still being written."""
+        if self.skipped:
+            self.skipped(f"line {number:,} {cause}")
+        elif cut and is_unfinished(text):
+            self.note(f"The last line, {quoted(text)}, is half-written, and was skipped.")
+        else:
+            raise TableError(f"line {number:,} {cause}")
+
+
+class Parser(ABC):
+    """Turns text, in pieces of any size, into rows. A format implements `_parse`."""
+
+    keeps_bad_bytes: ClassVar[bool] = False
+    """Whether a byte that is not text reads as ``\\xff``, as in a log that an attacker shaped."""
+
+    def __init__(self, reading: Reading) -> None:
+        self._reading = reading
+        self._held = ""
+
+    @abstractmethod
+    def _parse(self, text: str, line: int, last: bool) -> Iterator[Rows]:
+        """Yield the rows of whole lines. Any that need more text go to the front of `_held`."""
+
+    def feed(self, text: str, line: int, *, last: bool = False) -> Iterator[Rows]:
+        """Yield the rows that `text` completes. It starts on line number `line`."""
+        if not text.isascii() and _BAD_BYTE.search(text):
+            text = "".join(self._without_bad_bytes(text, line))
+        line, text = line - count_lines(self._held), self._held + text
+        end = len(text) if last else self._end_of_records(text)
+        self._held = text[end:]
+        yield from self._parse(text[:end], line, last)
+
+    def _end_of_records(self, text: str) -> int:
+        end = text.rfind("\n") + 1 or text.rfind("\r", 0, -1) + 1
+        if len(text) - end > MAX_LINE_CHARACTERS:
+            raise TableError(f"a line is over the limit of {MAX_LINE_CHARACTERS:,} characters.")
+        return end
+
+    def _without_bad_bytes(self, text: str, first: int) -> Iterator[str]:
+        if self.keeps_bad_bytes:
+            yield text.encode(errors="surrogateescape").decode(errors="backslashreplace")
+            return
+        cause = (
+            f"is not {self._reading.encoding.upper().removesuffix('-SIG')} text. Save it as UTF-8, "
+            "or name its encoding, such as --encoding cp1252 (Windows) or --encoding utf-16."
+        )
+        for number, line in enumerate(split_lines(text), first):
+            if bad := _BAD_BYTE.search(line):
+                self._reading.bad_line(number, line, cause)
+            yield "\n" if bad else line
+
+
+def split_lines(text: str) -> list[str]:
+    """Split at line ends alone, and keep them; `str.splitlines` also splits at other characters."""
+    return io.StringIO(text, newline="").readlines()
+
+
+def count_lines(text: str) -> int:
+    """Return the number of line ends."""
+    return text.count("\n") or text.count("\r")
+
+
+def is_unfinished(line: str) -> bool:
+    """Whether this is a file's last line, and has no line end."""
+    return not line.endswith(("\n", "\r"))
