@@ -220,7 +220,8 @@ class OutlierDetector(OutlierMixin, Detector):
         if share:
             scores = self._in_chunks(self._score_values, distinct.rows)[distinct.inverse]
             self.range_check_ = check = check.spanning(scores[~far_out])
-            self.set_threshold(share, check.lift(scores, excess), excess, false_alarms=True)
+            unplaced = Threshold(np.inf, None, check.lift(scores, excess), excess, True)
+            self.alert_threshold_ = unplaced.below_glaring(share)
         else:
             spaced = np.flatnonzero(~far_out)[:: 1 + len(values) // _ROWS_FOR_SPAN]
             scores = self._in_chunks(self._score_values, values[spaced])

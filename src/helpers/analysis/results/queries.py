@@ -119,5 +119,5 @@ def scored_table(parts: Parts) -> Iterator[ScoredTable]:
         "autoinstall_known_extensions": False,
     }
     with duckdb.connect(config=settings) as connection:
-        connection.execute("SET enable_progress_bar = false")
+        connection.execute("SET enable_progress_bar_print = false")
         yield ScoredTable(parts, connection)

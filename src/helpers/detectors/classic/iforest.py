@@ -53,7 +53,7 @@ class IsolationForestDetector(GuardedDetector):
     Examples
     --------
     >>> rows = [[0.0], [0.1], [0.2], [0.3], [0.4], [5.0]]
-    >>> model = IsolationForestDetector(contamination=0.2).fit(rows)
+    >>> model = IsolationForestDetector().fit(rows)
     >>> model.is_anomaly([[0.2], [6.0]]).tolist()
     [False, True]
     """

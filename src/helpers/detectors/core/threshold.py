@@ -54,7 +54,7 @@ class Threshold:
         """
         asked = rate * len(self.scores)
         if self.false_alarms:
-            value, most = self._below_glaring(rate), 2 * asked
+            value, most = self.below_glaring(rate).value, 2 * asked
         else:
             value = threshold_for_share(self.scores, rate)
             mass = max(_TIED_TIMES * asked, _TIED_SHARE * len(self.scores), _TIED_ROWS)
@@ -63,16 +63,19 @@ class Threshold:
             value = threshold_for_share(self.ordinary.max(keepdims=True), rate)
         return replace(self, value=value, rate=rate)
 
-    def _below_glaring(self, rate: float) -> float:
+    def below_glaring(self, rate: float) -> Self:
         """Let glaring rows count toward the rate, up to half of it, so that a few cannot raise it.
 
         It rises among mildly glaring rows only if they are clearly more than the rate allows.
         """
         mild = (self.excess > 0) & (self.excess < _GROSS)
         if mild.sum() > rate * len(self.scores) + _STRAYS or not len(self.ordinary):
-            return threshold_for_share(self.scores[(self.excess < _GROSS) | ~mild.any()], rate)
-        glaring = 1 - len(self.ordinary) / len(self.scores)
-        return threshold_for_share(self.ordinary, max(rate - glaring, rate / 2) / (1 - glaring))
+            value = threshold_for_share(self.scores[(self.excess < _GROSS) | ~mild.any()], rate)
+        else:
+            glaring = 1 - len(self.ordinary) / len(self.scores)
+            share = max(rate - glaring, rate / 2) / (1 - glaring)
+            value = threshold_for_share(self.ordinary, share)
+        return replace(self, value=value, rate=rate)
 
 
 def threshold_for_share(scores: FloatArray, share: float, counts: IntArray | None = None) -> float:
