@@ -64,7 +64,8 @@ def _parameter(option: Field[Any]) -> Parameter:
     if option.default is MISSING:
         about, default = typer.Argument(**option.metadata), Parameter.empty
     elif default is True:
-        about = typer.Option(f" /--no-{option.name}", show_default=False, **option.metadata)
+        about = typer.Option(f"--no-{option.name}", callback=lambda off: not off, **option.metadata)
+        default = False
     else:
         about = typer.Option(**option.metadata)
     annotation = Annotated[kind, about]  # type: ignore[valid-type]

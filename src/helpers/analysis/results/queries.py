@@ -2,7 +2,7 @@
 
 import glob
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -119,5 +119,6 @@ def scored_table(parts: Parts) -> Iterator[ScoredTable]:
         "autoinstall_known_extensions": False,
     }
     with duckdb.connect(config=settings) as connection:
-        connection.execute("SET enable_progress_bar_print = false")
+        with suppress(duckdb.InvalidInputException):  # In Jupyter without widgets it has no bar.
+            connection.execute("SET enable_progress_bar = false")
         yield ScoredTable(parts, connection)
