@@ -24,14 +24,16 @@ from pathlib import Path
 
 from helpers.analysis import DetectError, outputs
 from helpers.analysis.archive import load_model, save_model
-from helpers.analysis.columns.column import Role
+from helpers.analysis.columns.column import Column, Role
 from helpers.analysis.columns.features import check_columns
+from helpers.analysis.columns.labels import Labelling
 from helpers.analysis.columns.parties import Clock, find_parties, first_rows
 from helpers.analysis.columns.roles import Overrides, decide_columns
-from helpers.analysis.columns.sampling import draw_sample
+from helpers.analysis.columns.sampling import Sample, draw_sample
+from helpers.analysis.fitting.behaviour import Behaviour
 from helpers.analysis.fitting.methods import learns_rules, new_detector
 from helpers.analysis.fitting.model import Model
-from helpers.analysis.fitting.training import fit_model, rows_for_rate
+from helpers.analysis.fitting.training import Request, fit_model, rows_for_rate
 from helpers.analysis.journal import Journal
 from helpers.analysis.options import Options
 from helpers.analysis.outputs import OutputFolder, output_folder
@@ -55,18 +57,21 @@ def detect_files(options: Options, *, show_progress: bool = False) -> Findings:
     DetectError, TableError
         If the options or the files do not allow it. Nothing is written then.
     """
-    options, journal = _checked(options), Journal(show_progress)
+    options = _checked(options)
     inputs = [*options.files, *options.train, *filter(None, [options.model, options.allow])]
-    with output_folder(options.out, inputs) as folder:
-        source, baseline = _read(options, folder, journal)
+    with output_folder(options.out, inputs) as folder, warnings.catch_warnings():
+        warnings.simplefilter("ignore", SampledFitWarning)  # The model's history tells it.
+        run = _Run(options, folder, Journal(show_progress))
         if options.model:
-            model = _load(options.model, options, source, journal)
+            model = run.load(options.model)
         else:
-            model = _decide_columns_and_fit(options, source, baseline, journal)
-        events = _event_reader(options, model, source, baseline)
-        parts = score(source, model, events, options.group_by, folder.scratch, journal)
-        findings = _query(options, parts, model, events, baseline, folder, journal)
-        _write(options, findings, folder)
+            sample = run.draw_sample()
+            columns, labelling = run.decide_columns(sample)
+            model = run.fit(sample, columns, labelling)
+        events = run.event_reader(model)
+        parts = run.score(model, events)
+        findings = run.query(parts, model, events)
+        run.write(findings)
     return findings
 
 
@@ -86,129 +91,121 @@ def _checked(options: Options) -> Options:
     return replace(options, files=files, train=train)
 
 
-def _read(options: Options, folder: OutputFolder, journal: Journal) -> tuple[Source, Source]:
-    folder.claim(outputs.SCORES, outputs.ALERTS, *[outputs.REPORT] * options.report)
-    folder.claim(*[outputs.MODEL] * (options.model is None))
-    with journal.stage("Reading") as advance:
-        source, baseline = (
-            Source.read(paths, options.encoding, options.decimal_mark, folder.scratch, advance)
-            for paths in (options.files, options.train)
+class _Run:
+    """Reads the files, and hands each step the options that concern it."""
+
+    def __init__(self, options: Options, folder: OutputFolder, journal: Journal) -> None:
+        self.options, self.folder, self.journal = options, folder, journal
+        folder.claim(outputs.SCORES, outputs.ALERTS, *[outputs.REPORT] * options.report)
+        folder.claim(*[outputs.MODEL] * (options.model is None))
+        with journal.stage("Reading") as advance:
+            self.source, self.baseline = (
+                Source.read(paths, options.encoding, options.decimal_mark, folder.scratch, advance)
+                for paths in (options.files, options.train)
+            )
+        if options.group_by is not None:
+            self.source.spelling("--group-by", options.group_by)
+
+    def load(self, path: Path) -> Model:
+        model = load_model(path).at_rate(self.options.alert_rate)
+        check_columns(self.source.layouts, model.columns)
+        self.journal.notes += model.notes_on(self.source)
+        return model.labelled(self.source, self.options.label, self.options.normal)
+
+    def draw_sample(self) -> Sample:
+        options, spare = self.options, rows_for_rate(self.options.alert_rate)
+        trained = self.baseline if options.train else self.source
+        return draw_sample(trained, options.max_train_rows, options.label, spare)
+
+    def decide_columns(self, sample: Sample) -> tuple[tuple[Column, ...], Labelling | None]:
+        options, method = self.options, self.options.method
+        # Rules name single columns, and classes can hinge on a rare one.
+        singly = options.label is not None or bool(method and learns_rules(new_detector(method)))
+        roles = options.ignore, options.categorical, options.numeric
+        overrides = Overrides(options.label, options.normal, *roles, singly)
+        return decide_columns(sample, self.source, overrides)
+
+    def fit(
+        self, sample: Sample, columns: tuple[Column, ...], labelling: Labelling | None
+    ) -> Model:
+        request = Request(self.options.method, self.options.alert_rate, self.options.time)
+        return fit_model(sample, self.source, columns, labelling, request, self.journal)
+
+    def event_reader(self, model: Model) -> EventReader | None:
+        """Take the model's time and parties or, failing those, the log's own."""
+        options, both = self.options, self.source + self.baseline
+        seen, parties = (
+            first_rows(self.source, self.baseline),
+            model.behaviour and model.behaviour.parties,
         )
-    if options.group_by is not None:
-        source.spelling("--group-by", options.group_by)
-    return source, baseline
+        if options.time or options.by or not (parties and self.source.has_any(parties.actor)):
+            time = options.time and both.spelling("--time", options.time)
+            names = (
+                part for n in options.by for part in ([n] if both.has_any([n]) else n.split(","))
+            )
+            by = [*dict.fromkeys(both.spelling("--by", name) for name in names)]
+            label = model.labelling.column if model.labelling else None
+            parties = find_parties(seen, model.columns, time, by, label) if seen else None
+        if not parties:
+            if options.allow and seen:
+                raise DetectError(
+                    "--allow hides incidents, but this log has no actor. Name one: --by."
+                )
+            return None
+        known = [*self.source.names, *parties.key]
+        allow = read_allow_list(options.allow, known, options.encoding) if options.allow else None
+        return EventReader(parties, Clock(parties.time, seen), allow)
 
+    def score(self, model: Model, events: EventReader | None) -> Parts:
+        group_by, scratch = self.options.group_by, self.folder.scratch
+        return score(self.source, model, events, group_by, scratch, self.journal)
 
-def _decide_columns_and_fit(
-    options: Options, source: Source, baseline: Source, journal: Journal
-) -> Model:
-    """Steps 1 and 2."""
-    spare, label = rows_for_rate(options.alert_rate), options.label
-    sample = draw_sample(
-        baseline if options.train else source, options.max_train_rows, label, spare
-    )
-    # Rules name single columns, and classes can hinge on a rare one.
-    singly = label is not None or bool(
-        options.method and learns_rules(new_detector(options.method))
-    )
-    overrides = Overrides(
-        label, options.normal, options.ignore, options.categorical, options.numeric, singly
-    )
-    columns, labelling = decide_columns(sample, source, overrides)
-    with warnings.catch_warnings(
-        action="ignore", category=SampledFitWarning
-    ):  # The history tells it.
-        return fit_model(
-            sample,
-            source,
-            columns,
-            labelling,
-            journal,
-            asked=options.method,
-            rate=options.alert_rate,
-            time=options.time,
-        )
+    def query(self, parts: Parts, model: Model, events: EventReader | None) -> Findings:
+        source, incidents = self.source, None
+        with scored_table(parts) as table:
+            scored = Scored.of(table, model, self.options.group_by, allowing=bool(events))
+            if scored.groups is None:
+                table.write_alerts(self._path_of(outputs.ALERTS), kinds=model.tells_kinds)
+            if events:
+                with self.journal.stage("Finding incidents"):
+                    usual = self._usual_behaviour(model, events)
+                    incidents = find_incidents(table, events, usual, self.journal.notes)
+                model = replace(model, behaviour=incidents.behaviour)
+        numeric = {c.name: c.notation for c in model.columns if c.role is Role.NUMBER}
+        notes = (source + self.baseline).notes(numeric) + self.journal.notes
+        files = [(n, t.layout, t.size) for n, t in zip(source.files, source.tables, strict=True)]
+        return Findings(files, model, scored, incidents, notes, self.options.out, self.folder.names)
 
+    def _usual_behaviour(self, model: Model, events: EventReader) -> Behaviour | None:
+        if not self.baseline.size:
+            return (
+                model.behaviour
+                if model.behaviour and model.behaviour.parties == events.parties
+                else None
+            )
+        parts = write_events(self.baseline, replace(events, allow=None), self.folder.scratch)
+        with scored_table(parts) as table:
+            return learn_behaviour(table, events.parties)
 
-def _load(path: Path, options: Options, source: Source, journal: Journal) -> Model:
-    model = load_model(path).at_rate(options.alert_rate)
-    check_columns((table.layout for table in source.tables if table.size), model.columns)
-    journal.notes += model.notes_on(source)
-    return model.labelled(source, options.label, options.normal)
+    def write(self, findings: Findings) -> None:
+        options, model = self.options, findings.model
+        if findings.scored.groups is not None:
+            self._path_of(outputs.ALERTS).write_bytes(csv_table(findings.scored.groups))
+        if findings.incidents is not None:
+            self._path_of(outputs.INCIDENTS).write_bytes(csv_table(findings.incidents.table))
+        if model.rule_book is not None:
+            for name in [outputs.RULES, *[outputs.ATTACK_RULES] * model.tells_kinds]:
+                only = name == outputs.ATTACK_RULES
+                sql = model.rule_book.to_sql(
+                    "anomaly", dialect=options.sql_dialect, attacks_only=only
+                )
+                self._path_of(name).write_text(f"{outputs.SQL_MARK}\n{sql}\n", "utf-8")
+        if not options.model:
+            save_model(model, self._path_of(outputs.MODEL))
+        if options.report:
+            page = render_report(findings, options.model, options.sql_dialect)
+            self._path_of(outputs.REPORT).write_text(page, "utf-8", "backslashreplace")
 
-
-def _event_reader(
-    options: Options, model: Model, source: Source, baseline: Source
-) -> EventReader | None:
-    """The rest of step 1: the model's time and parties or, failing those, the log's own."""
-    seen, both = first_rows(source, baseline), source + baseline
-    parties = model.behaviour and model.behaviour.parties
-    if options.time or options.by or not (parties and source.has_any(parties.actor)):
-        time = options.time and both.spelling("--time", options.time)
-        names = (part for n in options.by for part in ([n] if both.has_any([n]) else n.split(",")))
-        by = [*dict.fromkeys(both.spelling("--by", name) for name in names)]
-        label = model.labelling.column if model.labelling else None
-        parties = find_parties(seen, model.columns, time, by, label) if seen else None
-    if not parties:
-        if options.allow and seen:
-            raise DetectError("--allow hides incidents, but this log has no actor. Name one: --by.")
-        return None
-    known = [*source.names, *parties.key]
-    allow = read_allow_list(options.allow, known, options.encoding) if options.allow else None
-    return EventReader(parties, Clock(parties.time, seen), allow)
-
-
-def _query(
-    options: Options,
-    parts: Parts,
-    model: Model,
-    events: EventReader | None,
-    baseline: Source,
-    folder: OutputFolder,
-    journal: Journal,
-) -> Findings:
-    """Step 4."""
-    incidents, source = None, parts.source
-    with scored_table(parts) as table:
-        scored = Scored.of(table, model, options.group_by, allowing=bool(events))
-        if scored.groups is None:
-            table.write_alerts(folder.scratch / outputs.ALERTS, kinds=model.tells_kinds)
-        if events:
-            with journal.stage("Finding incidents"):
-                learnt = model.behaviour
-                if baseline.size:
-                    unfiltered = replace(events, allow=None)
-                    with scored_table(write_events(baseline, unfiltered, folder.scratch)) as before:
-                        learnt = learn_behaviour(before, events.parties)
-                same = learnt and learnt.parties == events.parties
-                incidents = find_incidents(table, events, learnt if same else None, journal.notes)
-            model = replace(model, behaviour=incidents.behaviour)
-    numeric = {
-        column.name: column.notation for column in model.columns if column.role is Role.NUMBER
-    }
-    notes = (source + baseline).notes(numeric) + journal.notes
-    files = [(name, t.layout, t.size) for name, t in zip(source.files, source.tables, strict=True)]
-    return Findings(files, model, scored, incidents, notes, options.out, folder.names)
-
-
-def _write(options: Options, findings: Findings, folder: OutputFolder) -> None:
-    def path_of(name: str) -> Path:
-        folder.claim(name)
-        return folder.scratch / name
-
-    model = findings.model
-    if findings.scored.groups is not None:
-        path_of(outputs.ALERTS).write_bytes(csv_table(findings.scored.groups))
-    if findings.incidents is not None:
-        path_of(outputs.INCIDENTS).write_bytes(csv_table(findings.incidents.table))
-    for name in [outputs.RULES, *[outputs.ATTACK_RULES] * model.tells_kinds] * bool(
-        model.rule_book
-    ):
-        only = name == outputs.ATTACK_RULES
-        sql = model.rule_book.to_sql("anomaly", dialect=options.sql_dialect, attacks_only=only)
-        path_of(name).write_text(f"{outputs.SQL_MARK}\n{sql}\n", "utf-8")
-    if not options.model:
-        save_model(model, path_of(outputs.MODEL))
-    if options.report:
-        page = render_report(findings, options.model, options.sql_dialect)
-        path_of(outputs.REPORT).write_text(page, "utf-8", "backslashreplace")
+    def _path_of(self, name: str) -> Path:
+        self.folder.claim(name)
+        return self.folder.scratch / name

@@ -36,6 +36,8 @@ class Source:
         The columns of all the files.
     files : list of str
         Each file's name, or its path as given if another file has that name too.
+    layouts : list of Layout
+        Those of the files that have rows.
     """
 
     def __init__(self, tables: Sequence[Table]) -> None:
@@ -45,6 +47,7 @@ class Source:
         paths = [table.layout.path for table in tables]
         uses = Counter(path.name for path in paths)
         self.files = [_short(path) if uses[path.name] == 1 else str(path) for path in paths]
+        self.layouts = [table.layout for table in tables if table.size]
         self._starts = np.cumsum([0, *(table.size for table in tables)])
         self.size = int(self._starts[-1])
 
@@ -68,10 +71,10 @@ class Source:
 
         return cls([open_table(path, encoding, decimal, keep) for path in paths])
 
-    def batches(self) -> Iterator[tuple[int, Rows]]:
+    def batches(self, *, last_pass: bool = False) -> Iterator[tuple[int, Rows]]:
         """Yield all rows in order, each batch with the number of its first."""
         start = 0
-        batches = (rows for table in self.tables for rows in table.batches())
+        batches = (rows for table in self.tables for rows in table.batches(last_pass=last_pass))
         for rows in joined(batches, SMALL_BATCH_BYTES):
             yield start, rows
             start += len(rows)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -37,26 +37,30 @@ def rows_for_rate(rate: float | None) -> int:
     return int(np.clip(_ALERTS_TO_COUNT / (rate or DEFAULT_ALERT_RATE), _FEWEST_ROWS, _MOST_ROWS))
 
 
+class Request(NamedTuple):
+    """The method, the alert rate and the column of times that the user named, if any."""
+
+    method: str | None
+    rate: float | None
+    time: str | None
+
+
 def fit_model(
     sample: Sample,
     scored: Source,
     columns: tuple[Column, ...],
     labelling: Labelling | None,
+    request: Request,
     journal: Journal,
-    *,
-    asked: str | None,
-    rate: float | None,
-    time: str | None,
 ) -> Model:
-    """Fit the method that was `asked` for, or the default, for the rows of `scored`."""
+    """Fit a model with which to score the rows of `scored`."""
+    asked, rate, time = request
     baseline, labels = sample.source is not scored, labels_of(sample.batches, labelling)
     method, why = choose_method(asked, labels, labelling, baseline=baseline)
     detector, title = new_detector(method, baseline=baseline), method + why
     supervised = is_classifier(detector) and ANOMALY in labels
     columns = columns_for(detector, columns, supervised=supervised)
-    check_columns(
-        (table.layout for table in (scored + sample.source).tables if table.size), columns
-    )
+    check_columns((scored + sample.source).layouts, columns)
     # A file may lack a column that is always empty, and must get the same model. Rules keep it,
     # so that their SQL tests it too.
     shown = [c for c in used_columns(columns) if learns_rules(detector) or not c.is_blank]

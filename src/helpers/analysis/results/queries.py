@@ -1,7 +1,7 @@
 """Ask DuckDB about the scored rows, in bounded memory. No text of the user's enters a query."""
 
 import glob
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -55,12 +55,16 @@ class ScoredTable:
             self._connection.register(name, table)
         return self._connection.sql(sql, params=values or None)
 
-    def rows(self, positions: Iterable[int]) -> dict[int, ScoredRow]:
-        """Return the rows at these positions."""
-        wanted = pa.table({"row": pa.array(set(positions), pa.int64())})
-        found = self.query(
-            "FROM scored SEMI JOIN wanted USING (row)", wanted=wanted
-        ).to_arrow_table()
+    def select(self, columns: str, positions: list[int]) -> duckdb.DuckDBPyRelation:
+        """Return some columns of the rows at these positions, in no particular order."""
+        wanted = pa.table({"row": pa.array(positions, pa.int64())})
+        return self.query(
+            f"SELECT {columns} FROM scored SEMI JOIN wanted USING (row)", wanted=wanted
+        )
+
+    def rows(self, positions: list[int]) -> dict[int, ScoredRow]:
+        """Return the whole rows at these positions."""
+        found = self.select("*", positions).to_arrow_table()
         source = self.parts.source
         columns = {name_key(name): str(n) for n, name in enumerate(self.parts.names)}
         files, numbers = source.places(found["row"].to_numpy())

@@ -28,7 +28,7 @@ class EventReader:
 
     def read(self, rows: Rows, features: pd.DataFrame) -> dict[str, pa.Array]:
         """Return the events by column. Amounts are taken from `features` if they are there."""
-        parties, key = self.parties, key_cells(rows, self.parties)
+        parties, key = self.parties, _key_cells(rows, self.parties)
         allowed = self.allow.matches(rows, key) if self.allow else np.zeros(len(rows), dtype=bool)
         others = {
             name: rows.categories(name) for name in {*parties.spread, *parties.actions} - {*key}
@@ -50,10 +50,11 @@ class EventReader:
         for n, name in enumerate(parties.amounts):
             amounts = features[name].to_numpy() if name in features else rows.numbers(name).values
             events[f"amount {n}"] = np.nan_to_num(amounts.clip(0, 1e30)).astype(np.float32)
-        return {name: pa.array(values, from_pandas=True) for name, values in events.items()}
+        texts = {f"key {n}": cells.dictionary_decode() for n, cells in enumerate(key.values())}
+        return {name: pa.array(each, from_pandas=True) for name, each in events.items()} | texts
 
 
-def key_cells(rows: Rows, parties: Parties) -> dict[str, pa.DictionaryArray]:
+def _key_cells(rows: Rows, parties: Parties) -> dict[str, pa.DictionaryArray]:
     """Return the key's columns.
 
     A flow from a service's port to a client's is a reply, and counts for the client. Otherwise,

@@ -81,9 +81,8 @@ def score(
         return csv_lines([*cells, *result_cells(results)])
 
     # Even without rows there is a part, for the queries to find its columns.
-    batches = (
-        source.batches() if source.size else [(0, Rows.of_records(Layout("", parts.names), []))]
-    )
+    nothing = [(0, Rows.of_records(Layout("", parts.names), []))]
+    batches = source.batches(last_pass=True) if source.size else nothing
     with journal.stage("Scoring", source.size) as advance, (scratch / SCORES).open("wb") as file:
         file.write(csv_header([*names_beside(RESULT_COLUMNS, parts.names), *RESULT_COLUMNS]))
         for lines in _in_threads(work, batches):
@@ -102,7 +101,7 @@ def score(
 def write_events(baseline: Source, events: EventReader, scratch: Path) -> Parts:
     """Write all of a baseline's rows as events, unscored. A sample would break its rhythms."""
     parts = Parts(scratch / "baseline", baseline, ())
-    for start, rows in baseline.batches():
+    for start, rows in baseline.batches(last_pass=True):
         _write(parts.folder, start, events.read(rows, pd.DataFrame()))
     return parts
 

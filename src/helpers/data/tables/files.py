@@ -58,10 +58,12 @@ class Table:
     notes: list[str]
     parts: list[pa.RecordBatch | Path]
 
-    def batches(self) -> Iterator[Rows]:
-        """Yield the rows in order."""
+    def batches(self, *, last_pass: bool = False) -> Iterator[Rows]:
+        """Yield the rows in order. The `last_pass` frees the disk as it goes."""
         for part in self.parts:
             yield Rows(self.layout, _loaded(part) if isinstance(part, Path) else part)
+            if last_pass and isinstance(part, Path):
+                part.unlink()
 
 
 def _loaded(path: Path) -> pa.RecordBatch:

@@ -183,3 +183,11 @@ def test_a_scanner_does_not_make_ordinary_conversations_look_busy(run, make_log)
     log = make_log("scan", rows=2400)
     log.loc[log["src_ip"] != SCAN[0], ["dst_ip", "dst_port"]] = "198.51.100.1", 443
     assert not listed(run(log))["reason"][1:].str.contains(" rows in ").any()
+
+
+def test_a_long_log_is_judged_against_all_its_actors(run, make_log):
+    log = make_log(rows=140_000)[["ts", "src_ip", "bytes"]]
+    log["src_ip"] = np.resize([f"10.0.0.{n}" for n in range(6)], len(log))
+    reasons = run(log, "--method", "kmeans", "--no-report").text("incidents.csv")["reason"]
+    assert len(reasons) == 6
+    assert not reasons.str.contains(" rows in ").any()

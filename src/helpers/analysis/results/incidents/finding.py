@@ -119,20 +119,20 @@ def _whole_actors(table: ScoredTable, notes: list[str]) -> Iterator[pa.RecordBat
         """,
         busy=busy,
     )
-    held = None
+    held: list[pa.RecordBatch] = []
     for batch in events.to_arrow_reader(EVENTS_AT_ONCE):
-        if held is not None:
-            goes_on = held["actor"].to_numpy() == batch["actor"].to_numpy()[0]
-            end = len(held) - int(goes_on.sum())
-            if end == 0 and len(held) > EVENTS_AT_ONCE:
-                end = len(held)
+        held.append(batch)
+        if sum(map(len, held)) > EVENTS_AT_ONCE:
+            part = pa.concat_batches(held)
+            actors = part["actor"].to_numpy()
+            end = len(part) - int((actors == actors[-1]).sum())  # The last actor may go on.
+            if end == 0 and len(part) > 2 * EVENTS_AT_ONCE:
+                end = len(part)
                 notes.append(
                     "The busiest actors were profiled a part at a time, so the figures in their "
                     "reasons cover one such part."
                 )
-            if end:
-                yield held[:end]
-            batch = pa.concat_batches([held[end:], batch])
-        held = batch
-    if held is not None:
-        yield held
+            yield from [part[:end]] * (end > 0)
+            held = [part[end:]]
+    if sum(map(len, held)):
+        yield pa.concat_batches(held)

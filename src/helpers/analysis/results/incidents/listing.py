@@ -13,8 +13,6 @@ from helpers.analysis.outputs import INCIDENT_COLUMNS, names_beside
 from helpers.analysis.results.incidents.ranking import ODD_ROWS
 from helpers.analysis.results.incidents.wording import clause, flagged_clause, kind_of, moment
 from helpers.analysis.results.queries import ScoredRow, ScoredTable
-from helpers.analysis.scoring.events import key_cells
-from helpers.analysis.source import joined
 
 IN_DETAIL = 200
 TIMELINE_BINS = 48
@@ -49,7 +47,7 @@ class Incident:
     timeline : list of int
         Its rows in each of some equal parts of the whole log's time.
     samples : dict
-        Its worst, first and last row; past the leading incidents, only the worst.
+        Its worst, first and last row, for the leading incidents only.
     """
 
     key: dict[str, str]
@@ -125,25 +123,21 @@ def describe(
         .to_arrow_table()
         .to_pylist()
     )
-    wanted = [_samples(tally, detailed=place < IN_DETAIL) for place, tally in enumerate(tallies)]
-    rows = table.rows(position for samples in wanted for position in samples.values())
-    worst = joined(rows[tally["worst"]].as_rows() for tally in tallies)
-    cells = [
-        dict(zip(parties.key, values, strict=True))
-        for batch in worst
-        for values in zip(*(c.to_pylist() for c in key_cells(batch, parties).values()), strict=True)
-    ]
+    worst = table.select("row, reason, COLUMNS('^key')", [tally["worst"] for tally in tallies])
+    texts = {row: rest for row, *rest in worst.fetchall()}
+    wanted = [*map(_samples, tallies[:IN_DETAIL])]
+    rows = table.rows([position for samples in wanted for position in samples.values()])
     groups = (ranked[name].to_dict("records") for name in ("key", "value", "bits", "familiar"))
     incidents = []
     for n, (key, values, bits, familiar) in enumerate(zip(*groups, strict=True)):
         level = "conversation" if key["conversation"] else "actor"
         tally, timeline = tallies[n], dict(tallies[n]["timeline"] or ())
-        flagged = tally["flagged"]
+        flagged, (reason, *cells) = tally["flagged"], texts[tally["worst"]]
         measures = sorted(filter(bits.get, bits), key=bits.get, reverse=True)[:_CLAUSES]
         if flagged and ODD_ROWS not in measures:
             measures.append(ODD_ROWS)
         clauses = [
-            flagged_clause(flagged, tally["rows"], rows[tally["worst"]].reason)
+            flagged_clause(flagged, tally["rows"], reason)
             if measure == ODD_ROWS
             else clause(behaviour, level, measure, values)
             + " (as it did in the baseline)" * bool(familiar[measure])
@@ -152,7 +146,7 @@ def describe(
         shared = parties.key if key["conversation"] else _shared_columns(parties, values)
         incidents.append(
             Incident(
-                {name: cells[n][name] * (name in shared) for name in parties.key},
+                {k: cell * (k in shared) for k, cell in zip(parties.key, cells, strict=True)},
                 frozenset(parties.key).difference(shared),
                 tally["start"],
                 tally["stop"],
@@ -162,7 +156,7 @@ def describe(
                 kind_of(key["kind"]),
                 clauses,
                 [timeline.get(part, 0) for part in range(TIMELINE_BINS)],
-                {name: rows[position] for name, position in wanted[n].items()},
+                {name: rows[at] for name, at in wanted[n].items()} if n < IN_DETAIL else {},
             )
         )
     return incidents
@@ -173,10 +167,10 @@ def _shared_columns(parties: Parties, values: dict[str, float]) -> Iterable[str]
     return {*parties.actor, *(parties.spread[n] for n in single)}
 
 
-def _samples(tally: dict[str, Any], *, detailed: bool) -> dict[str, int]:
+def _samples(tally: dict[str, Any]) -> dict[str, int]:
     """Return the positions of an incident's worst, first and last row, each once."""
     samples: dict[str, int] = {}
-    for name in ("worst", "first", "last") if detailed else ("worst",):
+    for name in ("worst", "first", "last"):
         if tally[name] not in (None, *samples.values()):
             samples[name] = tally[name]
     return samples
