@@ -9,7 +9,7 @@ from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from helpers.studies.ifrscad.rivals.bayes_network import BayesNetwork
-from helpers.studies.ifrscad.rivals.deep_rbf import DeepRBF
+from helpers.studies.ifrscad.rivals.deep_rbf import MARGIN, DeepRBF
 from helpers.studies.ifrscad.rivals.entropy_tree import EntropyTree
 from helpers.studies.ifrscad.rivals.intuitionistic_cmeans import IntuitionisticCMeans
 from helpers.studies.ifrscad.rivals.mcad import MCAD
@@ -85,8 +85,8 @@ def test_deep_rbf_learns_a_curved_boundary_keeps_its_margin_and_rejects_far_rows
     model = DeepRBF().fit(rows[:1000], labels[:1000])
     assert model.score(rows[1000:], labels[1000:]) > 0.96
     distances = model._distances(rows)
-    assert np.median(distances[np.arange(1500), labels]) < 0.1 * model.margin
-    assert np.median(distances[np.arange(1500), 1 - labels]) > model.margin
+    assert np.median(distances[np.arange(1500), labels]) < 0.1 * MARGIN
+    assert np.median(distances[np.arange(1500), 1 - labels]) > MARGIN
     far = [[1e30, -1e30], [-1e30, 1e30]]
     assert model.is_anomaly(far).all()
 

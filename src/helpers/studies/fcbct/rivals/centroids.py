@@ -1,25 +1,22 @@
 """F-CBCT's clustering comparators: each cluster takes the label of most of its training rows.
 
-The paper only names TVCPSO, FCOAC and SADA, so those three are reconstructions.
+The paper only names TVCPSO, FCOAC and SADA, so those three are reconstructions. All take their
+settings from an `FCBCT`, which checks them.
 """
 
 from abc import abstractmethod
 from dataclasses import dataclass
-from numbers import Integral, Real
-from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.cluster import KMeans
 from sklearn.tree import DecisionTreeClassifier
 
 from helpers.arrays import FloatArray, IntArray
-from helpers.detectors.core.parameters import Interval, StrOptions
 from helpers.detectors.fcbct.unit_classifier import UnitClassifier
 from helpers.detectors.fcbct.unit_space import MAX_CORRELATION
 from helpers.fuzzy.clusters import nearest_centroid
 from helpers.search.cuckoo import abandoned_nests, cuckoo_search
 from helpers.search.objectives import (
-    FITNESSES,
     ClusteringObjective,
     FuzzyCMeansObjective,
     centroid_problem,
@@ -48,14 +45,10 @@ def kmeans_centroids(points: FloatArray, n_clusters: int, random_state: int | No
 class CentroidClassifier(UnitClassifier):
     """Gives a row the class shares of the training rows that have the same nearest centroid."""
 
-    _parameter_constraints: ClassVar[dict[str, Any]] = {
-        **UnitClassifier._parameter_constraints,
-        "n_clusters": [Interval(Integral, 1, 1000, closed="both")],
-    }
+    normal_label = 0
 
     n_clusters: int = 5
     max_correlation: float = MAX_CORRELATION
-    normal_label: Any = 0
     random_state: int | None = 0
 
     @abstractmethod
@@ -93,17 +86,9 @@ class SearchedCentroidClassifier(CentroidClassifier):
         The number of candidates.
     evaluations : int, default=3125
         The search's budget, met to the nearest whole round. The default is F-CBCT's.
-    sample_size, max_correlation, normal_label, random_state
+    sample_size, max_correlation, random_state
         As in `FCBCT`.
     """
-
-    _parameter_constraints: ClassVar[dict[str, Any]] = {
-        **CentroidClassifier._parameter_constraints,
-        "fitness": [StrOptions(set(FITNESSES))],
-        "population": [Interval(Integral, 4, None, closed="left")],
-        "evaluations": [Interval(Integral, 1, None, closed="left")],
-        "sample_size": [Interval(Integral, 2, None, closed="left")],
-    }
 
     fitness: str = "mse"
     population: int = 25
@@ -148,13 +133,6 @@ class CSO(SearchedCentroidClassifier):
     `discovery_rate`, `step_size` and `silhouette_weight` are as in `FCBCT`.
     """
 
-    _parameter_constraints: ClassVar[dict[str, Any]] = {
-        **SearchedCentroidClassifier._parameter_constraints,
-        "discovery_rate": [Interval(Real, 0, 1, closed="both")],
-        "step_size": [Interval(Real, 0, None, closed="neither")],
-        "silhouette_weight": [Interval(Real, 0, 1, closed="both")],
-    }
-
     discovery_rate: float = 0.25
     step_size: float = 0.1
     silhouette_weight: float = 0.5
@@ -166,13 +144,8 @@ class CSO(SearchedCentroidClassifier):
     def _search(self, problem: Problem, rng: np.random.Generator) -> SearchResult:
         per_round = self.population + abandoned_nests(self.population, self.discovery_rate)
         rounds = round((self.evaluations - self.population) / per_round)
-        return cuckoo_search(
-            problem,
-            rng,
-            max_iter=rounds,
-            discovery_rate=self.discovery_rate,
-            step_size=self.step_size,
-        )
+        rate, step = self.discovery_rate, self.step_size
+        return cuckoo_search(problem, rng, max_iter=rounds, discovery_rate=rate, step_size=step)
 
 
 class FCOAC(SearchedCentroidClassifier):
@@ -198,12 +171,8 @@ class SADA(SearchedCentroidClassifier):
     def _fit_points(self, points: FloatArray, codes: IntArray) -> None:
         self.centroids_ = self._find_centroids(points)
         clusters, distances = nearest_centroid(points, self.centroids_)
-        self.thresholds_ = np.array(
-            [
-                _best_cut(distances[clusters == k], codes[clusters == k])
-                for k in range(self.n_clusters)
-            ]
-        )
+        members = (clusters == k for k in range(self.n_clusters))
+        self.thresholds_ = np.array([_best_cut(distances[own], codes[own]) for own in members])
         self.shares_ = _class_shares(self._zones(clusters, distances), 2 * self.n_clusters, codes)
 
     def _zones(self, clusters: IntArray, distances: FloatArray) -> IntArray:

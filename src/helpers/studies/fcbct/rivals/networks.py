@@ -9,34 +9,21 @@ from scipy.special import expit
 from sklearn.tree import DecisionTreeClassifier
 
 from helpers.arrays import FloatArray, IntArray
-from helpers.detectors.base import AnomalyClassifier
-from helpers.detectors.core.encoding import Encoding
+from helpers.evaluation.rival import Rival, train
 
+_LEARNING_RATE = 0.02
 _BATCH_ROWS = 128
 _SCORED_ROWS = 1024
 _LSTM_STEPS = 4
 
 
-@dataclass(kw_only=True, eq=False, repr=False)
-class Network(AnomalyClassifier):
-    """Trains a network by Adam, for two classes, on logarithms scaled to [0, 1].
+@dataclass(eq=False, repr=False)
+class Network(Rival):
+    """Trains for two classes, on logarithms scaled to [0, 1], in `steps` batches of 128 rows."""
 
-    Parameters
-    ----------
-    steps : int, default=800
-        The number of batches, of 128 rows each.
-    learning_rate : float, default=0.02
-        Adam's first rate, which falls in a straight line to zero.
-    normal_label : object, default=0
-        The class that means normal.
-    random_state : int, default=0
-        Seeds the first weights and the batches.
-    """
+    _logarithm = np.arcsinh
 
     steps: int = 800
-    learning_rate: float = 0.02
-    normal_label: Any = 0
-    random_state: int = 0
 
     @abstractmethod
     def _layers(self, nn: Any, width: int) -> Any:
@@ -53,32 +40,27 @@ class Network(AnomalyClassifier):
         import torch
 
         rng = np.random.default_rng(self.random_state)
-        self.encoding_ = Encoding.fit(self.schema_, self._logarithms(values), "minmax")
-        points, targets = self._points(values), torch.tensor(codes, dtype=torch.float32)
+        self._fit_encoding(values)
+        points, targets = self._tensor(values), torch.tensor(codes, dtype=torch.float32)
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(self.random_state)
             self.layers_ = self._layers(torch.nn, points.shape[1])
-        optimiser = torch.optim.Adam(self.layers_.parameters(), fused=True)
-        for step, batch in enumerate(rng.integers(len(points), size=(self.steps, _BATCH_ROWS))):
-            optimiser.param_groups[0]["lr"] = self.learning_rate * (1 - step / self.steps)
-            optimiser.zero_grad()
-            self._loss(torch.nn, self._forward(points[batch]), targets[batch]).backward()
-            optimiser.step()
 
-    def _logarithms(self, values: FloatArray) -> FloatArray:
-        numeric = [categories is None for categories in self.schema_.categories]
-        return np.arcsinh(values, out=values.copy(order="K"), where=numeric)
+        def loss(batch: IntArray) -> Any:
+            return self._loss(torch.nn, self._forward(points[batch]), targets[batch])
 
-    def _points(self, values: FloatArray) -> Any:
+        batches = rng.integers(len(points), size=(self.steps, _BATCH_ROWS))
+        train(self.layers_.parameters(), loss, batches, _LEARNING_RATE)
+
+    def _tensor(self, values: FloatArray) -> Any:
         import torch
 
-        def encode(rows: FloatArray) -> Any:
-            return self.encoding_.transform(self._logarithms(rows)).astype(np.float32, order="C")
-
-        return torch.from_numpy(self._in_chunks(encode, values))
+        return torch.from_numpy(
+            self._in_chunks(lambda rows: self._points(rows).astype(np.float32), values)
+        )
 
     def _outputs(self, values: FloatArray) -> FloatArray:
-        parts = self._points(values).split(_SCORED_ROWS)
+        parts = self._tensor(values).split(_SCORED_ROWS)
         return np.concatenate([self._forward(part).detach().double().numpy() for part in parts])
 
     def _class_probabilities(self, values: FloatArray) -> FloatArray:

@@ -1,20 +1,21 @@
 """The IFRSCAD paper's "Bayes network", rebuilt as tree-augmented naive Bayes."""
 
-from numbers import Integral, Real
-from typing import Any, ClassVar
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse.csgraph import breadth_first_order, minimum_spanning_tree
 from scipy.special import softmax
 
 from helpers.arrays import FloatArray, IntArray
-from helpers.detectors.base import AnomalyClassifier
 from helpers.detectors.core.distinct import distinct_rows
-from helpers.detectors.core.parameters import Interval
+from helpers.evaluation.rival import Rival
 from helpers.studies.ifrscad.rivals.discretisation import Discretisation, total_entropy
 
+_SMOOTHING = 5.0  # Rows' worth of pull toward an attribute's distribution in the whole class.
 
-class BayesNetwork(AnomalyClassifier):
+
+@dataclass(eq=False, repr=False)
+class BayesNetwork(Rival):
     """Tree-augmented naive Bayes: each attribute depends on the class and on one other attribute.
 
     Classes have equal priors, because the paper's tables weigh them equally.
@@ -23,11 +24,6 @@ class BayesNetwork(AnomalyClassifier):
     ----------
     max_intervals : int, default=32
         The most intervals into which a numeric attribute is cut.
-    smoothing : float, default=5.0
-        How many rows' weight pulls each conditional distribution toward the attribute's
-        distribution in the whole class.
-    normal_label : object, default=0
-        The class that means normal.
 
     Attributes
     ----------
@@ -47,18 +43,7 @@ class BayesNetwork(AnomalyClassifier):
     [0, 0, 1, 1]
     """
 
-    _parameter_constraints: ClassVar[dict[str, Any]] = {
-        **AnomalyClassifier._parameter_constraints,
-        "max_intervals": [Interval(Integral, 2, None, closed="left")],
-        "smoothing": [Interval(Real, 0, None, closed="neither")],
-    }
-
-    def __init__(
-        self, max_intervals: int = 32, smoothing: float = 5.0, normal_label: Any = 0
-    ) -> None:
-        self.max_intervals = max_intervals
-        self.smoothing = smoothing
-        self.normal_label = normal_label
+    max_intervals: int = 32
 
     def _fit_values(self, values: FloatArray, codes: IntArray) -> None:
         self.discretisation_ = Discretisation.fit(self.schema_, values, codes, self.max_intervals)
@@ -71,7 +56,7 @@ class BayesNetwork(AnomalyClassifier):
             counts = np.bincount(cells, minlength=np.prod(shape)).reshape(shape)
             alone = counts.sum(axis=0, keepdims=True) + 1 / sizes[child]
             alone /= alone.sum(axis=1, keepdims=True)
-            joint = self.smoothing * alone + (0 * counts if parent == child else counts)
+            joint = _SMOOTHING * alone + (0 * counts if parent == child else counts)
             tables.append(np.log(joint / joint.sum(axis=1, keepdims=True)))
         self.log_probabilities_ = tuple(tables)
 

@@ -1,52 +1,46 @@
 """The IFRSCAD paper's "Deep-RBF network", rebuilt."""
 
+from dataclasses import dataclass
 from itertools import pairwise
-from numbers import Integral, Real
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 from scipy.special import softmax
-from sklearn.utils import check_random_state
 
 from helpers.arrays import BoolArray, FloatArray, IntArray
-from helpers.detectors.base import AnomalyClassifier, in_chunks
-from helpers.detectors.core.parameters import Interval
-from helpers.studies.ifrscad.rivals.log_encoding import LogEncoding
+from helpers.detectors.base import in_chunks
+from helpers.evaluation.rival import Rival, signed_log, train
 
+MARGIN = 4.0
+"""The distance at which a class stops pushing other rows away, and rejects a row."""
+
+_HIDDEN_UNITS = 64
+_LEARNING_RATE = 0.01
 _BATCH_ROWS = 256
 _EPOCHS = 20
 _MIN_STEPS = 300
 _CLASS_DIMENSIONS = 8
 
 
-class DeepRBF(AnomalyClassifier):
+@dataclass(eq=False, repr=False)
+class DeepRBF(Rival):
     """A network with one radial-basis output per class, which rejects rows far from every class.
 
     Two ReLU layers give features f(x), and class k's output is the distance ``‖Aₖ f(x) + bₖ‖²``.
-    The loss pulls a row toward its own class and pushes it a `margin` from the others. A row
+    The loss pulls a row toward its own class and pushes it a `MARGIN` from the others. A row
     whose features lie beyond the margin of every class is an anomaly. Batches draw from the
     classes equally.
 
     Parameters
     ----------
-    hidden_size : int, default=64
-        Units in each hidden layer.
-    margin : float, default=4.0
-        The distance at which a class stops pushing other rows away, and rejects a row.
     max_steps : int, default=2000
         The most batches of 256 rows. Below that, training makes 20 passes over the rows, in at
         least 300 batches.
-    learning_rate : float, default=0.01
-        Adam's first step size, which falls linearly to zero.
-    normal_label : object, default=0
-        The class that means normal.
-    random_state : int, RandomState or None, default=0
-        Seeds the weights and the batches.
 
     Attributes
     ----------
-    layers_ : tuple
-        Each layer's weights and biases.
+    weights_ : list of ndarray
+        Each layer's weights, then its biases.
 
     References
     ----------
@@ -60,61 +54,32 @@ class DeepRBF(AnomalyClassifier):
     [False, True]
     """
 
-    _parameter_constraints: ClassVar[dict[str, Any]] = {
-        **AnomalyClassifier._parameter_constraints,
-        "hidden_size": [Interval(Integral, 1, None, closed="left")],
-        "margin": [Interval(Real, 0, None, closed="neither")],
-        "max_steps": [Interval(Integral, 1, None, closed="left")],
-        "learning_rate": [Interval(Real, 0, None, closed="neither")],
-        "random_state": ["random_state"],
-    }
+    _scaling, _logarithm = "standard", signed_log
 
-    def __init__(
-        self,
-        hidden_size: int = 64,
-        margin: float = 4.0,
-        max_steps: int = 2000,
-        learning_rate: float = 0.01,
-        normal_label: Any = 0,
-        random_state: Any = 0,
-    ) -> None:
-        self.hidden_size = hidden_size
-        self.margin = margin
-        self.max_steps = max_steps
-        self.learning_rate = learning_rate
-        self.normal_label = normal_label
-        self.random_state = random_state
+    max_steps: int = 2000
 
     def _fit_values(self, values: FloatArray, codes: IntArray) -> None:
         import torch
 
-        self.encoding_ = LogEncoding.fit(self.schema_, values, "standard")
-        points = in_chunks(lambda rows: self.encoding_.transform(rows).astype(np.float32), values)
-        generator = check_random_state(self.random_state)
-        layers = [
-            [torch.tensor(array, dtype=torch.float32, requires_grad=True) for array in layer]
-            for layer in self._first_layers(points.shape[1], generator)
+        if self.max_steps < 1:
+            raise ValueError(f"Deep-RBF needs at least 1 step, not {self.max_steps}.")
+        self._fit_encoding(values)
+        points = in_chunks(lambda rows: self._points(rows).astype(np.float32), values)
+        generator, classes = np.random.RandomState(self.random_state), len(self.classes_)
+        sizes = points.shape[1], _HIDDEN_UNITS, _HIDDEN_UNITS, _CLASS_DIMENSIONS * classes
+        weights = [
+            torch.tensor(array, dtype=torch.float32, requires_grad=True)
+            for shape in pairwise(sizes)
+            for array in (generator.normal(0, shape[0] ** -0.5, shape), np.zeros(shape[1]))
         ]
-        optimiser = torch.optim.Adam([tensor for layer in layers for tensor in layer], fused=True)
-        batches = self._batches(codes, generator)
-        own = torch.eye(len(self.classes_), dtype=torch.bool)
-        for step, batch in enumerate(batches):
-            optimiser.param_groups[0]["lr"] = self.learning_rate * (1 - step / len(batches))
-            distances = _class_distances(layers, torch.from_numpy(points[batch]))
-            loss = torch.where(own[codes[batch]], distances, (self.margin - distances).relu())
-            optimiser.zero_grad()
-            torch.autograd.backward(loss.mean())
-            optimiser.step()
-        self.layers_ = tuple(
-            tuple(tensor.detach().double().numpy() for tensor in layer) for layer in layers
-        )
+        own = torch.eye(classes, dtype=torch.bool)
 
-    def _first_layers(self, inputs: int, generator: Any) -> list[tuple[FloatArray, FloatArray]]:
-        outputs = _CLASS_DIMENSIONS * len(self.classes_)
-        return [
-            (generator.normal(0, fan_in**-0.5, (fan_in, fan_out)), np.zeros(fan_out))
-            for fan_in, fan_out in pairwise([inputs, self.hidden_size, self.hidden_size, outputs])
-        ]
+        def loss(batch: IntArray) -> Any:
+            distances = _class_distances(weights, torch.from_numpy(points[batch]))
+            return torch.where(own[codes[batch]], distances, (MARGIN - distances).relu()).mean()
+
+        train(weights, loss, self._batches(codes, generator), _LEARNING_RATE)
+        self.weights_ = [tensor.detach().double().numpy() for tensor in weights]
 
     def _batches(self, codes: IntArray, generator: Any) -> IntArray:
         steps = min(self.max_steps, max(_MIN_STEPS, _EPOCHS * len(codes) // _BATCH_ROWS))
@@ -123,7 +88,7 @@ class DeepRBF(AnomalyClassifier):
         return np.hstack([generator.choice(rows, shape) for rows in members])
 
     def _distances(self, values: FloatArray) -> FloatArray:
-        return _class_distances(self.layers_, self.encoding_.transform(values))
+        return _class_distances(self.weights_, self._points(values))
 
     def _class_probabilities(self, values: FloatArray) -> FloatArray:
         return softmax(-self._distances(values), axis=1)
@@ -131,18 +96,17 @@ class DeepRBF(AnomalyClassifier):
     def _score_values(self, values: FloatArray) -> FloatArray:
         """Return how much farther the normal class is than another class, or than the margin."""
         distances, normal = self._distances(values), self._normal_code()
-        rival = np.delete(distances, normal, axis=1).min(axis=1, initial=self.margin)
+        rival = np.delete(distances, normal, axis=1).min(axis=1, initial=MARGIN)
         return distances[:, normal] - rival
 
     def _flag_values(self, values: FloatArray) -> BoolArray:
         return self._score_values(values) > 0
 
 
-def _class_distances(layers: Any, points: Any) -> Any:
+def _class_distances(weights: list[Any], points: Any) -> Any:
     """Run the network, on tensors in training and on float64 arrays in scoring."""
-    for weights, biases in layers[:-1]:
-        points = points @ weights + biases
+    for at in 0, 2:
+        points = points @ weights[at] + weights[at + 1]
         points = points.clip(min=0) if isinstance(points, np.ndarray) else points.relu()
-    weights, biases = layers[-1]
-    offsets = (points @ weights + biases).reshape(len(points), -1, _CLASS_DIMENSIONS)
+    offsets = (points @ weights[4] + weights[5]).reshape(len(points), -1, _CLASS_DIMENSIONS)
     return (offsets * offsets).sum(-1)

@@ -36,16 +36,13 @@ class Discretisation:
     @classmethod
     def fit(cls, schema: Schema, values: FloatArray, codes: IntArray, max_intervals: int) -> Self:
         """Learn the cuts from `Schema.values` and the class of each row."""
-        cuts: list[FloatArray | None] = []
-        sizes = []
-        for column, categories in zip(values.T, schema.categories, strict=True):
-            if categories is None:
-                points = entropy_cuts(column, codes, max_intervals)
-                cuts.append(points)
-                sizes.append(len(points) + 2)
-            else:
-                cuts.append(None)
-                sizes.append(len(categories) + 1)
+        if max_intervals < 2:
+            raise ValueError(f"max_intervals must be at least 2, not {max_intervals}.")
+        cuts, sizes = [], []
+        for column, names in zip(values.T, schema.categories, strict=True):
+            points = entropy_cuts(column, codes, max_intervals) if names is None else None
+            cuts.append(points)
+            sizes.append(len(names or ()) + 1 if points is None else len(points) + 2)
         return cls(tuple(cuts), np.array(sizes))
 
     def transform(self, values: FloatArray) -> IntArray:

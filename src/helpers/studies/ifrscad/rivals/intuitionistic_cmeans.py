@@ -1,23 +1,24 @@
 """The IFRSCAD paper's "Wang et al.", rebuilt as intuitionistic fuzzy c-means within each class."""
 
-from numbers import Integral, Real
-from typing import Any, ClassVar
+from dataclasses import dataclass
 
 import numpy as np
 from sklearn.cluster import kmeans_plusplus
-from sklearn.utils import check_random_state
 
 from helpers.arrays import FloatArray, IntArray
-from helpers.detectors.base import AnomalyClassifier
 from helpers.detectors.core.distinct import distinct_rows
-from helpers.detectors.core.parameters import Interval
+from helpers.evaluation.rival import Rival, signed_log
 from helpers.fuzzy.intuitionistic import sugeno_non_membership
-from helpers.studies.ifrscad.rivals.log_encoding import LogEncoding
 
+_FUZZIFIER = 1.5  # m: larger values draw the prototypes of a class together.
+_HESITANCY = 0.5  # λ in Sugeno's non-membership.
+_MAX_ROWS = 8192  # The prototypes of a larger class are fitted to a sample of this size.
+_ROUNDS = 5  # Of c-means, after a k-means++ start.
 _TOUCHING = 1e-12  # A squared distance that is zero but for rounding.
 
 
-class IntuitionisticCMeans(AnomalyClassifier):
+@dataclass(eq=False, repr=False)
+class IntuitionisticCMeans(Rival):
     """Give a row the class of the most similar intuitionistic prototype.
 
     A row is an intuitionistic fuzzy set over its scaled attributes, with a membership μ, a
@@ -28,18 +29,6 @@ class IntuitionisticCMeans(AnomalyClassifier):
     ----------
     n_clusters : int, default=256
         Prototypes per class.
-    fuzzifier : float, default=1.5
-        The exponent m. Larger values draw the prototypes of a class together.
-    hesitancy : float, default=0.5
-        λ in Sugeno's non-membership.
-    max_rows : int, default=8192
-        The prototypes of a larger class are fitted to a sample of this size.
-    rounds : int, default=5
-        Rounds of c-means after a k-means++ start.
-    normal_label : object, default=0
-        The class that means normal.
-    random_state : int, RandomState or None, default=0
-        Seeds the sample and the start.
 
     Attributes
     ----------
@@ -58,40 +47,16 @@ class IntuitionisticCMeans(AnomalyClassifier):
     [0, 1]
     """
 
-    _parameter_constraints: ClassVar[dict[str, Any]] = {
-        **AnomalyClassifier._parameter_constraints,
-        "n_clusters": [Interval(Integral, 1, None, closed="left")],
-        "fuzzifier": [Interval(Real, 1, None, closed="neither")],
-        "hesitancy": [Interval(Real, 0, None, closed="left")],
-        "max_rows": [Interval(Integral, 1, None, closed="left")],
-        "rounds": [Interval(Integral, 1, None, closed="left")],
-        "random_state": ["random_state"],
-    }
+    _logarithm = signed_log
 
-    def __init__(
-        self,
-        n_clusters: int = 256,
-        fuzzifier: float = 1.5,
-        hesitancy: float = 0.5,
-        max_rows: int = 8192,
-        rounds: int = 5,
-        normal_label: Any = 0,
-        random_state: Any = 0,
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.fuzzifier = fuzzifier
-        self.hesitancy = hesitancy
-        self.max_rows = max_rows
-        self.rounds = rounds
-        self.normal_label = normal_label
-        self.random_state = random_state
+    n_clusters: int = 256
 
     def _fit_values(self, values: FloatArray, codes: IntArray) -> None:
-        self.encoding_ = LogEncoding.fit(self.schema_, values, "minmax")
-        generator = check_random_state(self.random_state)
+        self._fit_encoding(values)
+        generator = np.random.RandomState(self.random_state)
         prototypes = []
         for code in range(len(self.classes_)):
-            sample = generator.permutation(np.flatnonzero(codes == code))[: self.max_rows]
+            sample = generator.permutation(np.flatnonzero(codes == code))[:_MAX_ROWS]
             rows, counts, _ = distinct_rows(values[sample])
             sets = self._as_sets(rows)
             clusters = min(self.n_clusters, len(sets))
@@ -100,12 +65,12 @@ class IntuitionisticCMeans(AnomalyClassifier):
             _, first = kmeans_plusplus(
                 membership, clusters, sample_weight=counts, random_state=generator, n_local_trials=1
             )
-            prototypes.append(fuzzy_cmeans(sets, counts, sets[first], self.fuzzifier, self.rounds))
+            prototypes.append(fuzzy_cmeans(sets, counts, sets[first], _FUZZIFIER, _ROUNDS))
         self.prototypes_ = tuple(prototypes)
 
     def _as_sets(self, values: FloatArray) -> FloatArray:
-        membership = self.encoding_.transform(values).clip(0, 1)
-        non_membership = sugeno_non_membership(membership, self.hesitancy)
+        membership = self._points(values).clip(0, 1)
+        non_membership = sugeno_non_membership(membership, _HESITANCY)
         return np.hstack([membership, non_membership, 1 - membership - non_membership])
 
     def _class_probabilities(self, values: FloatArray) -> FloatArray:

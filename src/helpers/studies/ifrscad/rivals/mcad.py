@@ -1,8 +1,7 @@
 """MCAD, the clustering detector that the IFRSCAD paper times itself against, rebuilt."""
 
 import math
-from numbers import Integral, Real
-from typing import Any, ClassVar
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
@@ -11,10 +10,11 @@ from sklearn.metrics import pairwise_distances_argmin
 
 from helpers.arrays import FloatArray, IntArray
 from helpers.detectors.base import OutlierDetector
-from helpers.detectors.core.encoding import Scaling
-from helpers.detectors.core.parameters import Interval
+
+_MERGE_DISTANCE = 0.5  # As a share of the rows' root-mean-square distance from their mean.
 
 
+@dataclass(eq=False, repr=False)
 class MCAD(OutlierDetector):
     """Mixed-attribute k-means, then agglomerative merging; small clusters are anomalous.
 
@@ -26,12 +26,9 @@ class MCAD(OutlierDetector):
     ----------
     n_clusters : int or None, default=None
         Clusters before merging; by default the square root of the number of distinct rows.
-    merge_distance : float, default=0.5
-        Clusters merge while the average distance between their centres is at most this many
-        times the rows' root-mean-square distance from their mean.
     contamination : float, default=0.05
         The share of training rows to flag.
-    random_state : int, RandomState or None, default=0
+    random_state : int, default=0
         Seeds k-means.
 
     Attributes
@@ -53,25 +50,11 @@ class MCAD(OutlierDetector):
     [False, True]
     """
 
-    _parameter_constraints: ClassVar[dict[str, Any]] = {
-        **OutlierDetector._parameter_constraints,
-        "n_clusters": [Interval(Integral, 1, None, closed="left"), None],
-        "merge_distance": [Interval(Real, 0, None, closed="left")],
-        "random_state": ["random_state"],
-    }
-    _scaling: ClassVar[Scaling] = "minmax"
+    _scaling = "minmax"
 
-    def __init__(
-        self,
-        n_clusters: int | None = None,
-        merge_distance: float = 0.5,
-        contamination: float = 0.05,
-        random_state: Any = 0,
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.merge_distance = merge_distance
-        self.contamination = contamination
-        self.random_state = random_state
+    n_clusters: int | None = None
+    contamination: float = 0.05
+    random_state: int = 0
 
     def _fit_points(self, points: FloatArray, counts: IntArray) -> None:
         clusters = min(self.n_clusters or math.ceil(len(points) ** 0.5), len(points))
@@ -85,7 +68,7 @@ class MCAD(OutlierDetector):
             offsets = points - np.average(points, axis=0, weights=counts)
             radius = np.average((offsets**2).sum(axis=1), weights=counts) ** 0.5
             tree = linkage(self.centres_, "average")
-            merged = fcluster(tree, self.merge_distance * radius, "distance")
+            merged = fcluster(tree, _MERGE_DISTANCE * radius, "distance")
         self.sizes_ = np.bincount(merged[labels], counts)[merged]
         self.n_rows_ = int(counts.sum())
 

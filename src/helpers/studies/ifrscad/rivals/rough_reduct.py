@@ -1,24 +1,23 @@
 """The IFRSCAD paper's "Cuijuan et al.", rebuilt: a rough-set reduct and its decision rules."""
 
+from dataclasses import dataclass
 from functools import reduce
-from numbers import Integral
 from operator import and_
-from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 
 from helpers.arrays import BoolArray, FloatArray, IntArray
-from helpers.detectors.base import AnomalyClassifier
 from helpers.detectors.core.distinct import distinct_rows
-from helpers.detectors.core.parameters import Interval
+from helpers.evaluation.rival import Rival
 from helpers.studies.ifrscad.rivals.discretisation import Discretisation, total_entropy
 
 ANY = -1
 """In a rule, the level of an attribute that has no condition."""
 
 
-class RoughReductClassifier(AnomalyClassifier):
+@dataclass(eq=False, repr=False)
+class RoughReductClassifier(Rival):
     """Discretise, keep a reduct of the attributes, and classify by minimal decision rules.
 
     The rules that a row matches vote with their support. If it matches none, those that it
@@ -28,8 +27,6 @@ class RoughReductClassifier(AnomalyClassifier):
     ----------
     max_intervals : int, default=32
         The most intervals into which a numeric attribute is cut.
-    normal_label : object, default=0
-        The class that means normal.
 
     Attributes
     ----------
@@ -52,14 +49,7 @@ class RoughReductClassifier(AnomalyClassifier):
     ([1], [1])
     """
 
-    _parameter_constraints: ClassVar[dict[str, Any]] = {
-        **AnomalyClassifier._parameter_constraints,
-        "max_intervals": [Interval(Integral, 2, None, closed="left")],
-    }
-
-    def __init__(self, max_intervals: int = 32, normal_label: Any = 0) -> None:
-        self.max_intervals = max_intervals
-        self.normal_label = normal_label
+    max_intervals: int = 32
 
     def _fit_values(self, values: FloatArray, codes: IntArray) -> None:
         self.discretisation_ = Discretisation.fit(self.schema_, values, codes, self.max_intervals)

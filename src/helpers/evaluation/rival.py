@@ -1,0 +1,55 @@
+"""What the classifiers share that we rebuild from a paper's name for them."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+from helpers.arrays import FloatArray, IntArray
+from helpers.detectors.base import AnomalyClassifier
+from helpers.detectors.core.encoding import Encoding, Scaling
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Rival(AnomalyClassifier):
+    """A classifier of raw mixed columns, for which class 0 is normal.
+
+    `_points` gives a row's coordinates, once `_fit_encoding` has learnt their `_scaling`. Byte
+    counts span many orders of magnitude, so a rival may take a `_logarithm` of the numbers first.
+    """
+
+    _scaling: ClassVar[Scaling] = "minmax"
+    _logarithm: ClassVar[Any] = None
+    normal_label = 0
+
+    random_state: int = 0
+
+    def _fit_encoding(self, values: FloatArray) -> None:
+        self.encoding_ = Encoding.fit(self.schema_, self._numbers(values), self._scaling)
+
+    def _points(self, values: FloatArray) -> FloatArray:
+        return self.encoding_.transform(self._numbers(values))
+
+    def _numbers(self, values: FloatArray) -> FloatArray:
+        logarithm, numeric = type(self)._logarithm, [c is None for c in self.schema_.categories]
+        return np.where(numeric, logarithm(values), values) if logarithm else values
+
+
+def signed_log(numbers: FloatArray) -> FloatArray:
+    """Return ln(1 + |x|), with the sign of x."""
+    return np.copysign(np.log1p(np.abs(numbers)), numbers)
+
+
+def train(
+    weights: Iterable[Any], loss: Callable[[IntArray], Any], batches: IntArray, rate: float
+) -> None:
+    """Take one step of Adam on the `loss` of each batch, at a `rate` that falls evenly to zero."""
+    import torch
+
+    optimiser = torch.optim.Adam(weights, fused=True)
+    for step, batch in enumerate(batches):
+        optimiser.param_groups[0]["lr"] = rate * (1 - step / len(batches))
+        optimiser.zero_grad()
+        loss(batch).backward()
+        optimiser.step()
