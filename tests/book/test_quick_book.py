@@ -17,6 +17,7 @@ import pytest
 from pandas.testing import assert_frame_equal, assert_series_equal
 
 from helpers.book.sources import chapter_names, own_sources
+from helpers.evaluation.origin import UNKNOWN
 from helpers.report.audit import GRADES
 from helpers.report.claims import COLUMNS, KEY
 from helpers.report.exhibits import anchor
@@ -149,6 +150,11 @@ def test_exhibits_are_stamped_wherever_data_is_not_official(build, pages, exhibi
             assert not latex.exists() or STAMPS[entry["data"]] in latex.read_text("utf-8"), name
         else:
             assert 'class="stamp"' not in caption, name
+
+
+def test_every_exhibit_knows_its_data(build):
+    for record in read_records(build / "results"):
+        assert UNKNOWN.fingerprint not in record.sources, record.chapter
 
 
 def test_simulated_numbers_are_never_set_beside_the_papers(build, exhibits):

@@ -1,11 +1,17 @@
+from dataclasses import replace
+
 import matplotlib.pyplot as plt
 import pandas as pd
 import pytest
 
+from helpers.data import load_uci
 from helpers.data.dataset import Source
-from helpers.evaluation.origin import Result
+from helpers.evaluation.origin import with_origin
+from helpers.evaluation.splits import folds
+from helpers.evaluation.trial import run_trials
 from helpers.report import Chapter
 from helpers.report import chapter as chapter_module
+from helpers.report.cells import as_cells
 from helpers.report.records import read_records
 
 OFFICIAL = Source("KDD'99", "official", "a")
@@ -70,11 +76,11 @@ def test_a_changed_setting_tests_no_claim(profile, alpha, expected):
 
 def test_an_earlier_quick_result_is_not_passed_off_as_a_later_runs(shown):
     measured = pd.DataFrame({"row": ["KDD'99"], "metric": "attributes", "measured": 41})
-    result = Result(measured, Chapter("ifrscad_rules", "quick").origin.of(OFFICIAL))
+    result = with_origin(measured, Chapter("ifrscad_rules", "quick").origin.of(OFFICIAL))
     chapter = Chapter("ifrscad_rules", "standard")
-    chapter.table("table_1", result.value, "Counts.", data=result)
+    chapter.table("table_1", result, "Counts.")
     assert "Run with the quick profile." in shown[-1]["text/html"]
-    chapter.claims("table_1", result.value, data=result)
+    chapter.claims("table_1", result)
     assert set(pd.read_csv("notebook-results/claims.csv")["verdict"]) == {"not tested"}
 
 
@@ -122,3 +128,82 @@ def test_readings_get_a_verdict_each_and_record_no_claim(shown):
     assert "*worse* under 1, *inconclusive* under 1" in shown[-1]["text/markdown"]
     assert len(pd.read_csv(chapter.results / "fcbct" / "readings.csv")) == 3
     assert not read_records(chapter.results)[0].claims
+
+
+def sizes(chapter, status):
+    """Return a table of trials on Iris, passed off as data of some status."""
+    iris = load_uci("iris")
+    data = replace(iris, source=replace(iris.source, status=status, fingerprint=status))
+    trials = run_trials({"k": "kmeans"}, folds(data), chapter.origin)
+    return trials.table(lambda trial: {"rows": len(trial.labels)})
+
+
+def status_of(chapter, frame, **options):
+    chapter.table("mine", frame, "Mine.", **options)
+    return pd.read_csv(chapter.results / "mine" / "mine.csv")["data"][0]
+
+
+@pytest.mark.parametrize("status", ["official", "excerpt", "simulated"])
+def test_a_table_of_trials_hands_its_status_on_even_through_a_file(status):
+    chapter = Chapter("mine")
+    sizes(chapter, status).groupby("method")[["rows"]].mean().to_parquet("means.parquet")
+    assert status_of(Chapter("mine"), pd.read_parquet("means.parquet")) == status
+
+
+def test_a_frame_that_carries_nothing_counts_as_simulated():
+    chapter = Chapter("mine")
+    official = sizes(chapter, "official")
+    assert status_of(chapter, FRAME) == "simulated"
+    assert status_of(chapter, FRAME, data=None) == "none"
+    assert status_of(chapter, FRAME, data=official) == "official"
+    assert status_of(chapter, official) == "official"
+
+
+@pytest.mark.parametrize(
+    "mix",
+    [
+        lambda real, made_up: real.assign(other=made_up["rows"]),
+        lambda real, made_up: real[["rows"]] - made_up["rows"].mean(),
+        lambda real, made_up: made_up[["rows"]] - real[["rows"]],
+        lambda real, made_up: pd.concat([real, made_up]),
+        lambda real, made_up: real.merge(made_up, on="fold"),
+    ],
+)
+def test_a_stand_in_cannot_hide_in_an_official_frame(mix):
+    chapter = Chapter("mine")
+    real, made_up = sizes(chapter, "official"), sizes(chapter, "simulated")
+    assert status_of(chapter, mix(real, made_up)) == "simulated"
+    assert status_of(chapter, real, data=real) == "official"
+
+
+@pytest.mark.parametrize(
+    ("data", "status", "verdict"),
+    [
+        (OFFICIAL, "official", "reproduced"),
+        (SIMULATED, "simulated", "not tested"),
+        (None, "simulated", "not tested"),
+    ],
+)
+def test_a_finding_and_a_plain_number_take_the_data_of_their_evidence(data, status, verdict):
+    chapter = Chapter("ifrscad_rules")
+    chapter.table("table_1", FRAME, "Counts.", data=data)
+    chapter.claims("table_1", {"table_1/kdd99/attributes": 41})
+    chapter.finding("Width", "It is wide.")
+    (record,) = read_records(chapter.results)
+    assert record.findings["Width"]["data"] == status
+    assert [claim["verdict"] for claim in record.claims.values()] == [verdict]
+
+
+@pytest.mark.parametrize(("data", "reported"), [(OFFICIAL, [41, 115]), (SIMULATED, [])])
+def test_a_papers_table_is_shown_and_judged_in_one_call(data, reported):
+    chapter = Chapter("ifrscad_rules")
+    rows = pd.Index(["KDD'99", "Kitsune", "Mine"], name="set")
+    cells = as_cells(pd.DataFrame({"attributes": [41, 100, 3], "classes": 2}, rows))
+    chapter.reproduce("table_1", cells, "Counts.", data=data)
+    table = pd.read_csv(chapter.results / "ifrscad" / "table_1.csv")
+    assert list(table) == ["set", "attributes", "attributes reported", "classes", "data"]
+    assert table["attributes reported"].dropna().tolist() == reported
+    verdicts = [claim["verdict"] for claim in read_records(chapter.results)[0].claims.values()]
+    assert verdicts == (["reproduced", "worse"] if reported else ["not tested"] * 2)
+    with pytest.raises(ValueError, match="no such cell"):
+        chapter.claims("table_1", cells.tail(1), data=data)

@@ -1,14 +1,21 @@
 """Where a result came from: its data, its profile and its settings."""
 
+import json
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
-from typing import Any, Generic, Self, TypeVar
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
 
 from helpers.data.dataset import Source, weakest
 
-Value = TypeVar("Value")
-
 PROFILES = ("quick", "standard", "paper")
+
+UNKNOWN = Source("rows of unknown origin", "simulated", "")
+"""The source of a frame that carries no origin, for it may have come from a stand-in."""
+
+_MOST_REAL_FIRST = ("none", "official", "excerpt", "simulated")
 
 
 @dataclass(frozen=True)
@@ -25,12 +32,15 @@ class Origin:
         The study's own choices, which are those that its verdicts are about.
     sources : tuple of Source
         The data.
+    seen : set of Source
+        All the data of this run: every source that `of` has been given.
     """
 
     profile: str = "standard"
     settings: Mapping[str, Any] = field(default_factory=dict)
     specified: Mapping[str, Any] = field(default_factory=dict, repr=False)
     sources: tuple[Source, ...] = ()
+    seen: set[Source] = field(default_factory=set, repr=False, compare=False)
 
     @property
     def changed(self) -> dict[str, Any]:
@@ -67,25 +77,43 @@ class Origin:
         sources = [s for p in parts for s in (p.sources if isinstance(p, Origin) else [p])]
         settings = {name: value for each in origins for name, value in each.settings.items()}
         changed = {name: value for each in origins for name, value in each.changed.items()}
+        self.seen.update(set(sources) - {UNKNOWN})
         return Origin(
             min((each.profile for each in origins), key=PROFILES.index),
             settings | changed,
             {name: value for each in origins for name, value in each.specified.items()},
             tuple(dict.fromkeys(sources)),
+            self.seen,
         )
 
+    def at_worst(self, data: Any) -> "Origin":
+        """Return the origin of `data`, with any less real source that this run has seen.
 
-@dataclass(frozen=True)
-class Result(Generic[Value]):
-    """The outcome of an experiment that is not a trial, such as a timing, with its origin."""
+        pandas keeps a frame's origin when a column from elsewhere is put into it.
+        """
+        rank = _MOST_REAL_FIRST.index
+        own = rank(self.of(data).status)
+        return self.of(data, sorted((s for s in self.seen if rank(s.status) > own), key=str))
 
-    value: Value
-    origin: Origin
+
+def with_origin(frame: pd.DataFrame, *data: Any) -> pd.DataFrame:
+    """Have `frame` carry the origin of `data`, which pandas hands on to what is made from it."""
+    origin = Origin().of(data)
+    fields = [origin.profile, origin.settings, origin.specified, [*map(asdict, origin.sources)]]
+    # As text, since pandas copies `attrs` at every step and writes them into Parquet files.
+    frame.attrs["origin"] = json.dumps(fields, skipkeys=True, default=_as_json)
+    return frame
 
 
 def _parts(data: Any) -> Iterable[Origin | Source]:
     if isinstance(data, Origin | Source):
         yield data
+    elif isinstance(data, pd.DataFrame | pd.Series):
+        if "origin" in data.attrs:
+            profile, settings, specified, sources = json.loads(data.attrs["origin"])
+            yield Origin(profile, settings, specified, tuple(Source(**each) for each in sources))
+        else:
+            yield UNKNOWN
     elif hasattr(data, "origin") or hasattr(data, "source"):
         yield data.origin if hasattr(data, "origin") else data.source
     elif isinstance(data, str) or hasattr(data, "shape"):
@@ -98,3 +126,7 @@ def _parts(data: Any) -> Iterable[Origin | Source]:
 def _plain(value: Any) -> Any:
     """Let a tuple or a range equal the list that a study's file holds."""
     return list(value) if isinstance(value, tuple | range) else value
+
+
+def _as_json(value: Any) -> Any:
+    return np.asarray(value).tolist() if isinstance(value, range | np.generic) else repr(value)

@@ -1,7 +1,6 @@
 """What the classifiers share that we rebuild from a paper's name for them."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
@@ -9,9 +8,10 @@ import numpy as np
 from helpers.arrays import FloatArray, IntArray
 from helpers.detectors.base import AnomalyClassifier
 from helpers.detectors.core.encoding import Encoding, Scaling
+from helpers.detectors.core.parameters import Seed, estimator
 
 
-@dataclass(kw_only=True, eq=False, repr=False)
+@estimator
 class Rival(AnomalyClassifier):
     """A classifier of raw mixed columns, for which class 0 is normal.
 
@@ -23,7 +23,7 @@ class Rival(AnomalyClassifier):
     _logarithm: ClassVar[Any] = None
     normal_label = 0
 
-    random_state: int = 0
+    random_state: Seed = 0
 
     def _fit_encoding(self, values: FloatArray) -> None:
         self.encoding_ = Encoding.fit(self.schema_, self._numbers(values), self._scaling)

@@ -8,6 +8,7 @@ from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
 from helpers.arrays import FloatArray
+from helpers.evaluation.origin import with_origin
 
 _MOST_SIGNS_ENUMERATED = 13
 
@@ -43,7 +44,7 @@ def paired_tests(differences: FloatArray, n_folds: int) -> dict[str, float]:
 def compare_with(scores: pd.DataFrame, reference: str, metric: str) -> pd.DataFrame:
     """Test `reference` against each other method on each data set.
 
-    `scores` come from `cross_validate`. ``difference`` is the reference's mean less the
+    `scores` is a table of trials. ``difference`` is the reference's mean less the
     method's, and ``holm`` is the corrected p-value adjusted for a data set's comparisons.
     """
     tables = []
@@ -58,7 +59,7 @@ def compare_with(scores: pd.DataFrame, reference: str, metric: str) -> pd.DataFr
             if method != reference
         )
         tables.append(table.assign(holm=multipletests(table["corrected"], method="holm")[1]))
-    return pd.concat(tables, ignore_index=True)
+    return with_origin(pd.concat(tables, ignore_index=True), scores)
 
 
 def _wilcoxon(differences: FloatArray) -> tuple[float, float]:

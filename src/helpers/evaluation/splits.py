@@ -104,6 +104,11 @@ def two_files(train: Dataset, test: Dataset, seed: int = 0) -> Split:
     return Split(both, np.arange(size), np.arange(size, len(both.labels)), seed)
 
 
+def normal_only(split: Split) -> Split:
+    """Return the split with only its normal rows to train on."""
+    return replace(split, train=split.train[split.data.labels.to_numpy()[split.train] == 0])
+
+
 def shortened(split: Split, train_rows: int, test_rows: int) -> Split:
     """Keep about so many rows on each side at most, with the anomalies in proportion.
 

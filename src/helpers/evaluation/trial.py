@@ -15,7 +15,7 @@ from sklearn.base import clone, is_classifier
 from helpers.arrays import BoolArray, FloatArray
 from helpers.detectors.core.sampling import SampledFitWarning
 from helpers.detectors.registry import make_detector
-from helpers.evaluation.origin import Origin
+from helpers.evaluation.origin import Origin, with_origin
 from helpers.evaluation.runner import run_experiments
 from helpers.evaluation.splits import Split
 
@@ -65,7 +65,7 @@ class Trial:
 
 
 class Trials(tuple[Trial, ...]):
-    """Many trials. Exhibits take their stamps from them: pass them as ``data``."""
+    """Many trials. Their tables carry their origin, from which exhibits take their stamps."""
 
     @property
     def origin(self) -> Origin:
@@ -82,9 +82,19 @@ class Trials(tuple[Trial, ...]):
         """Return the trials that have these values in their `key`."""
         return Trials(t for t in self if all(t.key.get(name) == key[name] for name in key))
 
+    def named(self, **key: Any) -> "Trials":
+        """Return the same trials with more in their `key`."""
+        return Trials(replace(trial, split=trial.split.named(**key)) for trial in self)
+
     def table(self, measure: Callable[[Trial], Mapping[str, Any]]) -> pd.DataFrame:
         """Return a row for each trial: its `key`, then what `measure` returns for it."""
-        return pd.DataFrame([trial.key | dict(measure(trial)) for trial in self])
+        return with_origin(pd.DataFrame([trial.key | dict(measure(trial)) for trial in self]), self)
+
+    def summary(self, measure: Callable[["Trials"], Mapping[str, Any]], *by: str) -> pd.DataFrame:
+        """Return a row for each group of trials that agree in the keys `by`, as `table` does."""
+        values = dict.fromkeys(tuple(trial.key[name] for name in by) for trial in self)
+        keys = [dict(zip(by, value, strict=True)) for value in values]
+        return with_origin(pd.DataFrame(k | dict(measure(self.where(**k))) for k in keys), self)
 
 
 def run_trials(
@@ -136,6 +146,13 @@ def run_trials(
         Trial(name, split, origins[split.source], **outcome)
         for (name, split), outcome in zip(pairs, outcomes, strict=True)
     )
+
+
+def repeat_seeds(base: int, repeats: int) -> range:
+    """Return a seed for each repeat; different bases share none."""
+    if repeats < 1:
+        raise ValueError(f"repeats must be at least 1, not {repeats}.")
+    return range(1000 * base, 1000 * base + repeats)
 
 
 def seeded(model: Any, seed: int) -> Any:

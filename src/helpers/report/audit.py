@@ -21,8 +21,8 @@ class Check(NamedTuple):
         Whether `implied` is only an upper bound.
     stated : bool
         Whether the paper itself states the relation; if not, it is our reading.
-    tolerance : float
-        The greatest gap that is minor: one point, as for a verdict.
+    tolerance : float, optional
+        The greatest gap that is minor, if it is not that of the other checks.
     """
 
     where: str
@@ -32,18 +32,21 @@ class Check(NamedTuple):
     rounding: float = 0.0
     at_most: bool = False
     stated: bool = True
-    tolerance: float = 0.01
+    tolerance: float | None = None
 
 
-def audit_table(checks: Iterable[Check]) -> pd.DataFrame:
-    """Return a row for each check, with its ``gap``, ``grade`` and ``basis``."""
-    table = pd.DataFrame(checks)
+def audit_table(checks: Iterable[Check], tolerance: float = 0.01) -> pd.DataFrame:
+    """Return a row for each check, with its ``gap``, ``grade`` and ``basis``.
+
+    A gap within `tolerance` is minor: one point, as for a verdict.
+    """
+    table = pd.DataFrame(checks).astype({"tolerance": float}).fillna({"tolerance": tolerance})
     gap = table["reported"] - table["implied"]
     gap = gap.abs().mask(table["at_most"], gap.clip(lower=0))
     limits = (0.0, table["rounding"], table["tolerance"].clip(lower=table["rounding"]))
     exceeded = sum((gap > limit + _FLOAT_ERROR).astype(int) for limit in limits)
     return table[["where", "check", "reported", "implied"]].assign(
         gap=gap,
-        grade=pd.Series(exceeded).map(dict(enumerate(GRADES))),
+        grade=pd.Categorical.from_codes(exceeded, GRADES, ordered=True),
         basis=table["stated"].map({True: "stated", False: "our reading"}),
     )

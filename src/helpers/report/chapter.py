@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from html import escape
 from pathlib import Path
@@ -14,9 +14,11 @@ import pandas as pd
 from IPython.display import publish_display_data
 from matplotlib.figure import Figure
 
-from helpers.evaluation.origin import PROFILES, Origin
+from helpers.data import Source
+from helpers.evaluation.origin import PROFILES, UNKNOWN, Origin, with_origin
 from helpers.evaluation.runner import STANDALONE_FOLDER
 from helpers.report import readings
+from helpers.report.cells import as_claims, as_table, with_reported
 from helpers.report.claim_text import claims_html
 from helpers.report.claims import COLUMNS, judge, one_verdict_a_fact
 from helpers.report.exhibits import Exhibit, caveat
@@ -33,8 +35,12 @@ class Chapter:
     In a build they go to the build's ``results`` folder. A notebook that is run alone writes
     to ``notebook-results`` in the current directory.
 
-    The ``data`` of an exhibit or a claim is what it was made from: trials, other results, loaded
-    data sets, a list or dict of those, or None. Its stamp and its verdict follow from that.
+    The stamp of an exhibit and the verdict on a claim follow from what they were made from. A
+    table of trials carries that, and pandas hands it on to most frames that are made from it. For
+    any other frame, give it as ``data``: trials, their tables, loaded data sets, a list or dict of
+    those, or None if no data was needed. Without ``data``, a doubt is settled for the worse: a
+    frame that carries nothing counts as simulated, and no frame is more real than the least real
+    data that the chapter has had so far.
 
     Parameters
     ----------
@@ -67,6 +73,7 @@ class Chapter:
         self.results = Path(os.environ.get("ANOMALYBOOK_RESULTS") or STANDALONE_FOLDER).resolve()
         self._record = self._open_record(json.loads(json.dumps(given, default=str)))
         self._last_exhibit = ""
+        self._origins: dict[str, Origin | Source] = {}
         self._write()
         apply_theme()
         shown = {key: value for key, value in given.items() if value not in (None, [])}
@@ -98,23 +105,25 @@ class Chapter:
         topic: str,
         markdown: str,
         *,
-        data: Any,
+        data: Any = ...,
         shown_in: str | None = None,
         ours: bool = False,
     ) -> None:
         """Say a sentence or two that the scorecard and the front page repeat, under a `topic`.
 
-        They link to the exhibit `shown_in`: by default, the last one shown. A finding about one of
-        the book's own methods is `ours`, and is not listed under the chapter's paper.
+        They link to the exhibit `shown_in`: by default, the last one shown. Its `data` is theirs,
+        unless they have their own. A finding about one of the book's own methods is `ours`, and is
+        not listed under the chapter's paper.
         """
-        origin = self._noted(data)
+        shown_in = shown_in or self._last_exhibit
+        origin = self._origin(data, self._origins.get(shown_in, UNKNOWN))
         self._record.findings[topic] = {
             "paper": self.paper,
             "about": "ours" if ours or self.paper not in PAPERS else self.paper,
             "text": markdown,
             "data": origin.status,
             "departure": origin.departure,
-            "shown_in": shown_in or self._last_exhibit,
+            "shown_in": shown_in,
         }
         self._write()
         self.say(caveat(origin) + markdown)
@@ -125,7 +134,7 @@ class Chapter:
         frame: pd.DataFrame,
         caption: str,
         *,
-        data: Any,
+        data: Any = ...,
         digits: int = 4,
         missing: str = "undefined",
         hidden: Sequence[str] = (),
@@ -136,28 +145,48 @@ class Chapter:
         printed under the values of ``"X"``. `missing` is printed in place of NaN. The `hidden`
         columns are only in the CSV.
         """
-        _show(self._exhibit(name, caption, data).table(frame, digits, missing, hidden))
+        _show(self._exhibit(name, caption, data, frame).table(frame, digits, missing, hidden))
 
     def figure(
-        self, name: str, figure: Figure, frame: pd.DataFrame, caption: str, *, data: Any
+        self, name: str, figure: Figure, frame: pd.DataFrame, caption: str, *, data: Any = ...
     ) -> None:
         """Show a figure, and write it as PNG and PDF beside `frame`, the values that it plots."""
-        _show(self._exhibit(name, caption, data).figure(figure, frame))
+        _show(self._exhibit(name, caption, data, frame).figure(figure, frame))
         plt.close(figure)
+
+    def reproduce(
+        self, name: str, cells: pd.DataFrame, caption: str, *, data: Any = ..., digits: int = 4
+    ) -> None:
+        """Show one of the paper's tables, with its values under ours, and give them verdicts.
+
+        `cells` are as for `claims`. Their index labels the table's lines, and stands for a ``row``
+        that they lack.
+        """
+        cells = self.beside(name, cells, data=data)
+        self.table(name, as_table(cells), caption, data=data, digits=digits)
+        self.claims(name, cells, data=data)
+
+    def beside(self, exhibit: str, cells: pd.DataFrame, *, data: Any = ...) -> pd.DataFrame:
+        """Add the paper's ``reported`` value to each of `cells`, unless they are simulated."""
+        origin = self._origin(data, cells)
+        return with_origin(with_reported(cells, self.paper, exhibit, origin.status), origin)
 
     def reported(self, exhibit: str, *, data: Any) -> pd.DataFrame:
         """Return the paper's ``row``, ``metric`` and ``reported`` values, and each claim's ``id``.
 
         There are no rows for simulated data, whose numbers are never set beside the paper's.
         """
-        numbers = reported_numbers(self.paper).query("exhibit == @exhibit")
-        if numbers.empty:
-            raise ValueError(f"The {PAPERS[self.paper]} paper reports no numbers in {exhibit!r}.")
-        numbers = numbers[["row", "metric", "reported", "id"]].reset_index(drop=True)
+        numbers = reported_numbers(self.paper, exhibit).reset_index()
+        numbers = numbers[["row", "metric", "reported", "id"]]
         return numbers.head(0) if self.origin.of(data).status == "simulated" else numbers
 
     def claims(
-        self, exhibit: str, measured: pd.DataFrame, *, data: Any, shown_in: str | None = None
+        self,
+        exhibit: str,
+        measured: pd.DataFrame | Mapping[str, Any],
+        *,
+        data: Any = ...,
+        shown_in: str | None = None,
     ) -> None:
         """Record and show the verdicts on an exhibit's claims.
 
@@ -165,44 +194,47 @@ class Chapter:
         ----------
         exhibit : str
             Where the paper makes them: ``"table_2"``, ``"abstract"``, ``"conclusion"``...
-        measured : DataFrame
+        measured : DataFrame or mapping
             Each claim's ``id``, or a table cell's ``row`` and ``metric``, and its ``measured``
             value; NaN if the metric is undefined. ``low`` and ``high`` are its interval: without
             these columns it is taken as exact. ``sd``, and each row's own ``source`` and
-            ``shown_in``, are optional.
+            ``shown_in``, are optional. Cells that the paper lacks are passed over. A mapping gives
+            a number or an `Estimate` for each ``id``.
         data
-            What they were measured from.
+            What they were measured from. For a mapping it is by default that of the evidence.
         shown_in : str, optional
             The exhibit with the evidence: by default `exhibit`, or else the last one shown.
         """
+        own = exhibit if exhibit in PAPER_EXHIBITS[self.paper] else self._last_exhibit
+        evidence = shown_in or own
+        if isinstance(measured, Mapping):
+            measured = with_origin(as_claims(measured), self._origins.get(evidence, UNKNOWN))
+        origin = self._origin(data, measured)
         if "id" not in measured:
-            measured = self._with_ids(exhibit, measured)
-        claims = one_verdict_a_fact(judge(self.paper, measured, self._noted(data)))
-        evidence = exhibit if exhibit in PAPER_EXHIBITS[self.paper] else self._last_exhibit
-        places = claims.get("shown_in", shown_in or evidence)
+            measured = with_reported(measured, self.paper, exhibit, origin.status)
+        measured = measured.reset_index(drop=True).dropna(subset="id")
+        if measured.empty:
+            raise ValueError(f"The {PAPERS[self.paper]} paper has no such cell in {exhibit!r}.")
+        claims = one_verdict_a_fact(judge(self.paper, measured, origin))
+        places = claims.get("shown_in", evidence)
         kept = claims[COLUMNS].assign(chapter=self.name, shown_in=places)
         for claim in json.loads(kept.to_json(orient="records", double_precision=15)):
             self._record.claims[claim["id"]] = claim
         self._write()
         _show(claims_html(exhibit, claims))
 
-    def readings(self, measured: pd.DataFrame, caption: str, *, data: Any) -> pd.DataFrame:
+    def readings(self, measured: pd.DataFrame, caption: str, *, data: Any = ...) -> pd.DataFrame:
         """Show headline claims under every reading, as a specification curve; return the verdicts.
 
         `measured` is as for `claims`, with a row for each claim and reading, and also has the
         open ``choice``, the ``reading`` of it, and whether that is ``sound``.
         """
-        judged = judge(self.paper, measured, self.origin.of(data))
+        origin = self._origin(data, measured)
+        judged = judge(self.paper, measured, origin)
         figure = readings.specification_curve(judged)
-        self.figure("readings", figure, judged[readings.COLUMNS], caption, data=data)
+        self.figure("readings", figure, judged[readings.COLUMNS], caption, data=origin)
         self.say(readings.agreement(judged))
         return judged[readings.COLUMNS]
-
-    def _with_ids(self, exhibit: str, measured: pd.DataFrame) -> pd.DataFrame:
-        cells = reported_numbers(self.paper).query("exhibit == @exhibit")
-        ids = cells.set_index(["row", "metric"])["id"].to_dict()
-        keys = zip(measured["row"].astype(str), measured["metric"].astype(str), strict=True)
-        return measured.assign(id=[ids.get(key, f"{exhibit}: {key}") for key in keys])
 
     def _open_record(self, settings: dict[str, Any]) -> Record:
         """Go on with this run's record if the cell that makes the chapter is merely run again."""
@@ -211,16 +243,19 @@ class Chapter:
         run = new.chapter, new.profile, new.settings
         return next((r for r in earlier if (r.chapter, r.profile, r.settings) == run), new)
 
-    def _exhibit(self, name: str, caption: str, data: Any) -> Exhibit:
-        origin = self._noted(data)
+    def _exhibit(self, name: str, caption: str, data: Any, frame: pd.DataFrame) -> Exhibit:
+        origin = self._origin(data, frame)
         exhibit = Exhibit(self.results / self.paper, name, caption, origin, self.in_book)
         entry = {"paper": self.paper, "exhibit": name, "caption": caption, "data": origin.status}
         self._record.exhibits[name], self._last_exhibit = entry, name
+        # An exhibit that needs no data says nothing of what a later claim is made from.
+        self._origins[name] = origin if origin.sources else UNKNOWN
         self._record.write(self.results)
         return exhibit
 
-    def _noted(self, data: Any) -> Origin:
-        origin = self.origin.of(data)
+    def _origin(self, data: Any, carrier: Any) -> Origin:
+        """Return the origin of `data` or, without that, the worst that `carrier` allows."""
+        origin = self.origin.at_worst(carrier) if data is ... else self.origin.of(data)
         self._record.sources |= {source.fingerprint: asdict(source) for source in origin.sources}
         return origin
 

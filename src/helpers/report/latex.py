@@ -1,6 +1,6 @@
 """A table as LaTeX."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pandas as pd
@@ -39,10 +39,7 @@ def to_latex(frame: pd.DataFrame, caption: str, label: str, digits: int, missing
     title = rf"\caption{{{caption.translate(_LATEX)}}}\label{{tab:{label}}}"
     if (1 + lengths.max(axis=1, initial=0) // _LONGEST_LINE).sum() > _MOST_LINES_ON_A_PAGE:
         return _long_table(names, text, title)
-    header, *body = (
-        " & ".join(cell.translate(_LATEX) for cell in row) + r" \\"
-        for row in [names, *text.to_numpy()]
-    )
+    header, *body = map(_line, [names, *text.to_numpy()])
     numeric = np.array([dtype.kind in "iuf" for dtype in frame.dtypes])
     # LaTeX wraps only a column that is given a width.
     wraps = np.where(lengths.max(axis=0, initial=1) > _LONGEST_LINE, r"p{0.45\linewidth}", "l")
@@ -70,10 +67,7 @@ def _long_table(names: Sequence[str], text: pd.DataFrame, title: str) -> str:
     widths = needs + max(_CHARACTERS[size] - needs.sum(), 0) * wants / max(wants.sum(), 1)
     shares = np.floor(1000 * widths / widths.sum()) / 1000
     columns = "".join(rf"p{{\dimexpr{share}\linewidth-4pt}}" for share in shares)
-    header, *body = (
-        " & ".join(r"\ragged " * (" " in cell) + cell.translate(_LATEX) for cell in row) + r" \\"
-        for row in cells.to_numpy()
-    )
+    header, *body = (_line(row, r"\ragged ") for row in cells.to_numpy())
     head = [r"\toprule", header, r"\midrule"]
     lines = [
         r"% Needs the packages booktabs and longtable.",
@@ -86,3 +80,7 @@ def _long_table(names: Sequence[str], text: pd.DataFrame, title: str) -> str:
         r"\endgroup",
     ]
     return "\n".join(lines) + "\n"
+
+
+def _line(cells: Iterable[str], before_words: str = "") -> str:
+    return " & ".join(before_words * (" " in c) + c.translate(_LATEX) for c in cells) + r" \\"

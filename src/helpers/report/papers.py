@@ -25,12 +25,20 @@ def study_settings(paper: str) -> dict[str, Any]:
     return dict(_FILES[paper]["settings"])
 
 
-def reported_numbers(paper: str) -> pd.DataFrame:
-    """Return every number that a paper reports; ``rounding`` is half of its last printed digit."""
+def reported_numbers(paper: str, exhibit: str | None = None) -> pd.DataFrame:
+    """Return the numbers of a paper or of one exhibit; ``rounding`` is half the last digit."""
     frame = pd.read_csv(_STUDIES / paper / "reported.csv", dtype=str, keep_default_na=False)
+    if exhibit and (frame := frame[frame["exhibit"] == exhibit]).empty:
+        raise ValueError(f"The {PAPERS[paper]} paper reports no numbers in {exhibit!r}.")
     decimals = frame["reported"].str.partition(".")[2].str.len()
     return frame.assign(
         paper=paper,
         reported=frame["reported"].astype(float),
         rounding=(0.5 * 10.0**-decimals).where(decimals > 0, 0.0),
     )
+
+
+def reported_table(paper: str, exhibit: str) -> pd.DataFrame:
+    """Return an exhibit's numbers as the paper lays them out, with a column for each metric."""
+    numbers = reported_numbers(paper, exhibit)
+    return numbers.pivot_table("reported", "row", "metric", sort=False)

@@ -1,82 +1,59 @@
 """A paper's headline result under each reading of what the paper leaves open."""
 
 import textwrap
-from typing import Any
+from collections.abc import Mapping
 
-import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
-from matplotlib.patches import Patch
 
-from helpers.report.claim_text import FINDINGS, measured_text
+from helpers.evaluation.origin import with_origin
+from helpers.report.claim_text import measured_text, printed
 from helpers.report.claims import accepted_range
-from helpers.report.theme import BLUE, GREY, ORANGE, WIDTH
+from helpers.report.plots import dot_panels, with_legend
+from helpers.report.theme import GREY
 
 COLUMNS = ["id", "row", "metric", "choice", "reading", "sound", "reported", "measured"]
 COLUMNS += ["sd", "low", "high", "verdict", "data", "source"]
 
-_TOLERANCE: dict[str, Any] = {"color": GREY, "alpha": 0.35, "linewidth": 0}
-_STYLES: dict[bool, dict[str, Any]] = {
-    True: {"color": BLUE, "marker": "o", "label": "A sound reading"},
-    False: {"color": ORANGE, "marker": "X", "label": "An unsound protocol"},
-}
+
+def as_readings(claims: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+    """Lay out the claims of sound readings, named ``"choice: reading"``, for `Chapter.readings`."""
+    parts = []
+    for name, own in claims.items():
+        choice, reading = name.split(": ")
+        parts.append(own.assign(choice=choice, reading=reading, sound=True))
+    return with_origin(pd.concat(parts, ignore_index=True), claims)
 
 
 def specification_curve(readings: pd.DataFrame) -> Figure:
     """Plot a panel for each claim and a line for each reading, in the order of the first panel."""
-    readings = readings.assign(name=readings["choice"] + ": " + readings["reading"])
-    ids = readings["id"].unique()
-    order = readings.drop_duplicates("name").sort_values(["sound", "measured"], kind="stable")
-    # A gap sets the unsound protocols apart, below the rest.
-    places = pd.Series(np.arange(len(order)) + order["sound"].to_numpy(), order["name"])
-    figure, panels = plt.subplots(
-        1, len(ids), figsize=(WIDTH, 1.6 + 0.24 * len(order)), sharey=True, squeeze=False
+    cells = readings.set_axis(readings["choice"] + ": " + readings["reading"])
+    cells["protocol"] = np.where(cells["sound"], "A sound reading", "An unsound protocol")
+    first = cells[~cells.index.duplicated()].sort_values(["sound", "measured"], ascending=False)
+    claims = readings.drop_duplicates("id")
+    figure = dot_panels(
+        cells.drop(columns="reported"), panel="id", group="protocol", lines=first.index
     )
-    for axes, claim in zip(panels[0], ids, strict=True):
-        _panel(axes, readings[readings["id"] == claim], places, 48 // len(ids))
-    panels[0, 0].set_yticks(places, places.index)
-    panels[0, 0].set_ylim(places.min() - 0.7, places.max() + 0.7)
-    keys: list[Any] = [Line2D([], [], **_STYLES[sound]) for sound in readings["sound"].unique()]
-    if readings["measured"].notna().any():
-        keys += [Line2D([], [], color="black", label="Reported")]
-        keys += [Patch(label="Tolerance", **_TOLERANCE)]
-    figure.legend(handles=keys, loc="outside lower center", ncols=4)
-    return figure
-
-
-def _panel(axes: Axes, rows: pd.DataFrame, places: pd.Series, width: int) -> None:
-    claim = rows.iloc[0]
-    for sound, part in rows.groupby("sound"):
-        errors = [part["measured"] - part["low"], part["high"] - part["measured"]]
-        style = _STYLES[bool(sound)]
-        axes.errorbar(
-            part["measured"], places[part["name"]], xerr=np.abs(errors), ls="none", ms=5, **style
-        )
-    if not rows["sound"].all():
-        axes.axhline(places[rows.loc[~rows["sound"], "name"]].max() + 1, color=GREY, linestyle=":")
-    label = claim["metric"] + " (%)" * (claim["kind"] == "percent")
-    title = "" if claim["exhibit"] == "conclusion" else claim["row"]
-    axes.set(xlabel=textwrap.fill(label, width), title=textwrap.fill(title, width))
-    if rows["measured"].isna().all():
-        axes.text(0.5, 0.5, "Needs\nreal data", ha="center", transform=axes.transAxes)
-        return
-    axes.axvline(claim["reported"], color="black", linewidth=1)
-    accepted = accepted_range(claim["kind"], claim["reported"], claim["rounding"])
-    if np.isfinite(accepted).all():
-        axes.axvspan(*accepted, **_TOLERANCE)
+    figure.set_figheight(figure.get_figheight() + 0.8)  # For the titles.
+    for axes, (_, claim) in zip(figure.axes, claims.iterrows(), strict=True):
+        label = claim["metric"] + " (%)" * (claim["kind"] == "percent")
+        title = "" if claim["exhibit"] == "conclusion" else claim["row"]
+        width = 48 // len(claims)
+        axes.set(xlabel=textwrap.fill(label, width), title=textwrap.fill(title, width))
+        if claim["data"] != "simulated":
+            axes.axvline(claim["reported"], color="black", linewidth=1, label="Reported")
+            least, most = accepted_range(claim["kind"], claim["reported"], claim["rounding"])
+            if np.isfinite(most - least):
+                axes.axvspan(least, most, color=GREY, alpha=0.35, linewidth=0, label="Tolerance")
+    return with_legend(figure)
 
 
 def agreement(readings: pd.DataFrame) -> str:
     """Say, for each claim, whether every sound reading gives the same verdict."""
     lines = []
     for _, rows in readings[readings["sound"]].groupby("id", sort=False):
-        claim, verdicts = rows.iloc[0], rows["verdict"]
-        counts = (
-            verdicts.replace(FINDINGS) if claim["exhibit"] == "conclusion" else verdicts
-        ).value_counts()
+        claim, counts = rows.iloc[0], printed(rows)["verdict"].value_counts()
         if len(counts) == 1:
             outcome = f"*{counts.index[0]}* under all {len(rows)} sound readings"
         else:

@@ -179,46 +179,36 @@ class Scorecard:
         ]
         return table.assign(data=rows["data"].fillna("none")), " ".join(filter(None, notes))
 
-    def exhibits(self) -> pd.DataFrame:
-        """Return the papers' exhibits, each with the chapter that shows it, if one does."""
-        built = {
+    def index_page(self) -> str:
+        """Return, as Markdown, a list of links to each paper's tables and figures."""
+        lines = []
+        for paper, names in PAPER_EXHIBITS.items():
+            lines.append(f"\n## {self.heading(paper)}\n")
+            for name in names:
+                if entry := self._exhibits.get((paper, name)):
+                    address = self.address(entry["chapter"], paper, name)
+                    subject = _literal(re.split(r"(?<=\.) (?=[A-Z])", entry["caption"])[0])
+                    lines.append(f'- <a href="{address}">{exhibit_title(name)}</a>: {subject}')
+                else:
+                    lines.append(f"- {exhibit_title(name)}: not in this build.")
+        return "\n".join(lines)
+
+    @cached_property
+    def _exhibits(self) -> dict[tuple[str, str], dict[str, str]]:
+        return {
             (entry["paper"], name): entry | {"chapter": record.chapter}
             for record in self.records
             for name, entry in record.exhibits.items()
         }
-        rows = [
-            built.get((paper, name), {"paper": paper, "exhibit": name})
-            for paper, names in PAPER_EXHIBITS.items()
-            for name in names
-        ]
-        return pd.DataFrame(rows, columns=["paper", "exhibit", "chapter", "caption", "data"])
-
-    def index_page(self) -> str:
-        """Return, as Markdown, a list of links to each paper's tables and figures."""
-        lines = []
-        for paper, rows in self.exhibits().groupby("paper", sort=False):
-            lines.append(f"\n## {self.heading(str(paper))}\n")
-            for row in rows.itertuples():
-                title = exhibit_title(row.exhibit)
-                if pd.isna(row.chapter):
-                    lines.append(f"- {title}: not in this build.")
-                else:
-                    address = self.address(row.chapter, str(paper), row.exhibit)
-                    subject = _literal(re.split(r"(?<=\.) (?=[A-Z])", row.caption)[0])
-                    lines.append(f'- <a href="{address}">{title}</a>: {subject}')
-        return "\n".join(lines)
 
     def front_page(self) -> str:
         """Return, as Markdown, the overview, and each paper's picture and firm findings."""
         sections = [self.overview()]
-        shown = {name: e for record in self.records for name, e in record.exhibits.items()}
         for paper in self.papers:
             sections.append(f"### {self.heading(paper)}")
-            if entry := shown.get(f"{paper}_summary"):
-                picture, words = (
-                    f"../results/scorecard/{paper}_summary.png",
-                    escape(entry["caption"]),
-                )
+            if entry := self._exhibits.get(("scorecard", f"{paper}_summary")):
+                picture = f"../results/scorecard/{paper}_summary.png"
+                words = escape(entry["caption"])
                 image = f'<a href="{picture}"><img src="{picture}" alt="{words}"></a>'
                 caption = f'<p class="exhibit-caption">{words}</p>'
                 sections.append(f'<div class="exhibit">{image}{caption}</div>')

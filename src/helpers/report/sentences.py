@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from typing import Any
 
+import pandas as pd
+
 from helpers.evaluation.intervals import Estimate
 
 
@@ -16,10 +18,41 @@ def listed(names: Iterable[Any], none: str = "none") -> str:
     return f"{', '.join(others)} and {last}" if others else last
 
 
-def with_interval(estimate: Any, style: str = ".1f") -> str:
-    """Print an estimate with its interval.
+def spoken(value: float, form: str = ".3f") -> str:
+    """Format a number for a sentence.
 
-    >>> with_interval(Estimate(0.17, 1, -1.2, 1.54), "+.1f")
+    >>> spoken(0.5), spoken(0.5, ".0%"), spoken(float("nan"))
+    ('0.500', '50%', 'undefined')
+    """
+    return "undefined" if pd.isna(value) else format(value, form)
+
+
+def span(values: pd.Series, form: str = ".3f") -> str:
+    """Say where some models' values lie. An end is shared by all that print the same.
+
+    >>> span(pd.Series({"A": 0.9, "B": 0.2, "C": 0.9001}))
+    'runs from 0.200 (B) to 0.900 (A and C)'
+    >>> span(pd.Series({"A": 1, "B": 1, "C": 1, "D": 0}), "d")
+    'runs from 0 (D) to 1 (A and 2 others)'
+    """
+    values = values.dropna()
+    if values.empty:
+        return "is undefined"
+    low, high = format(values.min(), form), format(values.max(), form)
+    if low == high:
+        return f"is {low} throughout"
+
+    def holders(end: str) -> str:
+        names = [str(name) for name, value in values.items() if format(value, form) == end]
+        return " and ".join(names) if len(names) < 3 else f"{names[0]} and {len(names) - 1} others"
+
+    return f"runs from {low} ({holders(low)}) to {high} ({holders(high)})"
+
+
+def with_interval(estimate: Any, style: str = "+.1f") -> str:
+    """Print an estimate with its interval; by default as a gain or a loss.
+
+    >>> with_interval(Estimate(0.17, 1, -1.2, 1.54))
     '+0.2 (−1.2 to +1.5)'
     """
     text = f"{estimate.measured:{style}} ({estimate.low:{style}} to {estimate.high:{style}})"
@@ -29,6 +62,15 @@ def with_interval(estimate: Any, style: str = ".1f") -> str:
 def in_points(difference: Estimate) -> Estimate:
     """Turn a share, or a difference of two, into percentage points."""
     return Estimate(*(100 * value for value in difference))
+
+
+def points(difference: Estimate) -> str:
+    """Print a difference between shares in percentage points, with its interval.
+
+    >>> points(Estimate(-0.013, 0.001, -0.015, -0.011))
+    '−1.30 (−1.50 to −1.10) points'
+    """
+    return f"{with_interval(in_points(difference), '+.2f')} points"
 
 
 def ahead_or_behind(lead: Estimate) -> str:

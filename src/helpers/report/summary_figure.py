@@ -9,8 +9,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from helpers.report.claim_text import FINDINGS
+from helpers.report.plots import draw_dots
 from helpers.report.scorecard import GROUPS, Scorecard
-from helpers.report.theme import BLUE, GREY, PAPER_MARKER, VERDICT_COLOURS, WIDTH
+from helpers.report.theme import GREY, VERDICT_COLOURS, WIDTH
 
 _COLUMNS = ["name", "reported", "measured", "low", "high", "verdict", "data"]
 _CONCLUSIVE = ("reproduced", "worse")
@@ -69,14 +70,11 @@ def _failed_checks(card: Scorecard, paper: str) -> pd.DataFrame:
 
 
 def _beside(axes: Axes, rows: pd.DataFrame, label: str) -> None:
-    places = np.arange(len(rows))
-    axes.hlines(places, rows["reported"], rows["measured"], GREY, linewidth=1)
-    axes.plot(rows["reported"], places, **PAPER_MARKER, label="Reported")
-    if rows["measured"].notna().any():
-        errors = np.abs([rows["measured"] - rows["low"], rows["high"] - rows["measured"]])
-        axes.errorbar(rows["measured"], places, xerr=errors, fmt="o", color=BLUE, label=label)
-    axes.set_yticks(places, [textwrap.fill(name, 48) for name in rows["name"]], fontsize="small")
-    axes.set(xlabel="Per cent", ylim=(len(rows) - 0.4, -0.6))
+    cells = rows.set_axis([textwrap.fill(name, 48) for name in rows["name"]]).assign(kind=label)
+    axes.hlines(range(len(rows)), rows["reported"], rows["measured"], GREY, linewidth=1)
+    draw_dots(axes, cells, cells.index, "kind")
+    axes.set_xlabel("Per cent")
+    axes.tick_params(axis="y", labelsize="small")
     for place, verdict in enumerate(rows["verdict"]):
         axes.text(
             1.01, place, verdict, transform=axes.get_yaxis_transform(), va="center", size="small"

@@ -1,15 +1,18 @@
 """One look for every figure, and one name and colour for every method."""
 
+import csv
 import zlib
+from collections.abc import Collection
+from itertools import cycle
+from pathlib import Path
 from typing import Any
 
 import seaborn as sns
 
-# Paul Tol's colour-blind-safe hues. Two methods share one only if no figure shows both.
+# Paul Tol's colour-blind-safe hues.
 INDIGO, BLUE, CYAN, TEAL, GREEN = "#332288", "#0077BB", "#88CCEE", "#44AA99", "#117733"
 OLIVE, SAND, ORANGE, RED, ROSE = "#999933", "#DDCC77", "#EE7733", "#CC3311", "#CC6677"
-WINE, PURPLE, GREY, SLATE, BROWN = "#882255", "#AA4499", "#BBBBBB", "#555555", "#663333"
-PINK, MINT = "#FFAABB", "#BBCC33"
+WINE, PURPLE, GREY, SLATE = "#882255", "#AA4499", "#BBBBBB", "#555555"
 
 PALETTE = (BLUE, ORANGE, TEAL, WINE, SAND, INDIGO, GREEN, ROSE, CYAN, OLIVE)
 NORMAL_COLOUR, ANOMALY_COLOUR = BLUE, RED
@@ -36,57 +39,28 @@ VERDICT_COLOURS = {
     "not tested": GREY,
 }
 
-_METHODS = {
-    "kmeans": ("K-Means", BLUE),
-    "gmm": ("Gaussian mixture", CYAN),
-    "spectral": ("Spectral", TEAL),
-    "ward": ("Ward", OLIVE),
-    "dbscan": ("DBSCAN", SAND),
-    "iforest": ("Isolation Forest", GREEN),
-    "vae-dose": ("VAE-DoSE", PURPLE),
-    "cuckoo": ("Cuckoo", ROSE),
-    "fcbct": ("F-CBCT", ORANGE),
-    "ifrscad": ("IFRSCAD", INDIGO),
-    "ensemble": ("Ensemble", RED),
-    "fcbct-plus": ("F-CBCT+", RED),
-    "rulebook": ("Rule book", WINE),
-    "one-rule": ("One rule", SLATE),
-    "tree": ("Decision tree", GREY),
-    "forest": ("Random forest", SLATE),
-    "boosted": ("Boosted trees", BROWN),
-    "ripper": ("RIPPER", SAND),
-    "pso": ("PSO", CYAN),
-    "cso-mse": ("CSO (MSE)", PINK),
-    "cso-si": ("CSO (SI)", ROSE),
-    "cso-both": ("CSO (MSE+SI)", WINE),
-    "tvcpso": ("TVCPSO", TEAL),
-    "fcoac": ("FCOAC", OLIVE),
-    "sada": ("SADA", SAND),
-    "ssad": ("SSAD", PURPLE),
-    "bayes": ("Bayes network", CYAN),
-    "deep-rbf": ("Deep-RBF", ROSE),
-    "cuijuan": ("Cuijuan et al.", SAND),
-    "wang": ("Wang et al.", TEAL),
-    "mcad": ("MCAD", ROSE),
-    "knn-5": ("kNN (5)", MINT),
-    "knn-50": ("kNN (50)", SLATE),
-    "knn-tenth": ("kNN (a tenth)", BROWN),
-    "lof": ("LOF", PINK),
-    "ecod": ("ECOD", GREY),
-}
-_COLOURS = {name: colour for key, (label, colour) in _METHODS.items() for name in (key, label)}
+# Two methods share a colour only if no figure shows both.
+_METHODS = [*csv.DictReader(Path(__file__).with_name("methods.csv").read_text().splitlines())]
+_NAMES = {method["key"]: method["name"] for method in _METHODS}
+_COLOURS = {method[field]: method["colour"] for method in _METHODS for field in ("key", "name")}
 _SPARE_COLOURS = ("#000000", "#EE3377", "#225555", "#666633")
 
 
 def method_label(method: str) -> str:
     """Return the name that the book prints for a method; a reader's own is printed as it is."""
-    return _METHODS[method][0] if method in _METHODS else method
+    return _NAMES.get(method, method)
 
 
 def method_colour(method: str) -> str:
-    """Return a method's colour, given its key or its printed name."""
+    """Return a method's colour, given its key or its printed name. "Ward, all" is Ward."""
     spare = _SPARE_COLOURS[zlib.crc32(method.encode()) % len(_SPARE_COLOURS)]
-    return _COLOURS.get(method, spare)
+    return _COLOURS.get(method.partition(",")[0], spare)
+
+
+def colours_of(names: Collection[str]) -> dict[str, str]:
+    """Return each method's own colour or, if these are no methods, the palette's in turn."""
+    methods = any(name.partition(",")[0] in _COLOURS for name in names)
+    return dict(zip(names, map(method_colour, names) if methods else cycle(PALETTE), strict=False))
 
 
 def apply_theme() -> None:

@@ -1,5 +1,6 @@
+from dataclasses import replace
+
 import numpy as np
-import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 
@@ -9,6 +10,7 @@ from helpers.detectors import KMeansDetector
 from helpers.evaluation.origin import Origin
 from helpers.features.profiles import Profiles
 from helpers.features.text import TextFeatures
+from helpers.report.papers import study_settings
 from helpers.studies.beth import behaviour
 
 
@@ -27,9 +29,9 @@ def test_arguments_are_read_only_on_request_and_change_no_fingerprint(beth):
 
 
 def test_an_event_carries_the_profile_of_its_whole_process(beth):
-    chosen = pd.Index([5, 3, 80])
-    features = behaviour.profile_features(beth, Profiles(["hostName", "processId"]), chosen)
-    for split, table in (("train", features.train), ("test", features.test)):
+    chosen = replace(beth, train=beth.train.loc[[5, 3, 80]])
+    features = behaviour.profile_features(chosen, Profiles(["hostName", "processId"]))
+    for split, table in zip(("train", "test"), features, strict=True):
         sizes = beth.events[split].groupby("processId")["processId"].transform("size")
         assert np.expm1(table["process events"]).tolist() == pytest.approx([*sizes[table.index]])
 
@@ -40,17 +42,17 @@ def test_only_the_values_of_arguments_are_measured(beth):
         "{'name': 'buffer', 'type': 'void*', 'value': '0x7FFD5E1A2B30'}]"
     )
     text = TextFeatures(["length"], one_sided=False)
-    features = behaviour.text_features(beth, text, ["args"], beth.train.index)
-    assert set(features.test["args length"]) == {np.arcsinh(len("/etc, ")).round(1)}
+    _, test = behaviour.text_features(beth, text, ["args"])
+    assert set(test["args length"]) == {np.arcsinh(len("/etc, ")).round(1)}
 
 
 def test_the_comparison_equals_a_plain_fit(beth):
     model, events = KMeansDetector(random_state=3), beth.events["test"]
-    variants = {"plain": behaviour.Features(beth.train, beth.test)}
-    result = behaviour.compare(beth, variants, {"K": model}, [3], Origin())
+    origin = Origin(settings=study_settings("beth"))
+    result = behaviour.compare({"plain": beth}, {"K": model}, [3], origin)
     events = events.assign(score=model.fit(beth.train).anomaly_score(beth.test))
     processes = events.groupby("processId")[["evil", "score"]].max()
     for unit, rows in zip(behaviour.UNITS, (events, processes), strict=True):
-        found = behaviour.auc_by_features(result.value, "evil", unit).loc["K", "plain"]
+        found = result.set_index("label").loc["evil", unit]
         assert found == pytest.approx(roc_auc_score(rows["evil"].astype(int), rows["score"]))
-    assert result.origin.status == "simulated"
+    assert origin.of(result).sources == (beth.source,)

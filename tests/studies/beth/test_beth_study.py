@@ -1,5 +1,7 @@
 """The BETH protocol and its metrics, against libraries, plain forms and hand calculations."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -20,7 +22,7 @@ from helpers.studies.beth import limits as beth_limits
 from helpers.studies.beth import metrics as beth_metrics
 from helpers.studies.beth.embedding import embed_events
 from helpers.studies.beth.models import paper_models
-from helpers.studies.beth.protocol import Benchmark, Scores, repeat_seeds
+from helpers.studies.beth.protocol import Benchmark, fits, study_seeds
 
 ORIGIN = Origin("standard", study_settings("beth"), study_settings("beth"))
 
@@ -47,16 +49,13 @@ def labelled(events, values):
     return events["evil"][known].to_numpy(dtype=bool), values[known].to_numpy()
 
 
-def scores_of(beth, models, **options):
-    benchmark = Benchmark(beth, ORIGIN)
-    return benchmark.scores(benchmark.trials(models, [42], **options))
-
-
 def test_scores_are_those_of_a_plain_fit(beth):
     train = beth.train.iloc[::2].drop(columns="threadId")
-    scores = scores_of(beth, {"model": "kmeans"}, without=["threadId"], train=slice(0, None, 2))
+    benchmark = Benchmark(beth, ORIGIN)
+    trials = benchmark.trials({"model": "kmeans"}, without=["threadId"], train=slice(0, None, 2))
     plain = make_detector("kmeans", random_state=42).fit(train)
-    for ours, split in (scores.validation, beth.validation), (scores.test, beth.test):
+    for name, split in ("validation", beth.validation), ("test", beth.test):
+        ours = benchmark.scores(trials, name)
         np.testing.assert_allclose(ours["model"], plain.anomaly_score(split[train.columns]))
 
 
@@ -64,7 +63,8 @@ def test_scores_are_those_of_a_plain_fit(beth):
 def test_the_calls_that_the_paper_gives_are_made_literally_with_any_base_seed(beth, base):
     models = paper_models(ORIGIN)
     del models["VAE-DoSE"]
-    runs = Benchmark(beth, ORIGIN).as_published(models, repeat_seeds(ORIGIN, base, 2))
+    benchmark, seeds = Benchmark(beth, ORIGIN), study_seeds(ORIGIN, base, 2)
+    runs = benchmark.as_published(models, seeds)
     scaler = StandardScaler().fit(beth.train)
     train, test = scaler.transform(beth.train), scaler.transform(beth.test)
     forest = IsolationForest(contamination=0.001, random_state=42)
@@ -73,8 +73,9 @@ def test_the_calls_that_the_paper_gives_are_made_literally_with_any_base_seed(be
         "Gaussian mixture": -GaussianMixture(2, random_state=42).fit(train).score_samples(test),
         "Isolation Forest": -forest.fit(train).score_samples(test),
     }
-    for run in runs:
-        np.testing.assert_allclose(run.test[list(expected)], pd.DataFrame(expected), rtol=1e-6)
+    for seed in seeds:
+        ours = benchmark.scores(runs).xs(seed, axis="columns", level="seed")
+        np.testing.assert_allclose(ours[list(expected)], pd.DataFrame(expected), rtol=1e-6)
     assert runs.origin.changed == {"models": ["VAE-DoSE"]}
 
 
@@ -85,11 +86,11 @@ def test_fits_say_what_they_saw(beth):
         "forced": make_detector("ward", max_distinct=10, guard=False),
         "supervised": DecisionTreeClassifier(),
     }
-    fits = scores_of(beth, models).fits
-    assert fits["rows fitted"][["asked", "all"]].tolist() == [100, 600]
+    table = fits(Benchmark(beth, ORIGIN).trials(models))
+    assert table["rows fitted"][["asked", "all"]].tolist() == [100, 600]
     notes = ["sample", "", "sample: too many distinct rows", "learns from sus labels"]
-    assert fits["note"].tolist() == notes
-    assert f"eps={models['all'].fit(beth.train).eps_:.3g} (derived)" in fits.loc["all", "settings"]
+    assert table["note"].tolist() == notes
+    assert f"eps={models['all'].fit(beth.train).eps_:.3g} (derived)" in table.loc["all", "settings"]
 
 
 def test_each_seed_is_its_own_fit(beth):
@@ -109,7 +110,11 @@ def test_the_trapezoid_can_fall_below_average_precision_or_exceed_it():
 
 
 def test_evil_is_undefined_in_validation(beth):
-    aucs = scores_of(beth, {"model": "kmeans"}).with_one_rule().aucs
+    benchmark = Benchmark(beth, ORIGIN)
+    aucs = benchmark.aucs(
+        benchmark.with_one_rule(benchmark.trials({"model": "kmeans"})), papers=False
+    )
+    assert aucs.shape == (2, 8)
     assert aucs.filter(like="validation evil").isna().all(axis=None)
     events = beth.events["test"]
     expected = roc_auc_score(events["evil"], events["userId"] >= 1000)
@@ -143,11 +148,14 @@ def test_aucs_and_curves_match_scikit_learn(tied):
     assert [roc_area, (line["recall"].diff() * line["precision"]).sum()] == pytest.approx(expected)
 
 
-def test_ties_are_in_for_table_2_and_out_for_the_validation_threshold():
-    scores = pd.DataFrame({"model": [0.0, 0, 0, 1, 2], "One rule": [1, 1, 1, 0, 1]})
+def test_ties_are_in_for_table_2_and_out_for_the_validation_threshold(beth):
+    scores = pd.DataFrame({"model": [0.0, 0, 0, 1, 2]})
     assert beth_metrics.flag_top(scores, 0.6)["model"].all()
     assert beth_metrics.flag_top(scores, 0.6, ties=False)["model"].sum() == 2
-    assert Scores(None, scores, scores, None, ORIGIN).flags(50).sum().tolist() == [2, 4]
+    benchmark = Benchmark(replace(beth, validation=beth.test), ORIGIN)
+    trials = benchmark.with_one_rule(benchmark.trials({"model": "kmeans"}))
+    # Nothing lies above the highest validation score, but the rule has no threshold.
+    assert benchmark.flags(trials, 100).sum().tolist() == [0, beth.test["is_regular_user"].sum()]
 
 
 def test_operating_points_match_scikit_learn(tied):
@@ -162,7 +170,8 @@ def test_operating_points_match_scikit_learn(tied):
 def test_false_positive_rates_by_hand():
     labels = [1] * 8 + [0, 1, 0, 0, 1, 0]
     events = pd.DataFrame({"sus": labels, "evil": labels})
-    rates = beth_metrics.false_positive_rates(events, pd.DataFrame({"model": -np.arange(14.0)}))
+    scores = pd.DataFrame({"model": -np.arange(14.0)})
+    rates = beth_metrics.by_label(beth_metrics.false_positive_rates, events, scores)
     assert rates.loc["model"].tolist() == [0, 0.25, 0, 0.25]
 
 

@@ -1,14 +1,13 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import stats
 
 from helpers.evaluation.origin import Origin
 from helpers.fuzzy.shapes import SHAPES
+from helpers.report.cells import with_reported
 from helpers.report.claims import judge
 from helpers.studies.fcbct import alert_rules, claims, tables
 from helpers.studies.fcbct.audit import audit
-from helpers.studies.fcbct.estimates import by_dataset, by_fold, estimates, smallest
 from helpers.studies.fcbct.grid import sweep
 from helpers.studies.fcbct.protocol import METRICS, STANDARD_RIVALS, STUDY_SETS
 
@@ -25,37 +24,6 @@ def scores_near(levels, noise=0.01, repeats=3, seed=0):
 
 def verdicts(measured):
     return judge("fcbct", measured, Origin()).set_index("id")["verdict"]
-
-
-def test_a_conclusion_widens_only_the_end_at_which_it_fails():
-    scores = scores_near(dict.fromkeys("abcd", 0), noise=1).query("dataset == 'Zoo'")
-    values = by_fold(scores, "f1")
-    repeats = values.groupby("repeat").mean()
-    low = stats.ttest_1samp(repeats, 0).confidence_interval(0.95).low
-    high = stats.ttest_1samp(repeats, 0).confidence_interval(1 - 0.05 / 4).high
-    assert smallest(values)[2:] == pytest.approx((low.min(), high.min()))
-
-
-def test_one_data_set_has_students_interval_over_its_repeats():
-    values = by_fold(scores_near({"m": 50}, noise=3, repeats=4), "f1").loc[["Zoo"]]
-    means = values["m"].groupby("repeat").mean()
-    expected = means.mean(), means.std(), *stats.ttest_1samp(means, 0).confidence_interval()
-    assert estimates(values).loc["m"].tolist() == pytest.approx(expected)
-
-
-@pytest.mark.parametrize("repeats", [1, 3])
-def test_intervals_over_all_sets_cover_the_truth_as_often_as_they_say(repeats):
-    values = by_fold(scores_near(dict.fromkeys(range(600), 0), 1, repeats), "f1")
-    scales = values.index.get_level_values("dataset").map(len).to_numpy() ** 2
-    table = estimates(values.mul(scales, axis="index"))
-    assert 0.92 < ((table["low"] < 0) & (table["high"] > 0)).mean() < 0.98
-
-
-def test_data_sets_count_equally_however_many_folds_they_have():
-    scores = scores_near({"m": 0}, noise=0).query("dataset == 'Zoo' or repeat == 0")
-    scores = scores.assign(f1=70.0 * (scores["dataset"] == "Zoo"))
-    assert by_dataset(scores, "f1").loc["m", "Mean"] == pytest.approx(10)
-    assert estimates(by_fold(scores, "f1")).loc["m", "measured"] == pytest.approx(10)
 
 
 def test_reconstructions_have_no_say_and_one_clear_loss_refutes_a_lead_everywhere():
@@ -89,7 +57,7 @@ def test_a_value_is_beaten_only_by_a_clearly_better_one():
 
 def test_every_number_of_table_3_is_claimed():
     grid = alert_rules.alert_grid(dict.fromkeys(SHAPES, alert_rules.EVENLY_SPACED), steps=5)
-    cells = claims.reported_cells("table_3", tables.alerts_cells(grid))
+    cells = with_reported(tables.alerts_cells(grid), "fcbct", "table_3", "none").dropna(subset="id")
     measured = cells.set_index(["row", "metric"])["measured"]
     assert len(measured) == 125
     assert measured["C 0.00, AD 1.00", "trimf"] == grid.loc[4, "trimf"]
@@ -98,7 +66,7 @@ def test_every_number_of_table_3_is_claimed():
 
 def test_the_audit_agrees_with_a_hand_calculation():
     checks = audit().set_index("check")
-    assert set(checks.filter(regex="average of|variance", axis="index")["grade"]) == {"consistent"}
+    assert checks.filter(regex="average of|variance", axis="index")["grade"].max() == "rounding"
     mean = checks.loc["Accuracy is the mean of F-CBCT's seven rows"]
     assert (mean["implied"], mean["grade"]) == (pytest.approx(684.15 / 7), "minor")
     # Of 100,000 rows, 50,624 anomalies give the abstract's accuracy from its two error rates.

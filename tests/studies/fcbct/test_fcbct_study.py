@@ -86,8 +86,7 @@ def test_a_known_rule_system_is_recovered_and_a_left_out_value_is_not_seen():
     grid = alert_rules.alert_grid({"gaussmf": truth}, steps=5).to_numpy(copy=True)
     inputs, alerts = grid[:, :2], grid[:, 2]
     numbers = alert_rules.fit_alert_system("gaussmf", inputs, alerts)
-    fitted = alert_rules.alert_system("gaussmf", numbers)
-    np.testing.assert_allclose(fitted.infer(inputs), alerts, atol=1e-3)
+    np.testing.assert_allclose(alert_rules.infer("gaussmf", numbers, inputs), alerts, atol=1e-3)
     honest = alert_rules.left_out_alerts("gaussmf", inputs, alerts, [7])
     alerts[7] = 99
     assert alert_rules.left_out_alerts("gaussmf", inputs, alerts, [7]).equals(honest)

@@ -11,7 +11,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 import helpers.data
 from helpers.data import load_nsl_kdd, load_uci
-from helpers.report import papers
+from helpers.report import papers, plots
 from helpers.report.chapter import Chapter
 from helpers.report.exhibits import Exhibit
 from helpers.report.records import read_claims
@@ -36,8 +36,9 @@ def run(tmp_path, monkeypatch):
     monkeypatch.setattr(Chapter, "by_profile", lambda _, given, quick, **__: given or quick)
     monkeypatch.setattr(Exhibit, "figure", lambda self, _, frame: self.table(frame, 3, ""))
     # Verdicts need neither these pictures nor a reconstruction's forest, and both are slow.
-    for name in "method_panels", "shape_panels", "sweep_panels", "alert_surfaces":
+    for name in "sweep_panels", "alert_surfaces":
         monkeypatch.setattr(figures, name, lambda *_: (None, pd.DataFrame({"plotted": [0]})))
+    monkeypatch.setattr(plots, "dot_panels", lambda *_, **__: None)
     monkeypatch.setattr(ssad, "SSAD", lambda **_: DecisionTreeClassifier())
     monkeypatch.setattr(protocol, "load_uci", lambda name: as_official(load_uci(name)))
 

@@ -7,10 +7,10 @@ from sklearn.preprocessing import StandardScaler
 
 from helpers.data import Dataset, Source
 from helpers.data.adbench_sets import ADBENCH
-from helpers.evaluation.splits import two_files
+from helpers.evaluation.splits import normal_only, two_files
 from helpers.evaluation.trial import run_trials
 from helpers.studies.head_to_head.advice import best, quickest
-from helpers.studies.head_to_head.contests import NEW_TYPE, load_contests, normal_only
+from helpers.studies.head_to_head.contests import NEW_TYPE, load_contests
 from helpers.studies.head_to_head.peers import ECOD, KNN, LOF
 from helpers.studies.head_to_head.standings import (
     METRICS,

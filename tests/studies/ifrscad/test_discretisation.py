@@ -4,8 +4,8 @@ import pytest
 from scipy.stats import entropy
 from sklearn.tree import DecisionTreeClassifier
 
-from helpers.detectors.core.schema import Schema
-from helpers.studies.ifrscad.rivals.discretisation import Discretisation, entropy_cuts
+from helpers.studies.ifrscad.rivals.bayes_network import BayesNetwork
+from helpers.studies.ifrscad.rivals.discretisation import entropy_cuts
 
 
 def plain_cuts(column, labels):
@@ -58,8 +58,7 @@ def test_noise_is_not_cut():
 
 def test_empty_numbers_and_unseen_categories_have_level_zero():
     train = pd.DataFrame({"size": np.arange(20.0), "service": ["dns", "web"] * 10})
-    schema = Schema.of(train)
-    fitted = Discretisation.fit(schema, schema.values(train), np.repeat([0, 1], 10), 8)
+    fitted = BayesNetwork(max_intervals=8).fit(train, np.repeat([0, 1], 10))
     test = pd.DataFrame({"size": [np.nan, -np.inf, np.inf], "service": ["irc", "dns", "web"]})
-    assert fitted.transform(schema.values(test)).tolist() == [[0, 0], [1, 1], [2, 2]]
-    assert fitted.sizes.tolist() == [3, 3]
+    assert fitted._levels(fitted.schema_.values(test)).tolist() == [[0, 0], [1, 1], [2, 2]]
+    assert fitted.sizes_ == [3, 3]

@@ -10,6 +10,7 @@ from helpers.data import Dataset, Source
 from helpers.evaluation.origin import Origin
 from helpers.evaluation.splits import Split
 from helpers.evaluation.trial import Trial, Trials
+from helpers.report.cells import as_claims
 from helpers.report.chapter import Chapter
 from helpers.report.claims import judge
 from helpers.report.papers import reported_numbers
@@ -42,7 +43,7 @@ def papers_trials(source=OFFICIAL):
 
 
 def verdicts(claims):
-    return judge("ifrscad", claims, Origin().of(OFFICIAL)).set_index("id")["verdict"]
+    return judge("ifrscad", as_claims(claims), Origin().of(OFFICIAL)).set_index("id")["verdict"]
 
 
 def test_rates_by_hand():
@@ -133,7 +134,7 @@ def test_each_marker_stands_over_its_own_bar_unless_data_is_simulated(
 ):
     monkeypatch.chdir(tmp_path)
     trials = Trials(reversed(papers_trials(Source("toy", status, ""))))
-    cells = comparison.cells(Chapter("ifrscad_comparison"), "table_2", trials)
+    cells = Chapter("ifrscad_comparison").beside("table_2", comparison.cells(trials)).reset_index()
     assert cells["row"].unique().tolist() == printed_rates().loc["Table 2"].index.tolist()
     figure = rate_bars(cells.query("metric == 'attack TPR'"), "attack TPR")
     tops = [(bar.get_center()[0], bar.get_height()) for bar in figure.axes[0].patches]

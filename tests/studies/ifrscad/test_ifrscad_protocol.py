@@ -11,6 +11,7 @@ from helpers.data.catalogue import CATALOGUE
 from helpers.data.dataset import Dataset, Source
 from helpers.data.stand_ins import write_kdd_stand_in
 from helpers.evaluation.splits import distinct_holdout, earliest_holdout, holdout, two_files
+from helpers.evaluation.trial import repeat_seeds
 from helpers.studies.ifrscad import protocol
 from helpers.studies.ifrscad.protocol import rank_attributes
 
@@ -103,7 +104,7 @@ def test_a_hidden_attack_type_is_tested_whole_and_never_trained_on():
 
 
 def test_base_seeds_share_no_repeat():
-    assert not set(protocol.seeds(0, 20)) & set(protocol.seeds(1, 20))
+    assert not set(repeat_seeds(0, 20)) & set(repeat_seeds(1, 20))
 
 
 def test_information_of_discrete_columns_equals_scikit_learns():

@@ -33,7 +33,7 @@ def test_a_known_cost_is_recovered_through_the_whole_measurement(monkeypatch):
     monkeypatch.setattr(timing, "time", SimpleNamespace(process_time=lambda: clock.now))
     sizes = [("toy", rows, 10) for rows in timing.halvings(800, 3)]
     draws = timing.measure_times(load_uci("vehicle"), sizes, [0, 1], Origin(settings={"alpha": 1}))
-    times = timing.medians(draws.value)
+    times = timing.medians(draws)
     assert times["seconds"].tolist() == pytest.approx([0.004, 0.016, 0.064])
     assert timing.fit_exponents(times, "rows").loc["toy", "exponent"] == pytest.approx(2)
 

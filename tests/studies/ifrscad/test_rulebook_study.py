@@ -8,7 +8,6 @@ from helpers.data import Dataset, Source
 from helpers.detectors import RuleBook
 from helpers.evaluation.trial import run_trials
 from helpers.studies.ifrscad import rulebook_study as study
-from helpers.studies.ifrscad.rulebook_exhibits import dots
 
 
 def connections():
@@ -57,10 +56,3 @@ def test_rates_by_hand():
     assert rates["false alarms"] == pytest.approx(1 / 3)
     assert rates["detection"] == rates["found at 10%"] == 0.5
     assert rates["average precision"] == pytest.approx((1 + 2 / 3) / 2)
-
-
-def test_each_method_has_a_dot_on_each_line():
-    table = pd.DataFrame({"Rule book": [0.9, 0.2], "RIPPER": [0.5, 0.1]}, index=["a", "b"])
-    _, book, ripper = dots(table, "Detection").axes[0].collections
-    assert book.get_offsets().tolist() == [[0.9, 0], [0.2, 1]]
-    assert ripper.get_label() == "RIPPER"

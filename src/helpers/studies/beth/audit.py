@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from helpers.report.audit import Check, audit_table
-from helpers.report.papers import reported_numbers
+from helpers.report.papers import reported_numbers, reported_table
 
 _FOUR_PLACES = 0.00005
 
@@ -13,8 +13,8 @@ _FOUR_PLACES = 0.00005
 def audit() -> pd.DataFrame:
     """Return every check, graded."""
     numbers = reported_numbers("beth").set_index(["exhibit", "row", "metric"]).sort_index()
-    parts = (_shares, _operating_points, _areas, _differences, _statements)
-    return audit_table(check for part in parts for check in part(numbers))
+    parts = _shares(numbers), _operating_points(), _areas(numbers), _differences(), _statements()
+    return audit_table(check for part in parts for check in part)
 
 
 def highest_area(false_alarms: float, recall: float) -> float:
@@ -28,12 +28,12 @@ def highest_area(false_alarms: float, recall: float) -> float:
     return 1 - false_alarms * (1 - recall)
 
 
-def _table(numbers: pd.DataFrame, exhibit: str) -> pd.DataFrame:
-    return numbers.loc[exhibit, "reported"].unstack()
+def _table(exhibit: str) -> pd.DataFrame:
+    return reported_table("beth", exhibit).sort_index()
 
 
 def _shares(numbers: pd.DataFrame) -> Iterator[Check]:
-    for split, row in _table(numbers, "table_1").iterrows():
+    for split, row in _table("table_1").iterrows():
         total = row["sus = 0"] + row["sus = 1"]
         by_evil = row["evil = 0"] + row["evil = 1"]
         yield Check(f"Table 1, {split}", "both labels count the same events", total, by_evil)
@@ -44,9 +44,9 @@ def _shares(numbers: pd.DataFrame) -> Iterator[Check]:
                 yield Check(f"Text, {split}", f"share of {label}", share, implied, rounding)
 
 
-def _operating_points(numbers: pd.DataFrame) -> Iterator[Check]:
-    test = _table(numbers, "table_1").loc["test"]
-    for model, row in _table(numbers, "table_2").iterrows():
+def _operating_points() -> Iterator[Check]:
+    test = _table("table_1").loc["test"]
+    for model, row in _table("table_2").iterrows():
         for label in ("sus", "evil"):
             precision, recall, f1 = (row[f"{label} {m}"] for m in ("precision", "recall", "F1"))
             where, rounding = f"Table 2, {model}", 2 * _FOUR_PLACES
@@ -57,8 +57,8 @@ def _operating_points(numbers: pd.DataFrame) -> Iterator[Check]:
 
 
 def _areas(numbers: pd.DataFrame) -> Iterator[Check]:
-    test = _table(numbers, "table_1").loc["test"]
-    for model, row in _table(numbers, "table_2").iterrows():
+    test = _table("table_1").loc["test"]
+    for model, row in _table("table_2").iterrows():
         for label, exhibit in ("sus", "table_s3"), ("evil", "table_s5"):
             area = numbers.loc[(exhibit, model, f"test {label} ROC AUC")]
             recall = row[f"{label} recall"]
@@ -73,19 +73,19 @@ def _areas(numbers: pd.DataFrame) -> Iterator[Check]:
             )
 
 
-def _differences(numbers: pd.DataFrame) -> Iterator[Check]:
+def _differences() -> Iterator[Check]:
     variants = {
         "Table 3": ("all features", "without identifiers"),
         "Table 4": ("all events", "normal events only"),
     }
     for title, (first, second) in variants.items():
-        for metric, row in _table(numbers, title.lower().replace(" ", "_")).iterrows():
+        for metric, row in _table(title.lower().replace(" ", "_")).iterrows():
             implied, where = row[second] - row[first], f"{title}, {metric}"
             yield Check(where, "the difference", row["difference"], implied, 3 * _FOUR_PLACES)
 
 
-def _statements(numbers: pd.DataFrame) -> Iterator[Check]:
-    reported = numbers.set_index("id")["reported"]
+def _statements() -> Iterator[Check]:
+    reported = reported_numbers("beth").set_index("id")["reported"]
     yield Check(
         "Conclusions",
         "all its models beat the original benchmark, if that includes Isolation Forest",
@@ -96,9 +96,7 @@ def _statements(numbers: pd.DataFrame) -> Iterator[Check]:
         stated=False,  # Elsewhere the paper says that this model falls short.
     )
     events = reported["text/test/events"]
-    unflagged = (
-        events - _table(numbers, "table_2").loc[["Gaussian mixture", "Ward"], "alerts"]
-    ).sum()
+    unflagged = (events - _table("table_2").loc[["Gaussian mixture", "Ward"], "alerts"]).sum()
     yield Check(
         "McNemar's test",
         "share of events on which the mixture and Ward disagree, if at Table 2's threshold",

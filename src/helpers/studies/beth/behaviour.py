@@ -1,36 +1,31 @@
 """BETH with more to go on: what each event's process did, and its name and arguments as text."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from itertools import product
 from typing import Any
 
-import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
 
-from helpers.data import Beth, Dataset
-from helpers.evaluation.origin import Origin, Result
-from helpers.evaluation.splits import Split, first_of_each, row_groups
-from helpers.evaluation.trial import run_trials
+from helpers.data import Beth
+from helpers.evaluation.origin import Origin
 from helpers.features.profiles import Profiles
 from helpers.features.text import TextFeatures
-from helpers.report.theme import WIDTH, method_colour
 from helpers.studies.beth.limits import per_process_aucs
 from helpers.studies.beth.metrics import auc_table
+from helpers.studies.beth.protocol import Benchmark
+
+Features = tuple[pd.DataFrame, pd.DataFrame]
+"""Columns for the training events in use, and for every test event."""
 
 UNITS = ("by event", "by process")
 
 
-@dataclass(frozen=True)
-class Features:
-    """Columns for the chosen training events, and for every test event."""
-
-    train: pd.DataFrame
-    test: pd.DataFrame
-
-    def __add__(self, other: "Features") -> "Features":
-        return Features(self.train.join(other.train), self.test.join(other.test))
+def with_features(beth: Beth, features: Features) -> Beth:
+    """Return the data with more columns, and without validation, which is not needed here."""
+    train, test = beth.train.join(features[0]), beth.test.join(features[1])
+    return replace(beth, train=train, validation=test.head(0), test=test)
 
 
 def complete_columns(beth: Beth, names: Sequence[str]) -> list[str]:
@@ -39,7 +34,7 @@ def complete_columns(beth: Beth, names: Sequence[str]) -> list[str]:
     return [n for n in names if all(n in events and not events[n].hasnans for events in splits)]
 
 
-def profile_features(beth: Beth, profiles: Profiles, chosen: pd.Index) -> Features:
+def profile_features(beth: Beth, profiles: Profiles) -> Features:
     """Give each event its process's profile, in logarithms. Profiles see the whole split."""
     profiles.fit(beth.events["train"])
 
@@ -47,19 +42,17 @@ def profile_features(beth: Beth, profiles: Profiles, chosen: pd.Index) -> Featur
         table = np.log1p(profiles.transform(events)).add_prefix("process ")
         return table.iloc[profiles.positions(events)].set_axis(events.index)
 
-    return Features(spread(beth.events["train"]).loc[chosen], spread(beth.events["test"]))
+    return spread(beth.events["train"]).loc[beth.train.index], spread(beth.events["test"])
 
 
-def text_features(
-    beth: Beth, text: TextFeatures, columns: Sequence[str], chosen: pd.Index
-) -> Features:
-    """Measure the events' text, in signed logarithms. The chosen events teach what is usual."""
+def text_features(beth: Beth, text: TextFeatures, columns: Sequence[str]) -> Features:
+    """Measure the events' text, in signed logarithms. Those in `beth.train` teach the usual."""
     train, test = (
         pd.DataFrame({name: _plain_text(events[name]) for name in columns})
-        for events in (beth.events["train"].loc[chosen], beth.events["test"])
+        for events in (beth.events["train"].loc[beth.train.index], beth.events["test"])
     )
     text.fit(train)
-    return Features(*(np.arcsinh(text.transform(rows)).round(1) for rows in (train, test)))
+    return np.arcsinh(text.transform(train)).round(1), np.arcsinh(text.transform(test)).round(1)
 
 
 def _plain_text(column: pd.Series) -> pd.Series:
@@ -73,56 +66,16 @@ def _plain_text(column: pd.Series) -> pd.Series:
 
 
 def compare(
-    beth: Beth,
-    variants: Mapping[str, Features],
-    models: Mapping[str, Any],
-    seeds: Sequence[int],
-    origin: Origin,
-) -> Result[pd.DataFrame]:
+    variants: Mapping[str, Beth], models: Mapping[str, Any], seeds: Sequence[int], origin: Origin
+) -> pd.DataFrame:
     """Return ROC AUCs for each set of features, model, seed and label, by event and by process."""
-    events, tables = beth.events["test"], []
-    for name, features in variants.items():
-        vectors = row_groups(features.test)  # Each distinct test event is scored once.
-        rows = pd.concat([features.train, features.test.iloc[first_of_each(vectors)]])
-        rows = rows.reset_index(drop=True)
-        sus = beth.events["train"]["sus"].loc[features.train.index].reset_index(drop=True)
-        sus = sus.reindex(rows.index)  # Only a reader's classifier sees these.
-        train, test = np.split(np.arange(len(rows)), [len(features.train)])
-        split = Split(Dataset(rows, sus, sus, beth.source), train, test)
-        for seed in seeds:
-            trials = run_trials(
-                models, [replace(split, seed=seed)], origin, answers=["scores"], label=name
-            )
-            scores = pd.DataFrame({t.method: t.scores[vectors] for t in trials}, events.index)
-            for label in ("evil", "sus"):
-                aucs = auc_table(events[label], scores), per_process_aucs(events, label, scores)
-                table = pd.DataFrame({u: a["ROC AUC"] for u, a in zip(UNITS, aucs, strict=True)})
-                table = table.rename_axis("model").reset_index()
-                tables.append(table.assign(features=name, seed=seed, label=label))
-    return Result(pd.concat(tables, ignore_index=True), origin.of(beth))
-
-
-def auc_by_features(aucs: pd.DataFrame, label: str, unit: str) -> pd.DataFrame:
-    """Return means over seeds, with a row for each model and a column for each feature set."""
-    chosen = aucs[aucs["label"] == label]
-    means = chosen.groupby(["model", "features"], sort=False)[unit].mean().unstack(sort=False)
-    return means.rename_axis(columns=None)
-
-
-def slopes(aucs: pd.DataFrame) -> Figure:
-    """Plot each model's AUC across the sets of features. Bars span the seeds."""
-    figure, axes = plt.subplots(2, 2, figsize=(WIDTH, 5.6), sharex=True, sharey=True)
-    for row, (label, of_label) in zip(axes, aucs.groupby("label", sort=False), strict=True):
-        for ax, unit in zip(row, UNITS, strict=True):
-            ax.axhline(0.5, color="black", linewidth=0.6, linestyle=":")
-            for n, (model, own) in enumerate(of_label.groupby("model", sort=False)):
-                spans = own.groupby("features", sort=False)[unit].agg(["mean", "min", "max"])
-                errors = (spans[["min", "max"]].T - spans["mean"]).abs()
-                places = np.arange(len(spans)) + 0.02 * (n - 3)
-                style = {"marker": "os^DvPX"[n % 7], "color": method_colour(model), "label": model}
-                ax.errorbar(places, spans["mean"], errors, **style)
-            ax.set_xticks(range(len(spans)), spans.index)
-            ax.set(title=f"{label}, {unit}", ylim=(-0.03, 1.03))
-        row[0].set_ylabel("ROC AUC")
-    figure.legend(*ax.get_legend_handles_labels(), loc="outside upper center", ncols=4)
-    return figure
+    tables = []
+    for name, beth in variants.items():
+        benchmark, events = Benchmark(beth, origin), beth.events["test"]
+        scores = benchmark.scores(benchmark.trials(models, seeds))
+        for seed, label in product(seeds, ("evil", "sus")):
+            own = scores.xs(seed, axis="columns", level="seed")
+            aucs = auc_table(events[label], own), per_process_aucs(events, label, own)
+            table = pd.concat([each["ROC AUC"] for each in aucs], axis="columns", keys=UNITS)
+            tables.append(table.assign(features=name, seed=seed, label=label).reset_index())
+    return pd.concat(tables, ignore_index=True)

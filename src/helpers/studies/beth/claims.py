@@ -1,11 +1,13 @@
 """The values that the BETH paper's claims are about, by id, from one repeat's tables."""
 
+from collections.abc import Callable
+
 import pandas as pd
 
+from helpers.evaluation.estimates import estimates
+from helpers.evaluation.origin import with_origin
 from helpers.report.papers import reported_numbers
-from helpers.studies.beth.metrics import false_positive_rates, flag_table
 from helpers.studies.beth.models import BENCHMARK, CLUSTERING
-from helpers.studies.beth.protocol import Scores
 
 Values = dict[str, float]
 
@@ -15,32 +17,31 @@ BEST_FOR_EVIL = ["K-Means", "Gaussian mixture", "Ward", "DBSCAN"]
 _HOURS = 5  # The paper's estimate of how long the test host ran.
 
 
+def mean_cells(table: pd.DataFrame) -> pd.DataFrame:
+    """Return the cells of a table that has a line for each ``seed``, as means with intervals."""
+    lines = table.index.droplevel("seed").unique()
+    cells = pd.MultiIndex.from_product([table.columns, lines])
+    means = estimates(table.unstack(lines.name)[cells])
+    return means.assign(metric=cells.get_level_values(0)).set_axis(cells.get_level_values(1))
+
+
+def mean_claims(claims: Callable[[pd.DataFrame], Values], table: pd.DataFrame) -> pd.DataFrame:
+    """Return the means and intervals of the `claims` that each ``seed`` of a table gives."""
+    values = pd.DataFrame(claims(lines.droplevel("seed")) for _, lines in table.groupby("seed"))
+    return with_origin(estimates(values).reset_index(names="id"), table)
+
+
 def cells(exhibit: str, table: pd.DataFrame) -> Values:
     """Return the cells of `table` for which `exhibit` reports a number."""
-    reported = reported_numbers("beth").query("exhibit == @exhibit")
-    return {
-        name: table.loc[row, column]
-        for name, row, column in reported[["id", "row", "metric"]].to_numpy()
-        if row in table.index and column in table
-    }
-
-
-def exact(values: Values) -> pd.DataFrame:
-    """Return what `Chapter.claims` takes, for counts and for the calls that the paper fixes."""
-    return pd.DataFrame({"id": list(values), "measured": list(values.values())})
+    reported = reported_numbers("beth", exhibit)[["id", "row", "metric"]].to_numpy()
+    known = ((name, row, metric) for name, row, metric in reported if metric in table)
+    return {name: table.loc[row, metric] for name, row, metric in known if row in table.index}
 
 
 def with_evidence(measured: pd.DataFrame) -> pd.DataFrame:
     """Point each claim about AUCs to the table of its label."""
     evil = measured["id"].str.contains("evil|vae-over-forest")
     return measured.assign(shown_in=evil.map({True: "table_s5", False: "table_s3"}))
-
-
-def beside(table: pd.DataFrame, reported: pd.DataFrame) -> pd.DataFrame:
-    """Add the paper's values, from `Chapter.reported`, as columns named ``"X reported"``."""
-    papers = reported.pivot(index="row", columns="metric", values="reported")
-    both = table.join(papers.add_suffix(" reported"))
-    return both[[c for name in table for c in (name, f"{name} reported") if c in both]]
 
 
 def ranking(aucs: pd.DataFrame) -> Values:
@@ -85,19 +86,16 @@ def conclusions(aucs: pd.DataFrame) -> Values:
     }
 
 
-def alerts(scores: Scores, table_2: pd.DataFrame) -> Values:
-    """Return what the text says about thresholds, alerts and running time."""
-    table_2, seconds = table_2.reindex(_SEVEN), scores.fits["seconds"].reindex(_SEVEN)
-    ward = scores.flags(scores.origin.settings["percentile"]).filter(["Ward"])
-    table = false_positive_rates(scores.events, scores.test.filter(["Ward"]))
-    for label in ("sus", "evil") if "Ward" in ward else ():
-        false = flag_table(scores.events[label], ward)["false alerts"]
-        table[f"{label} false alerts"] = false
-        table[f"{label} false alerts an hour"] = false / _HOURS
+def alerts(table: pd.DataFrame) -> Values:
+    """Return what the text says about thresholds, alerts and running time.
+
+    `table` is Table 2, with the false-positive rates, the false alerts and the seconds to fit.
+    """
+    table_2 = table.reindex(_SEVEN)
+    hourly = table_2.filter(like="false alerts").add_suffix(" an hour") / _HOURS
     decisive = table_2.drop("DBSCAN")
     return {
-        **cells("text", table),
-        **cells("text", seconds.to_frame("seconds to fit")),
+        **cells("text", table_2.join(hourly)),
         **_ends("text/clustering-alerts", decisive.loc[CLUSTERING[:4], "alerts"]),
         "text/forest-most-precise": _lead(table_2["evil precision"], "Isolation Forest"),
         "text/vae-best-sus-recall": _lead(decisive["sus recall"], "VAE-DoSE"),

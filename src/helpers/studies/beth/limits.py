@@ -8,12 +8,8 @@ from scipy.sparse import csr_array
 
 from helpers.arrays import BoolArray, FloatArray, IntArray
 from helpers.evaluation.metrics import pr_auc
-from helpers.studies.beth.metrics import (
-    auc_table,
-    flag_table,
-    per_model,
-    tally,
-)
+from helpers.evaluation.origin import with_origin
+from helpers.studies.beth.metrics import auc_table, flag_table, per_model, tally
 
 _RESAMPLES_AT_ONCE = 50
 
@@ -65,7 +61,7 @@ def at_prevalences(
         hits = prevalence * rates["recall"]
         alerts = hits + (1 - prevalence) * rates["false-positive rate"]
         table = pd.DataFrame({"precision": hits / alerts, "alerts per million": 1e6 * alerts})
-        return table.join(per_model(reweighted, labels, scores))
+        return with_origin(table.join(per_model(reweighted, labels, scores)), scores, flags)
 
     return pd.concat({share: at(share) for share in prevalences}, names=["prevalence", "model"])
 
@@ -81,18 +77,12 @@ def bootstrap_aucs(
 
     def intervals(truth: BoolArray, values: FloatArray) -> dict[str, float]:
         draws = pd.DataFrame(resampled_aucs(truth, values, processes, resamples, seed))
-        (roc_low, pr_low), (roc_high, pr_high) = draws.quantile([0.025, 0.975]).to_numpy()
-        return {
-            "ROC AUC low": roc_low,
-            "ROC AUC high": roc_high,
-            "PR AUC low": pr_low,
-            "PR AUC high": pr_high,
-            "resamples": len(draws.dropna()),
-        }
+        ends = draws.quantile([0.025, 0.975]).to_numpy().T.ravel()
+        names = [f"{auc} AUC {end}" for auc in ("ROC", "PR") for end in ("low", "high")]
+        return dict(zip(names, ends, strict=True), resamples=len(draws.dropna()))
 
     table = auc_table(events[label], scores).join(per_model(intervals, events[label], scores))
-    columns = [f"{auc} AUC{end}" for auc in ("ROC", "PR") for end in ("", " low", " high")]
-    return table[[*columns, "resamples"]]
+    return table[[*table.filter(like="ROC"), *table.filter(like="PR "), "resamples"]]
 
 
 def resampled_aucs(
@@ -136,18 +126,11 @@ def two_stages(
 
     Events that the gate stops are never flagged, and tie below all others.
     """
-    stages = {
-        "alone": (scores, flags),
-        "gated": (scores.rank().mul(gate, axis="index"), flags.mul(gate, axis="index")),
-    }
-    tables = {
-        stage: auc_table(labels, ranked).join(flag_table(labels, flagged))
-        for stage, (ranked, flagged) in stages.items()
-    }
-    return pd.DataFrame(
-        {
-            f"{metric} {stage}": table[metric]
-            for metric in ("ROC AUC", "recall", "false alerts")
-            for stage, table in tables.items()
-        }
+    gated = scores.rank().mul(gate, axis="index"), flags.mul(gate, axis="index")
+    alone, behind = (
+        auc_table(labels, ranked).join(flag_table(labels, flagged))
+        for ranked, flagged in ((scores, flags), gated)
     )
+    both = alone.add_suffix(" alone").join(behind.add_suffix(" gated"))
+    metrics = "ROC AUC", "recall", "false alerts"
+    return both[[f"{metric} {stage}" for metric in metrics for stage in ("alone", "gated")]]

@@ -1,4 +1,4 @@
-"""The BETH study's metrics. Scores have a column per model; unlabelled events are left out."""
+"""The BETH study's metrics. Scores have a column per trial; unlabelled events are left out."""
 
 from collections.abc import Callable
 from itertools import combinations
@@ -10,6 +10,9 @@ from sklearn.metrics import auc, precision_recall_curve, roc_curve
 
 from helpers.arrays import BoolArray, FloatArray
 from helpers.evaluation.metrics import false_alarms_at_recall, flag_metrics, pr_auc, roc_auc
+from helpers.evaluation.origin import with_origin
+
+LABELS = ("sus", "evil")
 
 _CURVE_STEP = 0.002  # Finer than a figure can show.
 
@@ -23,7 +26,17 @@ def per_model(
     known = labels.notna().to_numpy()
     truth = labels[known].to_numpy(dtype=bool)
     rows = [metrics(truth, column.to_numpy()[known]) for _, column in values.items()]
-    return pd.DataFrame(rows, index=values.columns)
+    return with_origin(pd.DataFrame(rows, index=values.columns), values)
+
+
+def by_label(
+    table: Callable[[pd.Series, pd.DataFrame], pd.DataFrame],
+    events: pd.DataFrame,
+    values: pd.DataFrame,
+) -> pd.DataFrame:
+    """Set a `table` of scores or flags for ``sus`` beside the same for ``evil``."""
+    tables = [table(events[label], values).add_prefix(f"{label} ") for label in LABELS]
+    return pd.concat(tables, axis="columns")
 
 
 def tally(labels: BoolArray, scores: FloatArray) -> tuple[BoolArray, FloatArray, FloatArray]:
@@ -106,15 +119,12 @@ def flag_table(labels: pd.Series, flags: pd.DataFrame) -> pd.DataFrame:
 
 def operating_points(events: pd.DataFrame, flags: pd.DataFrame) -> pd.DataFrame:
     """Return the paper's Table 2: one set of flags, judged by each of the two labels."""
-    tables = [
-        flag_table(events[label], flags)[["precision", "recall", "F1"]].add_prefix(f"{label} ")
-        for label in ("sus", "evil")
-    ]
-    return pd.concat(tables, axis="columns").assign(alerts=flags.sum()).rename_axis("model")
+    rates = by_label(flag_table, events, flags)
+    return rates.filter(regex="precision|recall|F1").assign(alerts=flags.sum())
 
 
-def false_positive_rates(events: pd.DataFrame, scores: pd.DataFrame) -> pd.DataFrame:
-    """Return each model's lowest false-positive rate at 80% and 90% recall, for both labels."""
+def false_positive_rates(labels: pd.Series, scores: pd.DataFrame) -> pd.DataFrame:
+    """Return each model's lowest false-positive rate at 80% and 90% recall."""
 
     def rates(truth: BoolArray, values: FloatArray) -> dict[str, float]:
         return {
@@ -122,10 +132,7 @@ def false_positive_rates(events: pd.DataFrame, scores: pd.DataFrame) -> pd.DataF
             for recall in (0.8, 0.9)
         }
 
-    tables = [
-        per_model(rates, events[label], scores).add_prefix(f"{label} ") for label in ("sus", "evil")
-    ]
-    return pd.concat(tables, axis="columns")
+    return per_model(rates, labels, scores)
 
 
 def mcnemar_pairs(labels: pd.Series, flags: pd.DataFrame) -> pd.DataFrame:
@@ -139,4 +146,4 @@ def mcnemar_pairs(labels: pd.Series, flags: pd.DataFrame) -> pd.DataFrame:
         p = binomtest(wins, wins + losses).pvalue if wins + losses else 1.0
         rows.append((first, second, wins, losses, p if len(known) else np.nan))
     columns = ["first", "second", "only first right", "only second right", "p"]
-    return pd.DataFrame(rows, columns=columns)
+    return with_origin(pd.DataFrame(rows, columns=columns), flags)

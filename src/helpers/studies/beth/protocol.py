@@ -1,9 +1,9 @@
 """The BETH study's protocol: fit on the training hosts, then score the other two splits."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Any, Self
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from operator import attrgetter
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,194 +11,120 @@ from sklearn.base import is_classifier
 
 from helpers.data import Beth, Dataset
 from helpers.detectors import DBSCANDetector, SpectralDetector, VAEDoSEDetector
-from helpers.evaluation.intervals import mean_interval
-from helpers.evaluation.origin import Origin
+from helpers.evaluation.origin import Origin, with_origin
 from helpers.evaluation.splits import Split, first_of_each, row_groups
-from helpers.evaluation.trial import Trials, run_trials
-from helpers.studies.beth.metrics import auc_table
+from helpers.evaluation.trial import Trials, repeat_seeds, run_trials
+from helpers.studies.beth.metrics import LABELS, auc_table
 from helpers.studies.beth.models import FIXED_BY_THE_PAPER, paper_models
 
 ONE_RULE = "One rule"
 
-
-@dataclass(frozen=True)
-class Scores:
-    """What some models, each fitted once, made of the held-out splits.
-
-    Attributes
-    ----------
-    validation, test : DataFrame
-        One row per event and one column per model; higher is more anomalous.
-    fits : DataFrame
-        One row per model: ``rows fitted``, CPU ``seconds``, any ``note`` about sampling, and
-        its ``settings``.
-    """
-
-    beth: Beth
-    validation: pd.DataFrame
-    test: pd.DataFrame
-    fits: pd.DataFrame
-    origin: Origin
-
-    @property
-    def events(self) -> pd.DataFrame:
-        """The test events, with their labels."""
-        return self.beth.events["test"]
-
-    @cached_property
-    def aucs(self) -> pd.DataFrame:
-        """ROC AUC and PR AUC, with a row per model and a column per split and label."""
-        tables = [
-            auc_table(self.beth.events[split][label], scores).add_prefix(f"{split} {label} ")
-            for label in ("sus", "evil")
-            for split, scores in (("validation", self.validation), ("test", self.test))
-        ]
-        return pd.concat(tables, axis="columns").rename_axis("model")
-
-    @property
-    def paper_aucs(self) -> pd.DataFrame:
-        """The six `aucs` that the paper reports: its validation has no ``evil``."""
-        return self.aucs.drop(columns=["validation evil ROC AUC", "validation evil PR AUC"])
-
-    def with_one_rule(self) -> Self:
-        """Add the rule ``userId >= 1000`` as a model, if the files have that column."""
-        beth = self.beth
-        if "is_regular_user" in beth.dropped_features:
-            return self
-        return replace(
-            self,
-            validation=self.validation.assign(**{ONE_RULE: beth.validation["is_regular_user"]}),
-            test=self.test.assign(**{ONE_RULE: beth.test["is_regular_user"]}),
-        )
-
-    def flags(self, percentile: float) -> pd.DataFrame:
-        """Flag test events strictly above a percentile of validation; the rule needs none."""
-        thresholds = self.validation.quantile(percentile / 100)
-        return self.test > thresholds.mask(thresholds.index == ONE_RULE, 0)
+_DERIVED: dict[type, dict[str, str]] = {
+    SpectralDetector: {"gamma": "gamma_"},
+    DBSCANDetector: {"eps": "eps_"},
+    VAEDoSEDetector: {"bandwidth": "density_.bandwidth"},
+}
 
 
-class Repeats(tuple[Scores, ...]):
-    """The `Scores` of each repeat."""
-
-    @property
-    def origin(self) -> Origin:
-        """The origin of them all."""
-        return Origin().of(*self)
-
-    def mean(self, table: Callable[[Scores], pd.DataFrame]) -> pd.DataFrame:
-        """Return the mean over the repeats of a table; a cell that never varies stays exact."""
-        cells = pd.concat(map(table, self)).groupby(level=0, sort=False)
-        return cells.first().where(cells.nunique() == 1, cells.mean())
-
-    def estimates(self, claims: Callable[[Scores], Mapping[str, float]]) -> pd.DataFrame:
-        """Return the mean of each claim's values over the repeats, with its interval."""
-        return estimates(map(claims, self))
-
-
-def estimates(repeats: Iterable[Mapping[str, float]]) -> pd.DataFrame:
-    """Return what `Chapter.claims` takes, given each repeat's values by id."""
-    values = pd.DataFrame(repeats)
-    return pd.DataFrame(
-        [{"id": name} | mean_interval(column)._asdict() for name, column in values.items()],
-        columns=["id", "measured", "sd", "low", "high"],
-    )
-
-
-def repeat_seeds(origin: Origin, seed: int, repeats: int) -> range:
-    """Return at least two repeats' seeds. With the base `seed` 0, the first is the paper's."""
-    if repeats < 1:
-        raise ValueError(f"repeats must be at least 1, not {repeats}.")
-    repeats = max(repeats, 2)  # One seed would give no interval, and so no verdict.
-    first = origin.settings["paper_seed"] + 1000 * seed
-    return range(first, first + repeats)
+def study_seeds(origin: Origin, base: int, repeats: int) -> list[int]:
+    """Return the repeats' seeds, the paper's first if `base` is 0. An interval needs two."""
+    seeds = repeat_seeds(base, 2 if repeats == 1 else repeats)
+    return [origin.settings["paper_seed"] + seed for seed in seeds]
 
 
 class Benchmark:
-    """BETH's three splits, as trials need them. Each distinct held-out event is scored once.
+    """Runs trials on BETH's three splits. Each distinct held-out event is scored once.
 
-    Parameters
-    ----------
-    beth : Beth
-        The data.
-    origin : Origin
-        The run's profile and settings.
+    The tables of some trials have a line for each ``model``, and for each ``seed`` if they were
+    given seeds.
     """
 
     def __init__(self, beth: Beth, origin: Origin) -> None:
         self.beth, self.origin = beth, origin
-        held_out = pd.concat([beth.validation, beth.test], ignore_index=True)
-        self._vectors = row_groups(held_out)
-        rows = pd.concat([beth.train, held_out.iloc[first_of_each(self._vectors)]])
-        rows = rows.reset_index(drop=True).drop(columns=origin.settings["without"])
+        held_out = pd.concat({"validation": beth.validation, "test": beth.test})
+        vectors = row_groups(held_out)
+        size = len(beth.validation)
+        self._vectors = {"validation": vectors[:size], "test": vectors[size:]}
+        self._distinct = held_out.iloc[first_of_each(vectors)]
+        rows = pd.concat([beth.train, self._distinct], ignore_index=True)
         # Only a reader's classifier sees these.
-        sus = beth.events["train"]["sus"].reset_index(drop=True).reindex(rows.index)
-        self._data = Dataset(rows, sus, sus, beth.source)
+        sus = beth.events["train"]["sus"].loc[beth.train.index]
+        sus = sus.reset_index(drop=True).reindex(rows.index)
+        self._data = Dataset(rows.drop(columns=origin.settings["without"]), sus, sus, beth.source)
 
     def trials(
         self,
         models: Mapping[Any, Any],
-        seeds: Iterable[int],
+        seeds: Iterable[int] | None = None,
         *,
         without: Sequence[str] = (),
         train: Any = slice(None),
         specified: Mapping[Any, Any] | None = None,
     ) -> Trials:
-        """Fit each model with each seed, `without` some features, on some `train` events."""
+        """Fit with each seed or the paper's, `without` some features, on some `train` events."""
         rows, size = np.arange(len(self._data.labels)), len(self.beth.train)
         columns = tuple(name for name in self._data.features if name not in without)
-        splits = [
-            Split(self._data, rows[:size][train], rows[size:], seed, {"seed": seed}, columns)
-            for seed in seeds
-        ]
+        seed = self.origin.settings["paper_seed"]
+        split = Split(self._data, rows[:size][train], rows[size:], seed, columns=columns)
+        splits = [replace(split, seed=s).named(seed=s) for s in seeds] if seeds else [split]
         return run_trials(
             models, splits, self.origin, specified=specified, answers=["scores"], inspect=_facts
         )
 
-    def scores(self, trials: Trials) -> Scores:
-        """Spread the scores of trials, one for each model, over all held-out events."""
-        beth, size = self.beth, len(self.beth.validation)
-        scores = pd.DataFrame({trial.method: trial.scores[self._vectors] for trial in trials})
-        fits = trials.table(lambda trial: {"seconds": trial.fit_seconds, **trial.facts})
-        return Scores(
-            beth,
-            scores.iloc[:size].set_axis(beth.validation.index),
-            scores.iloc[size:].set_axis(beth.test.index),
-            fits.set_index("method").rename_axis("model"),
-            trials.origin,
-        )
-
-    def aucs(self, trials: Trials) -> pd.DataFrame:
-        """Return the paper's six AUCs for each model and seed."""
-        tables = {t.key["seed"]: trials.where(seed=t.key["seed"]) for t in trials}
-        aucs = {seed: self.scores(own).paper_aucs for seed, own in tables.items()}
-        return pd.concat(aucs, names=["seed"]).swaplevel()
-
-    def repeated(self, models: Mapping[str, Any], seeds: Sequence[int]) -> Repeats:
-        """Fit every model with each seed."""
-        trials = self.trials(models, seeds)
-        return Repeats(self.scores(trials.where(seed=seed)) for seed in seeds)
-
     def as_published(
         self, models: Mapping[str, Any], seeds: Sequence[int], *, check: bool = True
-    ) -> Repeats:
-        """Fit once, with the paper's seed, the models that it fixes, and the rest with each seed.
+    ) -> Trials:
+        """Fit with each seed, but for the models that the paper fixes: its one fit serves for all.
 
         With `check`, the result tests no claim if `models` alters or lacks one of the seven.
         """
-        own = paper_models(self.origin) if check else {}
-        trials = Trials()
-        for fixed, used in (True, [self.origin.settings["paper_seed"]]), (False, seeds):
+
+        def run(fixed: bool) -> Trials:
             given, specified = (
                 {name: each[name] for name in each if (name in FIXED_BY_THE_PAPER) == fixed}
-                for each in (models, own)
+                for each in (models, paper_models(self.origin) if check else {})
             )
-            trials += self.trials(given, used, specified=specified)
+            return self.trials(given, None if fixed else seeds, specified=specified)
 
-        def repeat(seed: int) -> Scores:
-            used = (t for t in trials if t.method in FIXED_BY_THE_PAPER or t.key["seed"] == seed)
-            return self.scores(Trials(sorted(used, key=lambda t: [*models].index(t.method))))
+        once, repeated = run(fixed=True), run(fixed=False)
+        trials = sum((once.named(seed=seed) for seed in seeds), repeated)
+        return Trials(sorted(trials, key=lambda t: (t.key["seed"], [*models].index(t.method))))
 
-        return Repeats(map(repeat, seeds))
+    def with_one_rule(self, trials: Trials) -> Trials:
+        """Add the rule ``userId >= 1000`` as a model, if the files have that column."""
+        if "is_regular_user" not in self._distinct:
+            return trials
+        scores = self._distinct["is_regular_user"].to_numpy(dtype=float)
+        return trials + Trials([replace(trials[0], method=ONE_RULE, scores=scores)])
+
+    def scores(self, trials: Trials, split: str = "test") -> pd.DataFrame:
+        """Return a row for each event of a split, and a column for each trial."""
+        scores = np.stack([trial.scores[self._vectors[split]] for trial in trials]).T
+        frame = pd.DataFrame(scores, self.beth.events[split].index, fits(trials).index, copy=False)
+        return with_origin(frame, trials)
+
+    def aucs(self, trials: Trials, *, papers: bool = True) -> pd.DataFrame:
+        """Return ROC AUC and PR AUC by split and label. The `papers` six lack validation's evil."""
+        tables = [
+            auc_table(self.beth.events[split][label], self.scores(trials, split)).add_prefix(
+                f"{split} {label} "
+            )
+            for label in LABELS
+            for split in self._vectors
+            if not papers or (split, label) != ("validation", "evil")
+        ]
+        return pd.concat(tables, axis="columns")
+
+    def flags(self, trials: Trials, percentile: float) -> pd.DataFrame:
+        """Flag test events strictly above a percentile of validation; the rule needs none."""
+        thresholds = self.scores(trials, "validation").quantile(percentile / 100)
+        return self.scores(trials) > thresholds.mask([t.method == ONE_RULE for t in trials], 0)
+
+
+def fits(trials: Trials) -> pd.DataFrame:
+    """Return each trial's ``seconds to fit``, ``rows fitted``, ``note`` and ``settings``."""
+    table = trials.table(lambda trial: {"seconds to fit": trial.fit_seconds, **trial.facts})
+    return table.rename(columns={"method": "model"}).set_index(["model", *trials[0].split.key])
 
 
 def _facts(model: Any, split: Split) -> dict[str, Any]:
@@ -209,15 +135,8 @@ def _facts(model: Any, split: Split) -> dict[str, Any]:
         asked = fitted == getattr(model, "max_samples", None)
         note = "sample" if asked else "sample: too many distinct rows"
     settings = model.get_params(deep=False)
-    for kind, name, found in _DERIVED:
-        if isinstance(model, kind) and settings[name] is None:
-            settings[name] = f"{found(model):.3g} (derived)"
+    for name, attribute in _DERIVED.get(type(model), {}).items():
+        if settings[name] is None:
+            settings[name] = f"{attrgetter(attribute)(model):.3g} (derived)"
     shown = (f"{k}={v}" for k, v in settings.items() if v is not None and k != "guard")
     return {"rows fitted": fitted, "note": note, "settings": ", ".join(shown)}
-
-
-_DERIVED: list[tuple[Any, str, Callable[[Any], float]]] = [
-    (SpectralDetector, "gamma", lambda model: model.gamma_),
-    (DBSCANDetector, "eps", lambda model: model.eps_),
-    (VAEDoSEDetector, "bandwidth", lambda model: model.density_.bandwidth),
-]

@@ -1,6 +1,5 @@
 """A Mamdani system that reproduces the alert levels in F-CBCT's Table 3, fitted to that table."""
 
-from functools import partial
 from itertools import product
 
 import numpy as np
@@ -9,7 +8,6 @@ from scipy.optimize import least_squares
 
 from helpers.arrays import FloatArray
 from helpers.fuzzy.shapes import membership
-from helpers.studies.fcbct.mamdani import Mamdani, Terms
 
 LEVELS = ("low", "medium", "high")
 ALERTS = ("normal", "low", "high", "abnormal")
@@ -27,21 +25,32 @@ EVENLY_SPACED = np.array([0.25] * 6 + [0.125] * 4 + [0.125, 0.375, 0.625, 0.875]
 
 _NARROW = EVENLY_SPACED * np.array([0.8] * 6 + [1.0] * 8)  # A second start: there are local minima.
 _BOUNDS = ([0.02] * 10 + [0.0] * 4, [1.0] * 14)
+_INPUT_CENTRES = np.linspace(0, 1, 3)[:, None]
 _UNIVERSE = np.linspace(0, 1, 101)
 
 
-def alert_system(shape: str, parameters: FloatArray) -> Mamdani:
-    """Build the system from 14 numbers in the order of `EVENLY_SPACED`."""
-    inputs = (_terms(shape, LEVELS, np.linspace(0, 1, 3), parameters[at : at + 3]) for at in (0, 3))
-    output = _terms(shape, ALERTS, parameters[10:], parameters[6:10])
-    return Mamdani(tuple(inputs), output, RULES, _UNIVERSE)
+def infer(shape: str, parameters: FloatArray, inputs: FloatArray) -> FloatArray:
+    """Return the alert level for each pair of inputs, given 14 numbers like `EVENLY_SPACED`.
+
+    Minimum stands for "and" and for implication, and maximum joins the rules. The level is the
+    centroid of what they give, or one half where no rule fires.
+    """
+    first, second = (
+        membership(shape, (column - _INPUT_CENTRES) / widths[:, None])
+        for column, widths in zip(inputs.T, parameters[:6].reshape(2, 3), strict=True)
+    )
+    strengths = np.minimum(first[:, None], second).reshape(len(RULES), -1, 1)
+    sets = membership(shape, (_UNIVERSE - parameters[10:, None]) / parameters[6:10, None])
+    conclusions = np.array([ALERTS.index(alert) for alert in RULES.values()])
+    clipped = [np.minimum(strengths[conclusions == n].max(axis=0), s) for n, s in enumerate(sets)]
+    return _centroids(np.max(clipped, axis=0))
 
 
 def fit_alert_system(shape: str, inputs: FloatArray, alerts: FloatArray) -> FloatArray:
     """Return the 14 numbers with the least squared error, starting from evenly spaced sets."""
 
     def errors(parameters: FloatArray) -> FloatArray:
-        return alert_system(shape, parameters).infer(inputs) - alerts
+        return infer(shape, parameters, inputs) - alerts
 
     fits = [
         least_squares(errors, start, bounds=_BOUNDS, max_nfev=20, ftol=1e-3)
@@ -57,19 +66,21 @@ def left_out_alerts(
     predictions = []
     for row in rows:
         parameters = fit_alert_system(shape, np.delete(inputs, row, axis=0), np.delete(alerts, row))
-        predictions.append(alert_system(shape, parameters).infer(inputs[[row]])[0])
+        predictions.append(infer(shape, parameters, inputs[[row]])[0])
     return pd.Series(predictions, rows)
 
 
 def alert_grid(parameters: dict[str, FloatArray], steps: int) -> pd.DataFrame:
     """Return each shape's alert level on an even grid of the two inputs."""
     grid = np.array(list(product(np.linspace(0, 1, steps), repeat=2)))
-    alerts = {shape: alert_system(shape, fit).infer(grid) for shape, fit in parameters.items()}
+    alerts = {shape: infer(shape, fit, grid) for shape, fit in parameters.items()}
     return pd.DataFrame({"C-measure": grid[:, 0], "AD-measure": grid[:, 1], **alerts})
 
 
-def _terms(shape: str, names: tuple[str, ...], centres: FloatArray, widths: FloatArray) -> Terms:
-    def term(centre: float, width: float, x: FloatArray) -> FloatArray:
-        return membership(shape, (x - centre) / width)
-
-    return {name: partial(term, *at) for name, *at in zip(names, centres, widths, strict=True)}
+def _centroids(heights: FloatArray) -> FloatArray:
+    """Integrate exactly, taking each set as straight between its samples."""
+    left, right = _UNIVERSE[:-1], _UNIVERSE[1:]
+    low, high, gaps = heights[:, :-1], heights[:, 1:], right - left
+    areas = (low @ gaps + high @ gaps) / 2
+    moments = (low @ (gaps * (2 * left + right)) + high @ (gaps * (left + 2 * right))) / 6
+    return np.divide(moments, areas, out=np.full(len(heights), 0.5), where=areas != 0)

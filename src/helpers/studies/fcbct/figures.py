@@ -1,111 +1,93 @@
-"""The figures of the F-CBCT studies. Each function returns the figure and what it plots."""
+"""The figures that only the F-CBCT chapters have."""
 
-import matplotlib.pyplot as plt
+from collections.abc import Callable, Mapping
+from typing import Any
+
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
 
-from helpers.evaluation.trial import Trials
+from helpers.arrays import FloatArray, IntArray
 from helpers.fuzzy.shapes import SHAPES
-from helpers.report.theme import PALETTE, PAPER_MARKER, SLATE, WIDTH, method_colour, method_label
-from helpers.studies.fcbct.estimates import by_fold, each_set
-from helpers.studies.fcbct.protocol import METRICS, rates
-from helpers.studies.fcbct.tables import parameter_label, reported_markers, set_statuses
-
-Plot = tuple[Figure, pd.DataFrame]
-
-SHAPE_COLOURS = dict(zip(SHAPES, PALETTE, strict=False))
+from helpers.report.plots import Plot, panels, with_legend
+from helpers.report.theme import ANOMALY_COLOUR, GREY, NORMAL_COLOUR, ORANGE, PAPER_MARKER, SLATE
+from helpers.search.population import SearchResult
+from helpers.studies.fcbct.tables import parameter_label
 
 
-def _means(trials: Trials, metric: str) -> pd.DataFrame:
-    means = each_set(by_fold(trials.table(rates), metric)).clip(0, 100).reset_index()
-    means.insert(2, "metric", metric)
-    statuses = means["dataset"].map(set_statuses(trials))
-    return means.rename(columns={"measured": "mean"}).assign(data=statuses)
+def field_maps(
+    fields: Mapping[str, Callable[[FloatArray], FloatArray]],
+    points: FloatArray,
+    labels: IntArray,
+    colour_label: str,
+    margin: float = 0.1,
+) -> Plot:
+    """Shade the plane by each function, from zero to one, under the training rows."""
+    side = np.linspace(-margin, 1 + margin, 81)
+    plane = np.stack(np.meshgrid(side, side), axis=-1).reshape(-1, 2)
+    frame = pd.DataFrame(plane, columns=["x", "y"]).assign(**{n: fields[n](plane) for n in fields})
+    figure, grid = panels(len(fields), 0.4 + 5.2 / max(len(fields), 2), sharey=True)
+    dots: dict[str, Any] = {"s": 24 / len(fields) / (1 + margin), "lw": 0}
+    for axes, name in zip(grid, fields, strict=True):
+        values = frame[name].to_numpy().reshape(len(side), -1)
+        mesh = axes.pcolormesh(side, side, values, vmin=0, vmax=1, cmap="Greys", alpha=0.45)
+        mesh.set_rasterized(True)
+        axes.scatter(*points[labels == 0].T, color=NORMAL_COLOUR, label="Normal", **dots)
+        axes.scatter(
+            *points[labels == 1].T, color=ANOMALY_COLOUR, marker="^", label="Anomaly", **dots
+        )
+        axes.set(title=name, xlabel="x")
+        axes.grid(visible=False)
+    grid[0].set_ylabel("y")
+    figure.colorbar(mesh, ax=grid, label=colour_label, pad=0.02)
+    return with_legend(figure, markerscale=2.5), frame
 
 
-def method_panels(trials: Trials, metric: str) -> Plot:
-    """Draw one metric: a panel per data set, a dot per method, and the paper's values."""
-    frame = _means(trials, metric)
-    frame["method"] = frame["method"].map(method_label)
-    frame = frame.merge(reported_markers(trials), how="left")
-    methods = list(frame["method"].unique())
-    size = (WIDTH, 1.4 + 0.36 * len(methods))
-    figure, axes = plt.subplots(2, 4, figsize=size, sharex=True)
-    for axis, (name, part) in zip(axes.flat, frame.groupby("dataset", sort=False), strict=True):
-        places, mean = part["method"].map(methods.index), part["mean"]
-        axis.hlines(places, 0, 1, "#E8E8E8", lw=0.8, transform=axis.get_yaxis_transform(), zorder=0)
-        axis.hlines(places, part["low"], part["high"], SLATE, lw=1, zorder=2)
-        axis.scatter(mean, places, 36, list(part["method"].map(method_colour)), zorder=3)
-        (marker,) = axis.plot(part["reported"], places, **PAPER_MARKER)
-        axis.set_title(name, weight="bold" if name == "Mean" else "normal")
-        axis.set(yticks=[], ylim=(len(methods) - 0.4, -0.6))
-    for axis in axes[:, 0]:
-        axis.set_yticks(range(len(methods)), methods)
-    axes[0, 0].locator_params(axis="x", nbins=4)
-    figure.supxlabel(f"{METRICS[metric]} (%)", size="medium")
-    if frame["reported"].notna().any():
-        figure.legend([marker], ["Reported"], loc="outside upper right")
-    return figure, frame
+def nests_over_time(results: Mapping[int, SearchResult], points: FloatArray) -> Plot:
+    """Draw every nest's centroids after some numbers of rounds, and the best nest's in black."""
+    figure, grid = panels(len(results), 1.8, sharey=True)
+    frames = []
+    for axes, (rounds, result) in zip(grid, results.items(), strict=True):
+        centroids = result.population.reshape(-1, 2)
+        axes.scatter(*points.T, 3, color=GREY, label="Rows")
+        axes.scatter(*centroids.T, 7, color=ORANGE, label="Centroids of all nests")
+        axes.scatter(*result.best.T, 45, color="black", marker="+", label="The best nest")
+        axes.set(title=f"Round {rounds}", xlabel="x")
+        nests = np.arange(len(centroids)) // len(result.best)
+        frame = pd.DataFrame(centroids, columns=["x", "y"])
+        frames.append(frame.assign(round=rounds, nest=nests, fitness=result.values[nests]))
+    grid[0].set_ylabel("y")
+    return with_legend(figure), pd.concat(frames, ignore_index=True)
 
 
-def alert_surfaces(grid: pd.DataFrame, reported: pd.DataFrame) -> Plot:
+def alert_surfaces(alerts: pd.DataFrame, reported: pd.DataFrame) -> Plot:
     """Draw each shape's alert level over the two inputs, with the paper's values as diamonds."""
-    figure, axes = plt.subplots(1, 5, figsize=(WIDTH, 2.3), sharey=True)
-    scale = {"vmin": 0, "vmax": 1, "cmap": "viridis"}
-    points = reported.reset_index()
-    for axis, shape in zip(axes, SHAPES, strict=True):
-        surface = grid.pivot(index="AD-measure", columns="C-measure", values=shape)
-        mesh = axis.pcolormesh(surface.columns, surface.index, surface, rasterized=True, **scale)
-        at = points["C-measure"], points["AD-measure"]
-        axis.scatter(*at, 24, points[shape], marker="D", edgecolor="white", clip_on=False, **scale)
-        axis.set(title=shape, xlabel="C-measure", xticks=[0, 0.5, 1], yticks=[0, 0.5, 1])
-        axis.xaxis.set_major_formatter("{x:g}")
-        axis.yaxis.set_major_formatter("{x:g}")
-    axes[0].set_ylabel("AD-measure")
-    figure.colorbar(mesh, ax=axes, label="Alert level", pad=0.02)
-    return figure, grid
-
-
-def shape_panels(trials: Trials) -> Plot:
-    """Draw RMSE, false-positive rate and F-measure for each shape on each data set."""
-    names = {"rmse": "RMSE", "false_positive_rate": "False positives (%)", "f1": "F-measure (%)"}
-    frame = pd.concat(_means(trials, metric) for metric in names).rename(
-        columns={"method": "shape"}
-    )
-    datasets = list(frame["dataset"].unique())
-    figure, axes = plt.subplots(1, 3, figsize=(WIDTH, 4.8), sharey=True)
-    for axis, (metric, name) in zip(axes, names.items(), strict=True):
-        for position, (shape, colour) in enumerate(SHAPE_COLOURS.items()):
-            part = frame[(frame["metric"] == metric) & (frame["shape"] == shape)]
-            places = part["dataset"].map(datasets.index) + (position - 2) * 0.14
-            axis.hlines(places, part["low"], part["high"], colour, lw=1)
-            axis.plot(part["mean"], places, "o", color=colour, label=shape)
-        axis.set_xlabel(name)
-        axis.grid(axis="y", visible=False)
-        for band in range(0, len(datasets), 2):
-            axis.axhspan(band - 0.5, band + 0.5, color="#F4F4F4", zorder=0)
-    axes[0].set(yticks=range(len(datasets)), yticklabels=datasets, ylim=(len(datasets) - 0.5, -0.5))
-    figure.legend(*axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=5)
-    return figure, frame
+    figure, grid = panels(len(SHAPES), 1.5, sharex=True, sharey=True)
+    scale: dict[str, Any] = {"vmin": 0, "vmax": 1, "cmap": "viridis"}
+    at = reported.index.to_frame().to_numpy().T
+    for axes, shape in zip(grid, SHAPES, strict=True):
+        surface = alerts.pivot(index="AD-measure", columns="C-measure", values=shape)
+        mesh = axes.pcolormesh(surface.columns, surface.index, surface, rasterized=True, **scale)
+        axes.scatter(*at, 24, reported[shape], marker="D", edgecolor="w", clip_on=False, **scale)
+        axes.set(title=shape, xlabel="C-measure", yticks=[0, 0.5, 1])
+        axes.set_xticks([0, 0.5, 1], ["0", "0.5", "1"])
+    grid[0].set_ylabel("AD-measure")
+    figure.colorbar(mesh, ax=grid, label="Alert level", pad=0.02)
+    return figure, alerts
 
 
 def sweep_panels(sweeps: pd.DataFrame) -> Plot:
     """Draw the mean F-measure along each parameter, with the paper's choice marked."""
-    figure, axes = plt.subplots(3, 3, figsize=(WIDTH, 6.2))
-    for axis, (name, sweep) in zip(axes.flat, sweeps.groupby("parameter", sort=False), strict=True):
-        places = np.arange(len(sweep))
-        margins = (sweep["high"] - sweep["low"]) / 2
-        axis.errorbar(places, sweep["f1"], margins, fmt="o", color=method_colour("fcbct"))
-        paper = sweep["default"].to_numpy()
-        (marker,) = axis.plot(places[paper], sweep["f1"][paper], **PAPER_MARKER)
-        axis.set_xticks(places, sweep["value"].map(str), rotation=30 if name == "membership" else 0)
-        axis.set(xlabel=parameter_label(name), xlim=(-0.5, len(sweep) - 0.5))
+    figure, grid = panels(sweeps["parameter"].nunique(), 1.8, 3)
+    for axes, (name, sweep) in zip(grid, sweeps.groupby("parameter", sort=False), strict=True):
+        places, paper = np.arange(len(sweep)), sweep["default"].to_numpy()
+        axes.errorbar(places, sweep["f1"], (sweep["high"] - sweep["low"]) / 2, fmt="o", c=ORANGE)
+        axes.plot(places[paper], sweep["f1"][paper], **PAPER_MARKER, label="The paper's choice")
+        axes.set_xticks(places, sweep["value"].map(str), rotation=30 if name == "membership" else 0)
+        axes.set(xlabel=parameter_label(name), xlim=(-0.5, len(sweep) - 0.5))
         if name == "threshold":
-            axis.set_title("Without labels; its own scale", color=SLATE, size="small")
-        elif axis is not axes[0, 0]:
-            axis.sharey(axes[0, 0])
-    axes[0, 0].autoscale(axis="y")
+            axes.set_title("Without labels; its own scale", color=SLATE, size="small")
+        elif axes is not grid[0]:
+            axes.sharey(grid[0])
+    grid[0].autoscale(axis="y")
     figure.supylabel("Mean F-measure (%)", size="medium")
-    figure.legend([marker], ["The paper's choice"], loc="outside upper right")
-    return figure, sweeps
+    return with_legend(figure), sweeps

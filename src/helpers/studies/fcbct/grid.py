@@ -14,11 +14,11 @@ from helpers.detectors.core.trees import as_tree_input
 from helpers.detectors.fcbct.classifier import FCBCT, grow_tree
 from helpers.detectors.fcbct.clustering import search_problem
 from helpers.detectors.fcbct.unit_space import UnitSpace
+from helpers.evaluation.estimates import by_fold, estimates, leads
 from helpers.evaluation.runner import run_experiments
 from helpers.evaluation.splits import Split
 from helpers.fuzzy.clusters import FuzzyClusters
 from helpers.search.cuckoo import cuckoo_search
-from helpers.studies.fcbct.estimates import by_fold, estimates, leads
 from helpers.studies.fcbct.protocol import percent_rates
 
 Setting = dict[str, Any]

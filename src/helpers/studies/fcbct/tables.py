@@ -6,8 +6,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from helpers.evaluation.estimates import by_fold, each_set
+from helpers.evaluation.origin import with_origin
 from helpers.evaluation.trial import Trials
-from helpers.report.papers import reported_numbers
+from helpers.report.cells import as_cells, as_table
+from helpers.report.papers import reported_table
+from helpers.report.theme import method_label
 from helpers.studies.fcbct.claims import mean_rates
 from helpers.studies.fcbct.protocol import METRICS, rates
 
@@ -32,17 +36,6 @@ _TABLE_4 = {
 }
 
 
-def beside_reported(cells: pd.DataFrame, reported: pd.DataFrame) -> pd.DataFrame:
-    """Return a column for each ``metric`` of `cells`, and after it the paper's values."""
-    both = cells.merge(reported[["row", "metric", "reported"]], how="left")
-    wide = both.set_index(["row", "metric"])[["measured", "reported"]].unstack()
-    columns = {}
-    for metric in cells["metric"].unique():
-        columns[metric] = wide["measured", metric]
-        columns[f"{metric} reported"] = wide["reported", metric]
-    return pd.DataFrame(columns).loc[cells["row"].unique()]
-
-
 def quoted_studies() -> pd.DataFrame:
     """Return Table 1 as the paper prints it."""
     return pd.read_csv(_QUOTED, dtype=str)
@@ -58,7 +51,7 @@ def literature_table(measured: Mapping[str, Trials]) -> pd.DataFrame:
     parts = [quoted]
     for protocol, trials in measured.items():
         status, cells = trials.origin.status, mean_rates(trials.table(rates))
-        ours = cells.pivot(index="row", columns="metric", values="measured").map("{:.2f}".format)
+        ours = cells.pivot(columns="metric", values="measured").map("{:.2f}".format)
         shown = [] if status == "simulated" else [name for name in ours if name in quoted]
         ours = ours.loc[ours.index.isin(list(places)), shown]
         names = {"Study": ours.index, "Technique": "This book's", "data": status}
@@ -73,35 +66,32 @@ def parameter_label(parameter: str) -> str:
 
 def reported_alerts() -> pd.DataFrame:
     """Return Table 3 with its two inputs as the index and a column per shape."""
-    reported = reported_numbers("fcbct").query("exhibit == 'table_3'")
-    wide = reported.pivot(index="row", columns="metric", values="reported").drop("Average")
-    inputs = wide.index.str.extract(r"C (.*), AD (.*)").astype(float)
-    index = pd.MultiIndex.from_frame(inputs, names=["C-measure", "AD-measure"])
-    return wide.set_axis(index)[reported["metric"].unique()]
+    table = reported_table("fcbct", "table_3").drop("Average").sort_index()
+    inputs = table.index.str.extract(r"C (.*), AD (.*)").astype(float)
+    return table.set_axis(pd.MultiIndex.from_frame(inputs, names=["C-measure", "AD-measure"]))
 
 
 def alerts_cells(grid: pd.DataFrame) -> pd.DataFrame:
     """Return Table 3's cells from `alert_grid`, and the average of the rows that the paper has."""
     alerts = grid.set_index(["C-measure", "AD-measure"])
-    table = alerts.set_axis([f"C {c:.2f}, AD {ad:.2f}" for c, ad in alerts.index])
-    table.loc["Average"] = alerts.loc[reported_alerts().index].mean()
-    return table.reset_index(names="row").melt("row", var_name="metric", value_name="measured")
+    table = alerts.rename(index="{:.2f}".format)
+    table.loc[("Average", ""), :] = alerts.loc[reported_alerts().index].mean()
+    cells = as_cells(table)
+    return cells.assign(row=[f"C {c}, AD {ad}" if ad else c for c, ad in cells.index])
 
 
 def validation_table(cells: pd.DataFrame) -> pd.DataFrame:
-    """Return Table 4 from `validation_cells`."""
-    statuses = cells.groupby("row")["source"].first().map(lambda source: source.status)
-    reported = reported_numbers("fcbct").query("exhibit == 'table_4'")
-    reported = reported[reported["row"].map(statuses) != "simulated"]
-    table = beside_reported(
-        *(c.assign(metric=c["metric"].map(_TABLE_4)) for c in (cells, reported))
+    """Return Table 4 from `validation_cells`, with the paper's values beside them."""
+    names = pd.Index(cells["row"]).str.split(", ", expand=True).set_names(["Data set", "Method"])
+    cells = cells.set_axis(names)
+    printed = cells["reported"].map("{:.2f}".format, na_action="ignore").astype("str")
+    cells["reported"] = printed.mask(cells["metric"].str.endswith("lead"), "<" + printed)
+    table = as_table(
+        pd.concat(cells[cells["metric"] == m].assign(metric=n) for m, n in _TABLE_4.items())
     )
-    for name in table.filter(like=" reported"):
-        style = "<{:.2f}" if name.startswith(("t-test", "Wilcoxon")) else "{:.2f}"
-        table[name] = table[name].map(style.format, na_action="ignore")
-    names = table.index.str.split(", ", expand=True).set_names(["Data set", "Method"])
     # The table is wide, so its rows give their own status only where they differ.
-    return (table.assign(data=statuses) if statuses.nunique() > 1 else table).set_axis(names)
+    statuses = cells.loc[~names.duplicated(), "data"]
+    return table.assign(data=statuses) if statuses.nunique() > 1 else table
 
 
 def outcomes(tests: pd.DataFrame, test: str) -> pd.Series:
@@ -111,17 +101,21 @@ def outcomes(tests: pd.DataFrame, test: str) -> pd.Series:
     return outcome.where(tests[test].notna())
 
 
-def set_statuses(trials: Trials) -> dict[str, str]:
-    """Return the status of each data set; their mean has that of the least real."""
-    statuses = {trial.split.key["dataset"]: trial.split.source.status for trial in trials}
-    return statuses | {"Mean": trials.origin.status}
+def set_means(trials: Trials, metric: str) -> pd.DataFrame:
+    """Return each method's ``mean`` on each data set and over them all, and its data's status."""
+    means = each_set(by_fold(trials.table(rates), metric)).clip(0, 100)
+    means = means.rename(index=method_label).rename(columns={"measured": "mean"})
+    means.insert(0, "metric", metric)
+    sets = means.index.get_level_values("dataset")
+    statuses = {
+        name: (trials.where(dataset=name) or trials).origin.status for name in sets.unique()
+    }
+    return with_origin(means.assign(data=sets.map(statuses)), trials)
 
 
-def reported_markers(trials: Trials) -> pd.DataFrame:
-    """Return the paper's value by data set, method and metric; none for simulated data."""
-    numbers = reported_numbers("fcbct").query("exhibit in ['table_4', 'abstract']")
-    rows = numbers["row"].mask(numbers["exhibit"] == "abstract", "Mean, F-CBCT")
-    markers = rows.str.split(", ", expand=True).set_axis(["dataset", "method"], axis="columns")
-    keys = {name: key for key, name in METRICS.items()}
-    markers = markers.assign(metric=numbers["metric"].map(keys), reported=numbers["reported"])
-    return markers[markers["dataset"].map(set_statuses(trials)) != "simulated"].dropna()
+def beside_reported(means: pd.DataFrame) -> pd.DataFrame:
+    """Add to real `set_means` the paper's values: Table 4's, and the abstract's for the mean."""
+    abstract = reported_table("fcbct", "abstract").rename(index="Mean, {}".format)
+    paper = pd.concat([reported_table("fcbct", "table_4"), abstract])
+    values = paper[METRICS[means["metric"].iloc[0]]].reindex(means.index.map(", ".join))
+    return means.assign(reported=np.where(means["data"] == "simulated", np.nan, values))

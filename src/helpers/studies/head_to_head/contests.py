@@ -52,11 +52,6 @@ def load_contests(
     return real if any(split.key["group"] != UCI for split in real) else splits
 
 
-def normal_only(split: Split) -> Split:
-    """Return the split with only its normal rows to train on."""
-    return replace(split, train=split.train[split.data.labels.to_numpy()[split.train] == 0])
-
-
 def describe(splits: Iterable[Split]) -> pd.DataFrame:
     """Return, for each data set, the size of its first split and the shares of anomalies."""
     rows = [

@@ -3,16 +3,17 @@
 from collections.abc import Mapping
 from typing import Any
 
-import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
 from helpers.evaluation.splits import sizes_text
 from helpers.evaluation.trial import Trials
+from helpers.report.cells import as_cells
 from helpers.report.chapter import Chapter
 from helpers.report.exhibits import caveat
-from helpers.report.theme import WIDTH, method_colour, method_label
+from helpers.report.plots import dot_panels, panels
+from helpers.report.theme import method_label
 from helpers.studies.head_to_head.standings import (
     by_dataset,
     by_group,
@@ -66,22 +67,19 @@ def show_track(chapter: Chapter, track: str, trials: Trials) -> None:
 
 def rank_diagram(ranks: pd.DataFrame, differences: pd.Series) -> Figure:
     """Plot each method's (row's) mean rank in each group (column), and the critical difference."""
-    size, colours = (WIDTH, 1 + 0.24 * len(ranks)), list(map(method_colour, ranks.index))
-    figure, panels = plt.subplots(1, ranks.shape[1], figsize=size, sharey=True, squeeze=False)
-    for axes, (group, column) in zip(panels[0], ranks.items(), strict=True):
-        axes.axvspan(column.min(), column.min() + differences[group], color="#DDDDDD", alpha=0.6)
-        axes.scatter(column, list(map(method_label, column.index)), 50, colours, edgecolors="k")
-        axes.set(title=f"{group} sets", xlabel="Mean rank by ROC AUC; 1 is best")
-        axes.set(xlim=(0.7, len(ranks) + 0.3), ylim=(len(ranks) - 0.5, -0.5))
+    cells = as_cells(ranks.rename(index=method_label).add_suffix(" sets"))
+    figure = dot_panels(cells, "Mean rank by ROC AUC; 1 is best", panel="metric")
+    for axes, (group, best) in zip(figure.axes, ranks.min().items(), strict=True):
+        axes.axvspan(best, best + differences[group], color="#DDDDDD", alpha=0.6)
+        axes.set_xlim(0.7, len(ranks) + 0.3)
     return figure
 
 
 def auc_heatmap(aucs: Mapping[str, pd.DataFrame]) -> Figure:
     """Plot, for each group, each method's (row's) ROC AUC on each data set (column)."""
     methods, sets = max(table.shape for table in aucs.values())
-    size = WIDTH, len(aucs) * (1.05 + 0.19 * methods)
-    figure, panels = plt.subplots(len(aucs), figsize=size, squeeze=False)
-    for axes, (group, table) in zip(panels[:, 0], aucs.items(), strict=True):
+    figure, grid = panels(len(aucs), 0.8 + 0.19 * methods, columns=1)
+    for axes, (group, table) in zip(grid, aucs.items(), strict=True):
         values = 100 * table.to_numpy()
         axes.pcolormesh(values, vmin=0, vmax=100, cmap="RdBu", edgecolors="w", linewidth=0.5)
         for (row, column), value in np.ndenumerate(values):

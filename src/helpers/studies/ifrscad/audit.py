@@ -5,9 +5,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from helpers.report.audit import GRADES, Check, audit_table
-from helpers.report.exhibits import exhibit_title
-from helpers.report.papers import reported_numbers
+from helpers.report.audit import Check, audit_table
+from helpers.report.papers import reported_table
 from helpers.studies.ifrscad.rates import RATES
 
 _ROUNDING = 0.0001  # Most rates are printed to four decimals.
@@ -15,11 +14,8 @@ _ROUNDING = 0.0001  # Most rates are printed to four decimals.
 
 def printed_rates() -> pd.DataFrame:
     """Return the rows of Tables 2 and 3, indexed by table and row."""
-    numbers = reported_numbers("ifrscad").query("exhibit in ['table_2', 'table_3']")
-    numbers = numbers.assign(table=numbers["exhibit"].map(exhibit_title))
-    in_print_order = pd.MultiIndex.from_frame(numbers[["table", "row"]].drop_duplicates())
-    wide = numbers.pivot(index=["table", "row"], columns="metric", values="reported")
-    return wide.loc[in_print_order, list(RATES)]
+    tables = {f"Table {number}": reported_table("ifrscad", f"table_{number}") for number in (2, 3)}
+    return pd.concat(tables, names=["table"])[list(RATES)]
 
 
 def audit() -> pd.DataFrame:
@@ -27,7 +23,6 @@ def audit() -> pd.DataFrame:
     rates = printed_rates()
     checks = [*_within_rows(rates), *_text_against_tables(rates), *_lead_against_tables(rates)]
     table = audit_table(check._replace(rounding=_ROUNDING) for check in checks)
-    table["grade"] = pd.Categorical(table["grade"], GRADES, ordered=True)
     return table.sort_values("gap", ascending=False, kind="stable", ignore_index=True)
 
 

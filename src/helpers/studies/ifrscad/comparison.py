@@ -11,7 +11,7 @@ from helpers.report.exhibits import exhibit_title
 from helpers.report.sentences import in_points
 from helpers.studies.ifrscad.figures import rate_bars
 from helpers.studies.ifrscad.protocol import OWN, TREE
-from helpers.studies.ifrscad.rates import RATES, estimate, estimates, grouped, lead
+from helpers.studies.ifrscad.rates import RATES, estimate, lead, rate_cells
 
 RECONSTRUCTED = ("Wang et al.", "Cuijuan et al.", "Deep-RBF", "Bayes network")
 """The rivals that the paper only names, in the order of its tables."""
@@ -19,33 +19,17 @@ RECONSTRUCTED = ("Wang et al.", "Cuijuan et al.", "Deep-RBF", "Bayes network")
 _DATA_SETS = {"table_2": "KDD'99", "table_3": "Kitsune"}
 
 
-def cells(chapter: Chapter, table: str, trials: Trials) -> pd.DataFrame:
-    """Return each cell of Table 2 or 3 in the paper's order, with its interval and its value there.
-
-    A cell that the paper lacks, such as one of a reader's own detector, has no ``id``.
-    """
-    ours = _in_order(estimates(trials, "method", "attributes", rates=RATES))
+def cells(trials: Trials) -> pd.DataFrame:
+    """Return the cells of Table 2 or 3, in the paper's order."""
+    parts = (_in_order(rate_cells(trials, "method", "attributes", rate=rate)) for rate in RATES)
+    ours = pd.concat(parts)
     ours["row"] = ours["method"] + ", " + ours["attributes"].astype(str) + " attributes"
-    paper = chapter.reported(table, data=None)
-    if trials.origin.status == "simulated":
-        paper = paper.assign(reported=float("nan"))
-    return ours.merge(paper, how="left")
-
-
-def show_table(chapter: Chapter, table: str, trials: Trials, caption: str) -> None:
-    """Show Table 2 or 3 with the paper's values under ours, and the verdicts on its cells."""
-    long = cells(chapter, table, trials)
-    wide = long[["method", "attributes", "splits"]].drop_duplicates(ignore_index=True)
-    for rate, column in long.groupby("metric", sort=False):
-        wide[rate] = column["measured"].to_numpy()
-        wide[f"{rate} reported"] = column["reported"].to_numpy()
-    chapter.table(table, wide, caption, data=trials)
-    chapter.claims(table, long.dropna(subset="id"), data=trials)
+    return ours.set_index(["method", "attributes", "splits"])
 
 
 def show_rates(chapter: Chapter, table: str, trials: Trials, figures: Mapping[int, str]) -> None:
     """Show the paper's bar chart of each rate in `figures`, with its `table` as markers."""
-    long = cells(chapter, table, trials)
+    long = chapter.beside(table, cells(trials), data=trials).reset_index()
     values = ["measured", "sd", "reported", "low", "high"]
     long[values] *= 100
     for number, rate in figures.items():
@@ -60,20 +44,16 @@ def show_rates(chapter: Chapter, table: str, trials: Trials, figures: Mapping[in
 
 def side_by_side(long: pd.DataFrame, *index: str, value: str = "measured") -> pd.DataFrame:
     """Return the mean of `value` with a column for each method."""
-    wide = long.pivot_table(value, list(index), "method", dropna=False)
-    rows = long[list(index)].drop_duplicates().join(wide, on=list(index))
-    return rows[[*index, *_in_order(long[["method"]])["method"].unique()]]
+    wide = long.pivot_table(value, list(index), "method", dropna=False, sort=False)
+    lines = pd.MultiIndex.from_frame(long[list(index)]).unique()
+    return wide.loc[lines, _in_order(long[["method"]])["method"].unique()]
 
 
-def standings(trials: Trials, *by: str) -> pd.DataFrame:
-    """Return IFRSCAD's paired lead in each group: over the tree, and the best reconstruction."""
-    rows = []
-    for key, group in grouped(trials, *by):
-        mean, _, low, high = lead(group.where(method=OWN), group.where(method=TREE))
-        others = least_lead(group, [OWN], RECONSTRUCTED).measured
-        leads = {"lead over the tree": mean, "low": low, "high": high}
-        rows.append(key | leads | {"over the best reconstruction": others})
-    return pd.DataFrame(rows)
+def standing(trials: Trials) -> dict[str, float]:
+    """Return IFRSCAD's paired lead over the tree, and over the best reconstruction."""
+    mean, _, low, high = least_lead(trials, [OWN], [TREE])
+    leads = {"lead over the tree": mean, "low": low, "high": high}
+    return leads | {"over the best reconstruction": least_lead(trials, [OWN], RECONSTRUCTED)[0]}
 
 
 def least_lead(trials: Trials, leaders: Collection[str], others: Collection[str]) -> Estimate:
@@ -93,7 +73,7 @@ def attribute_change(trials: Trials) -> Estimate:
     return lead(widest(trials), trials.where(attributes=10))
 
 
-def conclusion_claims(data_set: str, trials: Trials) -> pd.DataFrame:
+def conclusion_claims(data_set: str, trials: Trials) -> dict[str, Estimate]:
     """Return what the paper concludes from its table on ``"kdd99"`` or ``"kitsune"``."""
     full = widest(trials)
     tests = {
@@ -103,24 +83,16 @@ def conclusion_claims(data_set: str, trials: Trials) -> pd.DataFrame:
     }
     if data_set == "kdd99":
         tests["tree-poorest"] = least_lead(full, RECONSTRUCTED, [TREE])
-    return as_claims({f"conclusion/{name}/{data_set}": tests[name] for name in tests}, trials)
+    return {f"conclusion/{name}/{data_set}": test for name, test in tests.items()}
 
 
-def quoted_claims(place: str, data_set: str, trials: Trials, *rates: str) -> pd.DataFrame:
+def quoted_claims(place: str, data_set: str, trials: Trials, *rates: str) -> dict[str, Estimate]:
     """Return IFRSCAD's percentages with all attributes, as the paper quotes them in one `place`."""
     own = widest(trials).where(method=OWN)
-    percentages = {
+    return {
         f"{place}/{data_set}/{rate.lower().replace(' ', '-')}": in_points(estimate(own, rate))
         for rate in rates
     }
-    return as_claims(percentages, trials)
-
-
-def as_claims(measured: Mapping[str, Estimate], source: object) -> pd.DataFrame:
-    """Return estimates, given by the ids of their claims, as `Chapter.claims` takes them."""
-    return pd.DataFrame(
-        {"id": name, **value._asdict(), "source": source} for name, value in measured.items()
-    )
 
 
 def _in_order(frame: pd.DataFrame) -> pd.DataFrame:

@@ -1,64 +1,50 @@
 """The figures of the IFRSCAD chapters."""
 
 from collections.abc import Mapping
-from itertools import product
+from pathlib import Path
 from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
-from matplotlib.ticker import NullFormatter, PercentFormatter
+from matplotlib.ticker import NullFormatter
 
 from helpers.fuzzy.intuitionistic import TERMS, correlation, term_degrees
-from helpers.report.theme import INDIGO, ORANGE, PALETTE, PAPER_MARKER, SLATE, WIDTH, method_colour
+from helpers.report.plots import Plot, panels
+from helpers.report.theme import INDIGO, PALETTE, PAPER_MARKER, SLATE, WIDTH, method_colour
 from helpers.studies.ifrscad.timing import exponent_text, fit_exponents
 
-_FLOWCHART = {
-    "input": (0, 6, "Rows, with conditional attributes C and decision D; α", ()),
-    "1": (
-        -1,
-        5,
-        "1. α-relation on each attribute of C,\nby the correlation coefficient",
-        ("input",),
-    ),
-    "2": (1, 4.5, "2. Fuzzy classes of D", ("input",)),
-    "3": (-1, 3.9, "3. Infimum over the attributes:\none granule per row", ("1",)),
-    "lower": (-1.25, 2.5, "4. Lower approximation", ("2", "3")),
-    "upper": (1.25, 2.5, "4. Upper approximation", ("2", "3")),
-    "boundary": (0, 1.5, "5. Boundary region", ("lower", "upper")),
-    "certain": (-1.25, 0.5, "6. Certain rules", ("lower",)),
-    "between": (0, 0.5, "6. Boundary rules", ("boundary",)),
-    "possible": (1.25, 0.5, "6. Possible rules", ("upper",)),
-}
 
-
-def flowchart() -> tuple[Figure, pd.DataFrame]:
+def flowchart() -> Plot:
     """Draw the algorithm's six steps; the frame lists the arrows."""
-    figure, ax = plt.subplots(figsize=(WIDTH, 4.4))
+    boxes = pd.read_csv(Path(__file__).with_name("flowchart.csv"), index_col="box")
+    figure, (ax,) = panels(1, 3.6)
     ax.set(xlim=(-2, 2), ylim=(0.1, 6.4))
     ax.set_axis_off()
     style = {"boxstyle": "round,pad=0.5", "facecolor": "#EEF0FA", "edgecolor": INDIGO}
-    boxes = {
-        key: ax.text(x, y, text, ha="center", va="center", bbox=style)
-        for key, (x, y, text, _) in _FLOWCHART.items()
+    drawn = {
+        name: ax.text(x, y, text, ha="center", va="center", bbox=style)
+        for name, x, y, _, text in boxes.itertuples()
     }
-    arrows = [(start, end) for end, (*_, starts) in _FLOWCHART.items() for start in starts]
-    for start, end in arrows:
-        ends = {"patchA": boxes[start].get_bbox_patch(), "patchB": boxes[end].get_bbox_patch()}
+    arrows = boxes["after"].dropna().str.split().explode()
+    for end, start in arrows.items():
+        ends = {"patchA": drawn[start].get_bbox_patch(), "patchB": drawn[end].get_bbox_patch()}
         arrow = {"arrowstyle": "-|>", "color": SLATE} | ends
-        ax.annotate("", _FLOWCHART[end][:2], _FLOWCHART[start][:2], arrowprops=arrow, zorder=4)
-    names = {key: text.replace("\n", " ") for key, (_, _, text, _) in _FLOWCHART.items()}
-    return figure, pd.DataFrame(arrows, columns=["from", "to"]).map(names.get)
+        ax.annotate(
+            "", drawn[end].get_position(), drawn[start].get_position(), arrowprops=arrow, zorder=4
+        )
+    names = boxes["text"].str.replace("\n", " ")
+    return figure, pd.DataFrame({"from": arrows.to_numpy(), "to": arrows.index}).map(names.get)
 
 
-def terms_figure(alpha: float, hesitancy: float) -> tuple[Figure, pd.DataFrame]:
+def terms_figure(alpha: float, hesitancy: float) -> Plot:
     """Draw the three terms, and how far the correlation reaches from two positions."""
     positions, centres = np.linspace(0, 1, 129), np.array([0.0, 0.5])
     degrees = term_degrees(positions, hesitancy)
     names = [f"{degree} {term}" for degree in "μν" for term in TERMS]
     curves = pd.DataFrame(degrees, pd.Index(positions, name="position"), names)
-    figure, (left, right) = plt.subplots(1, 2, figsize=(WIDTH, 2.9), sharey=True)
+    figure, (left, right) = panels(2, 2.1, sharey=True)
     for term, colour in zip(TERMS, PALETTE, strict=False):
         left.plot(curves[f"μ {term}"], color=colour, label=term)
     left.plot(curves["ν low"], color=PALETTE[0], linestyle=":", label="ν of low")
@@ -71,22 +57,6 @@ def terms_figure(alpha: float, hesitancy: float) -> tuple[Figure, pd.DataFrame]:
         ax.set(xlabel="Position on the attribute's scale", ylabel=name)
         ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=4, columnspacing=1)
     return figure, curves
-
-
-def alpha_figure(effect: pd.DataFrame) -> Figure:
-    """Draw each measure of `alpha_effect` against α, under both readings."""
-    measures = effect.columns.drop(["reading", "alpha"])
-    figure, axes = plt.subplots(1, len(measures), figsize=(WIDTH, 2.9), sharey=True)
-    readings = ("attribute", "Each attribute", INDIGO, "o"), ("row", "Whole rows", ORANGE, "s")
-    for ax, measure in zip(axes, measures, strict=True):
-        for reading, label, colour, marker in readings:
-            rows = effect[effect["reading"] == reading]
-            ax.plot(rows["alpha"], rows[measure], color=colour, marker=marker, label=label)
-        ax.set(xlabel="α", title=measure[0].upper() + measure[1:], ylim=(-0.04, 1.04))
-    axes[0].set_ylabel("Share")
-    axes[0].yaxis.set_major_formatter(PercentFormatter(1))
-    figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=2)
-    return figure
 
 
 def rate_bars(bars: pd.DataFrame, rate: str) -> Figure:
@@ -116,32 +86,6 @@ def rate_bars(bars: pd.DataFrame, rate: str) -> Figure:
     axes.set_xlim(-0.5, len(counts) - 0.5)
     axes.grid(False, axis="x")
     axes.legend(handles=handles, loc="center left", bbox_to_anchor=(1, 0.5))
-    return figure
-
-
-def capture_grid(lines: pd.DataFrame) -> Figure:
-    """Draw average TPR against attributes, in one panel for each capture and split."""
-    names, kinds = list(lines["data set"].unique()), list(lines["split"].unique())
-    rows, columns = -(-len(names) // 2), 2 * len(kinds)
-    figure, grid = plt.subplots(
-        rows, columns, figsize=(WIDTH, 1.6 * rows + 0.9), sharey=True, squeeze=False
-    )
-    panels = dict(zip(product(names, kinds), grid.flat, strict=False))
-    handles = {}
-    for (name, kind, method), own in lines.groupby(["data set", "split", "method"], sort=False):
-        axes, colour = panels[name, kind], method_colour(method)
-        axes.set_title(f"{name}, {kind}", size=8.5)
-        axes.vlines(own["attributes"], own["low"], own["high"], color=colour, lw=0.9)
-        (handles[method],) = axes.plot(own["attributes"], own["measured"], ".-", color=colour)
-    most = lines["attributes"].max()
-    for axes in panels.values():
-        axes.set(xlim=(0, 1.05 * most), xticks=[lines["attributes"].min(), most])
-        axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-    for axes in grid.flat[len(panels) :]:
-        axes.remove()
-    figure.supxlabel("Attributes", size="medium")
-    figure.supylabel("Average TPR", size="medium")
-    figure.legend(handles.values(), handles.keys(), loc="outside upper center", ncols=3)
     return figure
 
 

@@ -32,13 +32,6 @@ def judged_methods(settings: Any) -> dict[str, Any]:
     return {OWN: IFRSCAD(**fuzzy, guard=False), TREE: EntropyTree()}
 
 
-def seeds(base: int, repeats: int) -> range:
-    """Return a seed for each repeat; different bases share none."""
-    if repeats < 1:
-        raise ValueError(f"repeats must be at least 1, not {repeats}.")
-    return range(1000 * base, 1000 * base + repeats)
-
-
 def training_file(part: str | None, profile: str) -> Dataset:
     """Load a KDD'99 training file. The paper profile takes the full one, if it is at hand."""
     full = profile == "paper" and locate("kdd99", "full")
@@ -124,17 +117,12 @@ def is_new(split: Split) -> BoolArray:
     return ~keys.iloc[split.test].isin(keys.iloc[split.train]).to_numpy()
 
 
-def renamed(trials: Trials, **key: Any) -> Trials:
-    """Return the same trials with more in their `key`."""
-    return Trials(replace(trial, split=trial.split.named(**key)) for trial in trials)
-
-
-def on_rows(trials: Trials, chosen: BoolArray, **key: Any) -> Trials:
-    """Narrow trials that share their test rows to the `chosen` ones, under a new `key`."""
+def on_rows(trials: Trials, chosen: BoolArray) -> Trials:
+    """Narrow trials that share their test rows to the `chosen` ones."""
     return Trials(
         replace(
             trial,
-            split=replace(trial.split, test=trial.split.test[chosen]).named(**key),
+            split=replace(trial.split, test=trial.split.test[chosen]),
             flags=trial.flags[chosen],
             scores=trial.scores[chosen] if len(trial.scores) else trial.scores,
         )

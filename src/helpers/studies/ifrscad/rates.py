@@ -13,7 +13,6 @@ from helpers.evaluation.intervals import Estimate, mean_interval
 from helpers.evaluation.metrics import flag_metrics
 from helpers.evaluation.splits import Split, row_groups
 from helpers.evaluation.trial import Trial, Trials
-from helpers.report.sentences import in_points, with_interval
 
 RATES = ("normal TPR", "attack TPR", "normal FPR", "attack FPR", "average TPR", "average FPR")
 """The columns of the paper's Tables 2 and 3."""
@@ -58,29 +57,11 @@ def lead(first: Trials, second: Trials, rate: str = "average TPR") -> Estimate:
     return _interval(differences, [one for one, _ in pairs], disagreements, rate)
 
 
-def grouped(trials: Trials, *by: str) -> list[tuple[dict[str, object], Trials]]:
-    """Return each distinct value of some keys, in order of first appearance, with its trials."""
-    values = dict.fromkeys(tuple(trial.key[name] for name in by) for trial in trials)
-    keys = [dict(zip(by, value, strict=True)) for value in values]
-    return [(key, trials.where(**key)) for key in keys]
-
-
-def estimates(trials: Trials, *by: str, rates: Sequence[str] = ("average TPR",)) -> pd.DataFrame:
-    """Return a row for each group of trials and each ``metric``, with its interval."""
-    return pd.DataFrame(
-        key | {"splits": len(group), "metric": rate} | estimate(group, rate)._asdict()
-        for key, group in grouped(trials, *by)
-        for rate in rates
+def rate_cells(trials: Trials, *by: str, rate: str = "average TPR") -> pd.DataFrame:
+    """Return the `estimate` of each group of trials, and its number of ``splits``."""
+    return trials.summary(
+        lambda own: {"splits": len(own), "metric": rate, **estimate(own, rate)._asdict()}, *by
     )
-
-
-def points(difference: Estimate) -> str:
-    """Print a difference between rates in percentage points, with its 95% interval.
-
-    >>> points(Estimate(-0.013, 0.001, -0.015, -0.011))
-    '−1.30 (−1.50 to −1.10) points'
-    """
-    return f"{with_interval(in_points(difference), '+.2f')} points"
 
 
 def _rate(trial: Trial, rate: str) -> float:

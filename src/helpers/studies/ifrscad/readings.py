@@ -1,17 +1,14 @@
 """IFRSCAD under other readings of its paper, and what they do to its granules."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from helpers.arrays import IntArray
 from helpers.detectors.ifrscad.classifier import IFRSCAD
 from helpers.detectors.ifrscad.granules import extremes
 from helpers.detectors.ifrscad.levels import encode_distinct
-from helpers.evaluation.intervals import Estimate
 from helpers.evaluation.splits import Split
 from helpers.fuzzy.rough import Approximations
 
@@ -44,13 +41,3 @@ def granule_facts(model: IFRSCAD, split: Split) -> dict[str, float]:
         "rows in a granule": granules.counts.sum(axis=1).mean() / len(split.train),
         "certain granules": granules.lower.any(axis=1).mean(),
     }
-
-
-def as_readings(claim: str, measured: Mapping[str, Estimate], source: Any) -> pd.DataFrame:
-    """Lay out one claim's estimates, named ``"choice: reading"``, for `Chapter.readings`."""
-    return pd.DataFrame(
-        dict(zip(("choice", "reading"), name.split(": "), strict=True))
-        | {"id": claim, "sound": True, "source": source}
-        | value._asdict()
-        for name, value in measured.items()
-    )

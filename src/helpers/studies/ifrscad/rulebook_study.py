@@ -11,6 +11,7 @@ from helpers.data.locate import locate
 from helpers.evaluation.metrics import detection_at_false_alarms, flag_metrics, pr_auc
 from helpers.evaluation.splits import Split, holdout, shortened
 from helpers.evaluation.trial import Trial
+from helpers.studies.ifrscad.protocol import leave_out
 
 _STAND_INS = ("breastw", "cardio")
 _TEST_ROWS = 3000
@@ -43,13 +44,9 @@ def without_each_type(data: Dataset, normal_rows: int, type_rows: int, seed: int
     kept = place < np.where(attack, type_rows, normal_rows)
     data, attack, place = data.take(order[kept]), attack[kept], place[kept]
     held_normal, sizes = ~attack & (place % 10 < 3), data.classes[attack].value_counts()
-    splits = []
-    for name in sorted(sizes.index[sizes >= min(50, type_rows, sizes.max())]):
-        test = held_normal | (data.classes == name).to_numpy()
-        splits.append(
-            Split(data, np.flatnonzero(~test), np.flatnonzero(test), seed, {"type": name})
-        )
-    return splits
+    split = Split(data, np.flatnonzero(~held_normal), np.flatnonzero(held_normal), seed)
+    names = sizes.index[sizes >= min(50, type_rows, sizes.max())]
+    return [leave_out(split, name).named(type=name) for name in sorted(names)]
 
 
 def size_of(model: Any, _: Split) -> dict[str, float]:

@@ -13,7 +13,7 @@ from helpers.data.dataset import Dataset
 from helpers.detectors.ifrscad.classifier import IFRSCAD
 from helpers.detectors.ifrscad.plain import plain_fit
 from helpers.evaluation.intervals import Estimate, mean_interval
-from helpers.evaluation.origin import Origin, Result
+from helpers.evaluation.origin import Origin, with_origin
 from helpers.evaluation.runner import run_experiments
 from helpers.studies.ifrscad.rivals.mcad import MCAD
 
@@ -25,7 +25,7 @@ _FITS: dict[str, Callable[[pd.DataFrame, pd.Series, float], Any]] = {
     # With its cap on granules, the growth of the fast form would turn linear by decree.
     FAST: lambda X, y, alpha: IFRSCAD(alpha, max_granules=None, guard=False).fit(X, y),
     MCAD_ROOT: lambda rows, *_: MCAD().fit(rows),
-    MCAD_TENTH: lambda rows, *_: MCAD(max(1, len(rows) // 10)).fit(rows),
+    MCAD_TENTH: lambda rows, *_: MCAD(n_clusters=max(1, len(rows) // 10)).fit(rows),
 }
 _SHORTEST_TIMING = 0.04  # Seconds. Some systems count CPU time in steps of 16 ms.
 _WARM_UP_ROWS = 32
@@ -58,19 +58,20 @@ def time_fit(
 
 def measure_times(
     data: Dataset, sizes: Iterable[tuple[str, int, int]], seeds: Sequence[int], origin: Origin
-) -> Result[pd.DataFrame]:
+) -> pd.DataFrame:
     """Return the `seconds` of each (form, rows, attributes), on one draw for each seed."""
     keys = ["form", "rows", "attributes"]
     tasks = [dict(zip(keys, size, strict=True), seed=seed) for size in sizes for seed in seeds]
     shared = {"data": data, "alpha": origin.settings["alpha"]}
     seconds = run_experiments(time_fit, tasks, shared=shared, label="Timings")
-    return Result(pd.DataFrame(tasks).assign(seconds=seconds), origin.of(data))
+    return with_origin(pd.DataFrame(tasks).assign(seconds=seconds), origin.of(data))
 
 
 def medians(draws: pd.DataFrame) -> pd.DataFrame:
     """Return the median `seconds`, `fastest` and `slowest` of each form and size."""
     groups = draws.groupby(["form", "rows", "attributes"], sort=False)["seconds"]
-    return groups.agg(seconds="median", fastest="min", slowest="max", draws="count").reset_index()
+    times = groups.agg(seconds="median", fastest="min", slowest="max", draws="count")
+    return with_origin(times.reset_index(), draws)
 
 
 def time_ratio(draws: pd.DataFrame, first: str, second: str) -> Estimate:
@@ -116,7 +117,7 @@ def fit_exponents(times: pd.DataFrame, over: str) -> pd.DataFrame:
                 "constant": np.exp(line.intercept),
             }
         )
-    return pd.DataFrame(rows).set_index("form")
+    return with_origin(pd.DataFrame(rows).set_index("form"), times)
 
 
 def exponent_text(exponents: pd.DataFrame, form: str) -> str:

@@ -1,17 +1,25 @@
 """F-CBCT's clustering comparators: each cluster takes the label of most of its training rows.
 
-The paper only names TVCPSO, FCOAC and SADA, so those three are reconstructions. All take their
-settings from an `FCBCT`, which checks them.
+The paper only names TVCPSO, FCOAC and SADA, so those three are reconstructions.
 """
 
 from abc import abstractmethod
-from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 from sklearn.cluster import KMeans
 from sklearn.tree import DecisionTreeClassifier
 
 from helpers.arrays import FloatArray, IntArray
+from helpers.detectors.core.parameters import (
+    Count,
+    Positive,
+    PositiveShare,
+    Seed,
+    Share,
+    estimator,
+    whole,
+)
 from helpers.detectors.fcbct.unit_classifier import UnitClassifier
 from helpers.detectors.fcbct.unit_space import MAX_CORRELATION
 from helpers.fuzzy.clusters import nearest_centroid
@@ -41,15 +49,15 @@ def kmeans_centroids(points: FloatArray, n_clusters: int, random_state: int | No
     return model.cluster_centers_
 
 
-@dataclass(kw_only=True, eq=False, repr=False)
+@estimator
 class CentroidClassifier(UnitClassifier):
     """Gives a row the class shares of the training rows that have the same nearest centroid."""
 
     normal_label = 0
 
-    n_clusters: int = 5
-    max_correlation: float = MAX_CORRELATION
-    random_state: int | None = 0
+    n_clusters: Count = 5
+    max_correlation: PositiveShare = MAX_CORRELATION
+    random_state: Seed = 0
 
     @abstractmethod
     def _find_centroids(self, points: FloatArray) -> FloatArray:
@@ -57,12 +65,24 @@ class CentroidClassifier(UnitClassifier):
 
     def _fit_points(self, points: FloatArray, codes: IntArray) -> None:
         self.centroids_ = self._find_centroids(points)
-        clusters, _ = nearest_centroid(points, self.centroids_)
-        self.shares_ = _class_shares(clusters, len(self.centroids_), codes)
+        clusters, distances = nearest_centroid(points, self.centroids_)
+        members = (clusters == k for k in range(len(self.centroids_)))
+        self.radii_ = np.array([self._radius(distances[own], codes[own]) for own in members])
+        counts = np.zeros((2 * len(self.centroids_), len(self.classes_)))
+        np.add.at(counts, (self._zones(clusters, distances), codes), 1)
+        counts[counts.sum(axis=1) == 0] = counts.sum(axis=0)  # An empty zone is like all rows.
+        self.shares_ = counts / counts.sum(axis=1, keepdims=True)
+
+    def _radius(self, distances: FloatArray, codes: IntArray) -> float:
+        """Return the distance past which a cluster's rows are a zone of their own."""
+        return np.inf
+
+    def _zones(self, clusters: IntArray, distances: FloatArray) -> IntArray:
+        return 2 * clusters + (distances > self.radii_[clusters])
 
     def point_probabilities(self, points: FloatArray) -> FloatArray:
         """Return one column per class for rows that are already in unit coordinates."""
-        return self.shares_[nearest_centroid(points, self.centroids_)[0]]
+        return self.shares_[self._zones(*nearest_centroid(points, self.centroids_))]
 
 
 class KMeansClassifier(CentroidClassifier):
@@ -72,7 +92,7 @@ class KMeansClassifier(CentroidClassifier):
         return kmeans_centroids(points, self.n_clusters, self.random_state)
 
 
-@dataclass(kw_only=True, eq=False, repr=False)
+@estimator
 class SearchedCentroidClassifier(CentroidClassifier):
     """Finds its centroids by a population search, from the same start and sample as F-CBCT.
 
@@ -91,9 +111,9 @@ class SearchedCentroidClassifier(CentroidClassifier):
     """
 
     fitness: str = "mse"
-    population: int = 25
-    evaluations: int = 3125
-    sample_size: int = 1000
+    population: Annotated[int, whole(4)] = 25
+    evaluations: Count = 3125
+    sample_size: Annotated[int, whole(2)] = 1000
 
     @abstractmethod
     def _search(self, problem: Problem, rng: np.random.Generator) -> SearchResult:
@@ -126,16 +146,16 @@ class TVCPSO(SearchedCentroidClassifier):
         return particle_swarm(problem, rng, self.evaluations, TIME_VARYING)
 
 
-@dataclass(kw_only=True, eq=False, repr=False)
+@estimator
 class CSO(SearchedCentroidClassifier):
     """Centroids from F-CBCT's cuckoo search, with crisp clusters and no tree.
 
     `discovery_rate`, `step_size` and `silhouette_weight` are as in `FCBCT`.
     """
 
-    discovery_rate: float = 0.25
-    step_size: float = 0.1
-    silhouette_weight: float = 0.5
+    discovery_rate: Share = 0.25
+    step_size: Positive = 0.1
+    silhouette_weight: Share = 0.5
 
     def _objective(self, sample: FloatArray) -> Objective:
         weight = silhouette_weight_of(self.fitness, self.silhouette_weight)
@@ -168,32 +188,8 @@ class SADA(SearchedCentroidClassifier):
     def _search(self, problem: Problem, rng: np.random.Generator) -> SearchResult:
         return adaptive_evolution(problem, rng, self.evaluations)
 
-    def _fit_points(self, points: FloatArray, codes: IntArray) -> None:
-        self.centroids_ = self._find_centroids(points)
-        clusters, distances = nearest_centroid(points, self.centroids_)
-        members = (clusters == k for k in range(self.n_clusters))
-        self.thresholds_ = np.array([_best_cut(distances[own], codes[own]) for own in members])
-        self.shares_ = _class_shares(self._zones(clusters, distances), 2 * self.n_clusters, codes)
-
-    def _zones(self, clusters: IntArray, distances: FloatArray) -> IntArray:
-        return 2 * clusters + (distances > self.thresholds_[clusters])
-
-    def point_probabilities(self, points: FloatArray) -> FloatArray:
-        """Return one column per class for rows that are already in unit coordinates."""
-        return self.shares_[self._zones(*nearest_centroid(points, self.centroids_))]
-
-
-def _best_cut(distances: FloatArray, codes: IntArray) -> float:
-    if len(distances) == 0:
-        return np.inf
-    stump = DecisionTreeClassifier(max_depth=1).fit(distances[:, None], codes).tree_
-    return float(stump.threshold[0]) if stump.node_count > 1 else np.inf
-
-
-def _class_shares(groups: IntArray, n_groups: int, codes: IntArray) -> FloatArray:
-    """Return each group's class shares; an empty group gets those of all rows."""
-    counts = np.column_stack(
-        [np.bincount(groups[codes == code], minlength=n_groups) for code in range(codes.max() + 1)]
-    )
-    counts[counts.sum(axis=1) == 0] = counts.sum(axis=0)
-    return counts / counts.sum(axis=1, keepdims=True)
+    def _radius(self, distances: FloatArray, codes: IntArray) -> float:
+        if len(distances) == 0:
+            return np.inf
+        stump = DecisionTreeClassifier(max_depth=1).fit(distances[:, None], codes).tree_
+        return float(stump.threshold[0]) if stump.node_count > 1 else np.inf

@@ -1,7 +1,6 @@
 """Small networks of the three kinds for which F-CBCT's Table 1 quotes a range of results."""
 
 from abc import abstractmethod
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -9,6 +8,7 @@ from scipy.special import expit
 from sklearn.tree import DecisionTreeClassifier
 
 from helpers.arrays import FloatArray, IntArray
+from helpers.detectors.core.parameters import Count, estimator
 from helpers.evaluation.rival import Rival, train
 
 _LEARNING_RATE = 0.02
@@ -17,13 +17,13 @@ _SCORED_ROWS = 1024
 _LSTM_STEPS = 4
 
 
-@dataclass(eq=False, repr=False)
+@estimator
 class Network(Rival):
     """Trains for two classes, on logarithms scaled to [0, 1], in `steps` batches of 128 rows."""
 
     _logarithm = np.arcsinh
 
-    steps: int = 800
+    steps: Count = 800
 
     @abstractmethod
     def _layers(self, nn: Any, width: int) -> Any:

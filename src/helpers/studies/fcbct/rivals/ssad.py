@@ -1,18 +1,19 @@
 """A reconstruction of SSAD, self-supervised anomaly detection, which F-CBCT's paper only names."""
 
-from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.isotonic import IsotonicRegression
 
 from helpers.arrays import FloatArray, IntArray
+from helpers.detectors.core.parameters import estimator, whole
 from helpers.detectors.core.trees import as_tree_input
 from helpers.evaluation.rival import Rival
 from helpers.search.objectives import sample_rows
 
 
-@dataclass(eq=False, repr=False)
+@estimator
 class SSAD(Rival):
     """Score a row by how much it looks like normal rows whose columns were shuffled.
 
@@ -27,8 +28,8 @@ class SSAD(Rival):
         The most normal rows that the forest sees.
     """
 
-    n_estimators: int = 50
-    sample_size: int = 5000
+    n_estimators: Annotated[int, whole(30)] = 50
+    sample_size: Annotated[int, whole(2)] = 5000
 
     def _fit_values(self, values: FloatArray, codes: IntArray) -> None:
         is_normal = codes == self._normal_code()

@@ -1,29 +1,20 @@
 """The IFRSCAD paper's "Bayes network", rebuilt as tree-augmented naive Bayes."""
 
-from dataclasses import dataclass
-
 import numpy as np
 from scipy.sparse.csgraph import breadth_first_order, minimum_spanning_tree
 from scipy.special import softmax
 
 from helpers.arrays import FloatArray, IntArray
 from helpers.detectors.core.distinct import distinct_rows
-from helpers.evaluation.rival import Rival
-from helpers.studies.ifrscad.rivals.discretisation import Discretisation, total_entropy
+from helpers.studies.ifrscad.rivals.discretisation import DiscreteRival, total_entropy
 
 _SMOOTHING = 5.0  # Rows' worth of pull toward an attribute's distribution in the whole class.
 
 
-@dataclass(eq=False, repr=False)
-class BayesNetwork(Rival):
+class BayesNetwork(DiscreteRival):
     """Tree-augmented naive Bayes: each attribute depends on the class and on one other attribute.
 
     Classes have equal priors, because the paper's tables weigh them equally.
-
-    Parameters
-    ----------
-    max_intervals : int, default=32
-        The most intervals into which a numeric attribute is cut.
 
     Attributes
     ----------
@@ -43,11 +34,8 @@ class BayesNetwork(Rival):
     [0, 0, 1, 1]
     """
 
-    max_intervals: int = 32
-
     def _fit_values(self, values: FloatArray, codes: IntArray) -> None:
-        self.discretisation_ = Discretisation.fit(self.schema_, values, codes, self.max_intervals)
-        levels, sizes = self.discretisation_.transform(values), self.discretisation_.sizes
+        levels, sizes = self._fit_levels(values, codes), self.sizes_
         self.parents_ = _strongest_tree(class_conditional_information(levels, codes))
         tables = []
         for child, parent in enumerate(self.parents_):
@@ -61,7 +49,7 @@ class BayesNetwork(Rival):
         self.log_probabilities_ = tuple(tables)
 
     def _class_probabilities(self, values: FloatArray) -> FloatArray:
-        levels = self.discretisation_.transform(values)
+        levels = self._levels(values)
         evidence = sum(
             self.log_probabilities_[child][levels[:, parent], levels[:, child]]
             for child, parent in enumerate(self.parents_)

@@ -1,6 +1,5 @@
 """The IFRSCAD paper's "Deep-RBF network", rebuilt."""
 
-from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
@@ -9,6 +8,7 @@ from scipy.special import softmax
 
 from helpers.arrays import BoolArray, FloatArray, IntArray
 from helpers.detectors.base import in_chunks
+from helpers.detectors.core.parameters import Count, estimator
 from helpers.evaluation.rival import Rival, signed_log, train
 
 MARGIN = 4.0
@@ -22,7 +22,7 @@ _MIN_STEPS = 300
 _CLASS_DIMENSIONS = 8
 
 
-@dataclass(eq=False, repr=False)
+@estimator
 class DeepRBF(Rival):
     """A network with one radial-basis output per class, which rejects rows far from every class.
 
@@ -56,13 +56,11 @@ class DeepRBF(Rival):
 
     _scaling, _logarithm = "standard", signed_log
 
-    max_steps: int = 2000
+    max_steps: Count = 2000
 
     def _fit_values(self, values: FloatArray, codes: IntArray) -> None:
         import torch
 
-        if self.max_steps < 1:
-            raise ValueError(f"Deep-RBF needs at least 1 step, not {self.max_steps}.")
         self._fit_encoding(values)
         points = in_chunks(lambda rows: self._points(rows).astype(np.float32), values)
         generator, classes = np.random.RandomState(self.random_state), len(self.classes_)

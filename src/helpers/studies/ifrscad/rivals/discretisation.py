@@ -6,54 +6,52 @@ classification learning", IJCAI 1993.
 
 import heapq
 import math
-from dataclasses import dataclass
-from typing import Self
+from typing import Annotated
 
 import numpy as np
 from scipy.special import xlogy
 
 from helpers.arrays import FloatArray, IntArray
-from helpers.detectors.core.schema import Schema
+from helpers.detectors.core.parameters import estimator, whole
+from helpers.evaluation.rival import Rival
 
 _LIMIT = 1e300  # Infinite values join the extreme finite ones, and midpoints cannot overflow.
 
 
-@dataclass(frozen=True)
-class Discretisation:
-    """The levels of each attribute. Level 0 is an empty number or an unseen category.
+@estimator
+class DiscreteRival(Rival):
+    """A rival that sees each attribute's level, where 0 is an empty number or a new category.
+
+    Parameters
+    ----------
+    max_intervals : int, default=32
+        The most intervals into which a numeric attribute is cut.
 
     Attributes
     ----------
-    cuts : tuple
-        For each attribute its cut points, or ``None`` if it is categorical.
-    sizes : ndarray of int
+    cuts_ : dict
+        The cut points of each numeric attribute, by its position.
+    sizes_ : list of int
         For each attribute its number of levels.
     """
 
-    cuts: tuple[FloatArray | None, ...]
-    sizes: IntArray
+    max_intervals: Annotated[int, whole(2)] = 32
 
-    @classmethod
-    def fit(cls, schema: Schema, values: FloatArray, codes: IntArray, max_intervals: int) -> Self:
-        """Learn the cuts from `Schema.values` and the class of each row."""
-        if max_intervals < 2:
-            raise ValueError(f"max_intervals must be at least 2, not {max_intervals}.")
-        cuts, sizes = [], []
-        for column, names in zip(values.T, schema.categories, strict=True):
-            points = entropy_cuts(column, codes, max_intervals) if names is None else None
-            cuts.append(points)
-            sizes.append(len(names or ()) + 1 if points is None else len(points) + 2)
-        return cls(tuple(cuts), np.array(sizes))
+    def _fit_levels(self, values: FloatArray, codes: IntArray) -> IntArray:
+        self.cuts_, self.sizes_ = {}, []
+        for at, categories in enumerate(self.schema_.categories):
+            if categories is None:
+                self.cuts_[at] = entropy_cuts(values[:, at], codes, self.max_intervals)
+            self.sizes_.append(
+                len(self.cuts_[at]) + 2 if categories is None else len(categories) + 1
+            )
+        return self._levels(values)
 
-    def transform(self, values: FloatArray) -> IntArray:
-        """Return the level of each cell."""
+    def _levels(self, values: FloatArray) -> IntArray:
         levels = np.empty(values.shape, dtype=np.int64, order="F")
-        for position, (column, cuts) in enumerate(zip(values.T, self.cuts, strict=True)):
-            if cuts is None:
-                levels[:, position] = column + 1
-            else:
-                intervals = np.searchsorted(cuts, column)
-                levels[:, position] = np.where(np.isnan(column), 0, intervals + 1)
+        for at, column in enumerate(values.T):
+            places = np.searchsorted(self.cuts_[at], column) if at in self.cuts_ else column
+            levels[:, at] = np.where(np.isnan(column), 0, places + 1)
         return levels
 
 

@@ -1,12 +1,11 @@
 """The IFRSCAD paper's "Wang et al.", rebuilt as intuitionistic fuzzy c-means within each class."""
 
-from dataclasses import dataclass
-
 import numpy as np
 from sklearn.cluster import kmeans_plusplus
 
 from helpers.arrays import FloatArray, IntArray
 from helpers.detectors.core.distinct import distinct_rows
+from helpers.detectors.core.parameters import Count, estimator
 from helpers.evaluation.rival import Rival, signed_log
 from helpers.fuzzy.intuitionistic import sugeno_non_membership
 
@@ -17,7 +16,7 @@ _ROUNDS = 5  # Of c-means, after a k-means++ start.
 _TOUCHING = 1e-12  # A squared distance that is zero but for rounding.
 
 
-@dataclass(eq=False, repr=False)
+@estimator
 class IntuitionisticCMeans(Rival):
     """Give a row the class of the most similar intuitionistic prototype.
 
@@ -49,7 +48,7 @@ class IntuitionisticCMeans(Rival):
 
     _logarithm = signed_log
 
-    n_clusters: int = 256
+    n_clusters: Count = 256
 
     def _fit_values(self, values: FloatArray, codes: IntArray) -> None:
         self._fit_encoding(values)

@@ -1,7 +1,7 @@
 """MCAD, the clustering detector that the IFRSCAD paper times itself against, rebuilt."""
 
 import math
-from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
@@ -9,12 +9,13 @@ from sklearn.cluster import KMeans
 from sklearn.metrics import pairwise_distances_argmin
 
 from helpers.arrays import FloatArray, IntArray
-from helpers.detectors.base import OutlierDetector
+from helpers.detectors.base import ALERT_SHARES, OutlierDetector
+from helpers.detectors.core.parameters import Count, Seed, estimator
 
 _MERGE_DISTANCE = 0.5  # As a share of the rows' root-mean-square distance from their mean.
 
 
-@dataclass(eq=False, repr=False)
+@estimator
 class MCAD(OutlierDetector):
     """Mixed-attribute k-means, then agglomerative merging; small clusters are anomalous.
 
@@ -52,9 +53,9 @@ class MCAD(OutlierDetector):
 
     _scaling = "minmax"
 
-    n_clusters: int | None = None
-    contamination: float = 0.05
-    random_state: int = 0
+    n_clusters: Count | None = None
+    contamination: Annotated[float, ALERT_SHARES] = 0.05
+    random_state: Seed = 0
 
     def _fit_points(self, points: FloatArray, counts: IntArray) -> None:
         clusters = min(self.n_clusters or math.ceil(len(points) ** 0.5), len(points))

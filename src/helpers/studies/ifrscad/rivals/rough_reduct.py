@@ -1,6 +1,5 @@
 """The IFRSCAD paper's "Cuijuan et al.", rebuilt: a rough-set reduct and its decision rules."""
 
-from dataclasses import dataclass
 from functools import reduce
 from operator import and_
 
@@ -9,24 +8,17 @@ import pandas as pd
 
 from helpers.arrays import BoolArray, FloatArray, IntArray
 from helpers.detectors.core.distinct import distinct_rows
-from helpers.evaluation.rival import Rival
-from helpers.studies.ifrscad.rivals.discretisation import Discretisation, total_entropy
+from helpers.studies.ifrscad.rivals.discretisation import DiscreteRival, total_entropy
 
 ANY = -1
 """In a rule, the level of an attribute that has no condition."""
 
 
-@dataclass(eq=False, repr=False)
-class RoughReductClassifier(Rival):
+class RoughReductClassifier(DiscreteRival):
     """Discretise, keep a reduct of the attributes, and classify by minimal decision rules.
 
     The rules that a row matches vote with their support. If it matches none, those that it
     misses by the fewest conditions vote. Classes weigh equally, as in the paper's tables.
-
-    Parameters
-    ----------
-    max_intervals : int, default=32
-        The most intervals into which a numeric attribute is cut.
 
     Attributes
     ----------
@@ -49,21 +41,18 @@ class RoughReductClassifier(Rival):
     ([1], [1])
     """
 
-    max_intervals: int = 32
-
     def _fit_values(self, values: FloatArray, codes: IntArray) -> None:
-        self.discretisation_ = Discretisation.fit(self.schema_, values, codes, self.max_intervals)
-        levels = self.discretisation_.transform(values)
+        levels = self._fit_levels(values, codes)
         self.reduct_ = find_reduct(*_decision_table(levels, codes))
         rows, counts = _decision_table(levels[:, self.reduct_], codes)
         shares = (counts / counts.sum(axis=1, keepdims=True)).T
         self.rules_, self.support_ = _covering_rules(rows, shares)
 
     def _class_probabilities(self, values: FloatArray) -> FloatArray:
-        levels = self.discretisation_.transform(values)
+        levels = self._levels(values)
         misses = np.zeros((len(values), len(self.rules_)), dtype=np.int16)
         for attribute, required in zip(self.reduct_, self.rules_.T, strict=True):
-            possible = np.arange(self.discretisation_.sizes[attribute])[:, None]
+            possible = np.arange(self.sizes_[attribute])[:, None]
             misses += ((required != ANY) & (required != possible))[levels[:, attribute]]
         row, rule = np.nonzero(misses == misses.min(axis=1, keepdims=True))
         votes = np.column_stack([np.bincount(row, support[rule]) for support in self.support_.T])

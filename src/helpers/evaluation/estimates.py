@@ -13,6 +13,7 @@ from scipy import stats
 
 from helpers.arrays import FloatArray
 from helpers.evaluation.intervals import LEVEL, Estimate, least
+from helpers.evaluation.origin import with_origin
 
 _FOLD = ["dataset", "repeat", "fold"]
 _ENOUGH_REPEATS = 3
@@ -21,16 +22,18 @@ _ENOUGH_REPEATS = 3
 def by_fold(scores: pd.DataFrame, metric: str) -> pd.DataFrame:
     """Return one metric with a row per fold and a column per method."""
     wide = scores.set_index([*_FOLD, "method"])[metric].unstack()
-    return wide.loc[scores["dataset"].unique(), scores["method"].unique()]
+    return with_origin(wide.loc[scores["dataset"].unique(), scores["method"].unique()], scores)
 
 
 def estimates(values: pd.DataFrame) -> pd.DataFrame:
     """Return an `Estimate` for each column of `by_fold`, each data set counting equally.
 
     A data set's error comes from the means of its repeats or, if those are too few, from its
-    folds, which overstates it. The errors add up by Welch and Satterthwaite's rule.
+    folds, which overstates it. The errors add up by Welch and Satterthwaite's rule. Rows without
+    a ``dataset`` in their index are the repeats on one set, and give Student's interval.
     """
-    return pd.DataFrame(_pooled(_moments(values)), values.columns, Estimate._fields)
+    table = pd.DataFrame(_pooled(_moments(values)), values.columns, Estimate._fields)
+    return with_origin(table, values)
 
 
 def each_set(values: pd.DataFrame) -> pd.DataFrame:
@@ -39,15 +42,15 @@ def each_set(values: pd.DataFrame) -> pd.DataFrame:
     parts = [*np.split(moments, len(names), axis=1), moments]
     index = pd.MultiIndex.from_product([[*names, "Mean"], values.columns])
     table = pd.DataFrame(np.vstack([*map(_pooled, parts)]), index, Estimate._fields)
-    return table.rename_axis(["dataset", "method"])
+    return with_origin(table.rename_axis(["dataset", "method"]), values)
 
 
 def _moments(values: pd.DataFrame) -> FloatArray:
     """Stack the mean, the repeats' variance, and the variance and count behind the error."""
+    if "dataset" not in values.index.names:
+        values = pd.concat([values.reset_index(drop=True)], keys=[""], names=_FOLD[:2])
     folds = values.groupby("dataset", sort=False)
-    repeats = (
-        values.groupby(["dataset", "repeat"], sort=False).mean().groupby("dataset", sort=False)
-    )
+    repeats = values.groupby(_FOLD[:2], sort=False).mean().groupby("dataset", sort=False)
     spread = repeats.var().to_numpy().round(20)  # Equal repeats show none, however summed.
     n_repeats = repeats.count().to_numpy()
     own = np.where(n_repeats >= _ENOUGH_REPEATS, [spread, n_repeats], [folds.var(), folds.count()])
@@ -68,15 +71,15 @@ def _pooled(moments: FloatArray, level: float = LEVEL) -> FloatArray:
 
 def by_dataset(scores: pd.DataFrame, metric: str) -> pd.DataFrame:
     """Return one metric's means, with a row per method and a column per data set."""
-    repeats = by_fold(scores, metric).groupby(["dataset", "repeat"], sort=False).mean()
-    means = repeats.groupby("dataset", sort=False).mean().T
-    return means.assign(Mean=means.mean(axis="columns", skipna=False))
+    means = each_set(by_fold(scores, metric))["measured"]
+    methods, sets = means.index.unique("method"), means.index.unique("dataset")
+    return with_origin(means.unstack("dataset").loc[methods, sets], scores)
 
 
 def leads(scores: pd.DataFrame, metric: str, method: Any, others: Iterable[Any]) -> pd.DataFrame:
     """Return, fold by fold, how much better `method` does than each of the `others`."""
     values = by_fold(scores, metric) * (-1 if metric in {"false_positive_rate", "rmse"} else 1)
-    return values[list(others)].rsub(values[method], axis="index")
+    return with_origin(values[list(others)].rsub(values[method], axis="index"), scores)
 
 
 def smallest(values: pd.DataFrame, *, on_each_set: bool = False) -> Estimate:
