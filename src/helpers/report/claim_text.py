@@ -86,7 +86,8 @@ def printed(claims: pd.DataFrame) -> pd.DataFrame:
 
 
 def claims_html(exhibit: str, claims: pd.DataFrame) -> str:
-    """Return the verdicts on an exhibit's claims, folded if they are many."""
+    """Return the verdicts on an exhibit's claims in the paper's order, folded if they are many."""
+    claims = claims.sort_values("place")
     shown = claims[["row", "metric"]].join(printed(claims))
     elsewhere = claims["exhibit"].map(exhibit_title).where(claims["exhibit"] != exhibit, "")
     shown["row"] = (elsewhere + ": " + shown["row"]).where(elsewhere != "", shown["row"])

@@ -73,7 +73,7 @@ def judge(paper: str, measured: pd.DataFrame, origin: Origin) -> pd.DataFrame:
         data=statuses, source=["; ".join(map(str, each.sources)) for each in origins]
     )
     measured = measured.reindex(columns=measured.columns.union(MEASURED, sort=False))
-    reported = reported_numbers(paper)
+    reported = reported_numbers(paper).reset_index(names="place")
     if unknown := sorted(set(measured["id"]) - set(reported["id"])):
         raise ValueError(f"The {PAPERS[paper]} paper reports nothing for {unknown}.")
     measured = measured[["id", *measured.columns.difference(reported.columns, sort=False)]]
