@@ -2,18 +2,21 @@
 
 `source`
     A parser for each format (`helpers.data.tables`) reads each file or pipe once, into batches of
-    text cells. A seeded sample of them is drawn: from ``--train``, or else from the files to score.
+    text cells, and settles what points and commas mean in that file. A seeded sample of the rows
+    is drawn: from ``--train``, or else from the files to score.
 1. `columns`
-    The sample decides each column's notation, its role, and its part as time or actor.
+    The sample decides each column's role and notation. The log's first rows show which columns are
+    its time and its parties. With those a row is also an *event*, and incidents are made of events.
 2. `fitting`
     A detector is fitted to the sample, and sets its one threshold. With the columns it is the
     model, which `archive` saves. ``--model`` loads one in place of steps 1 and 2.
 3. `scoring`
     Each batch becomes typed features, and each row gets a score, a flag and, if flagged, a reason.
-    The batch goes to ``scores.csv`` and to a Parquet part. A `stream` runs this step alone.
+    A row whose label was learnt is scored by a fold that lacks it. The rows go to ``scores.csv``,
+    and their results and events to a Parquet part. A `stream` runs this step alone.
 4. `results`
-    DuckDB queries over the parts give the alerts, the top rows and the incidents, which the report
-    and the terminal show. All files then replace those of an earlier run together.
+    DuckDB queries over the parts give the alerts and the top rows, and feed the ranking of
+    incidents. Then the report is written, and all files replace those of an earlier run together.
 
 A step imports only from those before it, and none sees the `Options`: this module hands them out.
 """
@@ -72,7 +75,7 @@ def detect_files(options: Options, *, show_progress: bool = False) -> Findings:
         parts = run.score(model, events)
         findings = run.query(parts, model, events)
         run.write(findings)
-    return findings
+    return replace(findings, written=folder.names)
 
 
 def _checked(options: Options) -> Options:
@@ -165,7 +168,7 @@ class _Run:
         with scored_table(parts) as table:
             scored = Scored.of(table, model, self.options.group_by, allowing=bool(events))
             if scored.groups is None:
-                table.write_alerts(self._path_of(outputs.ALERTS), kinds=model.tells_kinds)
+                table.write_alerts(self._path_of(outputs.ALERTS))
             if events:
                 with self.journal.stage("Finding incidents"):
                     usual = self._usual_behaviour(model, events)
@@ -174,7 +177,7 @@ class _Run:
         numeric = {c.name: c.notation for c in model.columns if c.role is Role.NUMBER}
         notes = (source + self.baseline).notes(numeric) + self.journal.notes
         files = [(n, t.layout, t.size) for n, t in zip(source.files, source.tables, strict=True)]
-        return Findings(files, model, scored, incidents, notes, self.options.out, self.folder.names)
+        return Findings(files, model, scored, incidents, notes, self.options.out)
 
     def _usual_behaviour(self, model: Model, events: EventReader) -> Behaviour | None:
         if not self.baseline.size:

@@ -5,6 +5,7 @@ import glob
 import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import reduce
 from itertools import chain
 from pathlib import Path
 from typing import Self
@@ -15,7 +16,7 @@ import pyarrow as pa
 from helpers.analysis import DetectError
 from helpers.analysis.outputs import is_ours
 from helpers.arrays import IntArray
-from helpers.data.tables import Rows, Table, name_key, open_table, quoted
+from helpers.data.tables import Layout, Rows, Table, name_key, open_table, quoted
 from helpers.data.tables.content import comma_notes
 from helpers.data.tables.files import spilled
 from helpers.data.tables.names import check_width, distinct_names
@@ -36,8 +37,6 @@ class Source:
         The columns of all the files.
     files : list of str
         Each file's name, or its path as given if another file has that name too.
-    layouts : list of Layout
-        Those of the files that have rows.
     """
 
     def __init__(self, tables: Sequence[Table]) -> None:
@@ -47,7 +46,6 @@ class Source:
         paths = [table.layout.path for table in tables]
         uses = Counter(path.name for path in paths)
         self.files = [_short(path) if uses[path.name] == 1 else str(path) for path in paths]
-        self.layouts = [table.layout for table in tables if table.size]
         self._starts = np.cumsum([0, *(table.size for table in tables)])
         self.size = int(self._starts[-1])
 
@@ -71,10 +69,27 @@ class Source:
 
         return cls([open_table(path, encoding, decimal, keep) for path in paths])
 
-    def batches(self, *, last_pass: bool = False) -> Iterator[tuple[int, Rows]]:
+    @property
+    def layouts(self) -> list[Layout]:
+        """Those of the files that have rows. JSON files count as one, with the keys of all."""
+        layouts = [table.layout for table in self.tables if table.size]
+        parts = [layout for layout in layouts if layout.format == "JSON"]
+        others = [layout for layout in layouts if layout.format != "JSON"]
+        return [*others, reduce(Layout.merged, parts)] if parts else others
+
+    def rows_at(self, positions: Iterable[int]) -> dict[int, Rows]:
+        """Return each of a few rows as a batch of its own."""
+        wanted, found, start = np.unique(list(positions)).astype(np.int64), {}, 0
+        for rows in (rows for table in self.tables for rows in table.batches()):
+            for position in wanted[(start <= wanted) & (wanted < start + len(rows))].tolist():
+                found[position] = rows.take(np.array([position - start]))
+            start += len(rows)
+        return found
+
+    def batches(self) -> Iterator[tuple[int, Rows]]:
         """Yield all rows in order, each batch with the number of its first."""
         start = 0
-        batches = (rows for table in self.tables for rows in table.batches(last_pass=last_pass))
+        batches = (rows for table in self.tables for rows in table.batches())
         for rows in joined(batches, SMALL_BATCH_BYTES):
             yield start, rows
             start += len(rows)
@@ -116,7 +131,9 @@ class Source:
 
 
 def _short(path: Path) -> str:
-    return "stdin" if path.name == "-" else "pipe-" * path.name.isdigit() + path.name
+    if path.name.isdigit() and not path.is_file():  # As a shell names <(command).
+        return f"pipe-{path.name}"
+    return "stdin" if path.name == "-" else path.name
 
 
 def joined(batches: Iterable[Rows], enough_bytes: float = np.inf) -> Iterator[Rows]:

@@ -138,7 +138,7 @@ def test_the_histogram_counts_each_row_on_its_side_of_the_threshold(scores):
     assert bars["height"].between(1, 100).all()
 
 
-@pytest.mark.parametrize("name", ["o[1]*", "day=3", 'it\'s "here"'])
+@pytest.mark.parametrize("name", ["o[1]*", "day=3", "a\\b", 'it\'s "here"'])
 def test_the_folder_and_the_columns_may_have_any_name(run, make_flows, tmp_path, name):
     flows = make_flows(attacks=2).rename(columns={"service": name, "seconds": "row"})
     result = run(flows, "--out", tmp_path / name / "out", "--group-by", name)
@@ -146,3 +146,13 @@ def test_the_folder_and_the_columns_may_have_any_name(run, make_flows, tmp_path,
     assert (
         run(flows, "--out", result.out).text("alerts.csv")["source_row"].isin(["199", "200"]).all()
     )
+
+
+def test_the_widest_table_is_reported(run):
+    rows = pd.DataFrame(np.random.default_rng(0).normal(size=(30, 4500)).round(2)).add_prefix("x")
+    assert "x4499" in run(rows, "--method", "iforest", "--alert-rate", 0.03).report
+
+
+def test_every_file_written_is_named(run, make_flows):
+    result = run(make_flows(attacks=20), "--label", "label", "--by", "service")
+    assert all(path.name in result.said for path in result.out.iterdir())

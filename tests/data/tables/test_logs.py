@@ -342,3 +342,32 @@ def test_a_later_fields_line_starts_a_new_layout(write):
         "b": [2, 0],
         "c": [0, "x"],
     }
+
+
+@pytest.mark.parametrize("inner", ["#fields\tx", ",".join(NAMES[:3]), "{}"])
+def test_a_line_inside_a_quoted_cell_starts_no_layout(inner):
+    cells, skipped = by_name(CSV.replace("n2", f'"a\n{inner}\nb"'))
+    assert ([row[3] for row in cells][2:4], skipped) == ([f"a\n{inner}\nb", "n3"], [])
+
+
+def test_two_stray_quotation_marks_swallow_no_rows_of_a_stream():
+    text, skipped = CSV.replace("n1", '"cut').replace("n4", '15"'), []
+    rows = cells_of(stream_rows(io.BytesIO(text.encode()), "utf-8", skipped.append, NAMES))
+    assert ([row[3] for row in rows], len(skipped)) == (["n0", "n2", "n3", '15"', "n5"], 1)
+
+
+@pytest.mark.parametrize("between", ["#Version: 2\n", "a,b,c,d,e," + CSV.split("\n")[0] + "\n"])
+def test_a_comment_or_a_wider_header_ends_no_stream(between):
+    start = "" if between[0] == "#" else "1,2,3,4,5,"
+    later = "".join(start + ",".join(row) + "\n" for row in CELLS)
+    assert by_name(CSV + between + later)[0] == CELLS * 2
+
+
+def test_a_zeek_log_may_end_its_lines_as_an_old_mac_does(write):
+    assert cells_of(open_table(write(ZEEK.replace("\n", "\r"))).batches()) == CELLS
+
+
+def test_the_decimal_mark_is_judged_where_a_column_first_has_one(write, monkeypatch):
+    monkeypatch.setattr(files, "BATCH_BYTES", 1000)
+    frame = read_table(write("n;kind\n" + "7;a\n" * 1000 + "0,5;a\n1,250;a\n"))
+    assert frame["n"].tolist()[-2:] == [0.5, 1.25]

@@ -65,7 +65,7 @@ class Hint(Enum):
     SOURCE = rf"\b{_FROM}{_PLACE}$|\bipv? {_FROM}$|^({_FROM}|c ip|sa|saddr|sip)$"
     BARE_SOURCE = rf"{_FROM}$"
     TARGET = rf"\b{_TO}{_PLACE}$|\bipv? {_TO}$|^({_TO}|s ip|da|daddr|dip)$"
-    SOURCE_PORT = rf"\b(?!remote)({_FROM}|s|c|ip) ?(port|pt|p)( number)?$|\bport ?{_FROM}$"
+    SOURCE_PORT = rf"\b({_FROM}|s|c|ip) ?(port|pt|p)( number)?$|\bport ?{_FROM}$"
     PORT = rf"\b({_TO}|d|ds) ?(port|pt|p)( number)?$|\bport {_TO}$|^port$"
     USER = (
         r"\b(user|account|principal|actor|employee|customer|member|subscriber|card|sender)"

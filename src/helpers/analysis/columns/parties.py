@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from helpers.analysis import DetectError
 from helpers.analysis.columns.column import Column, Part, Role
 from helpers.analysis.columns.names import Hint, words_of
-from helpers.analysis.source import Source
+from helpers.analysis.source import SMALL_BATCH_BYTES, Source, joined
 from helpers.arrays import FloatArray
 from helpers.data.tables import Rows, name_key, quoted
 from helpers.data.tables.arrays import spread
@@ -72,7 +72,7 @@ class Clock:
 def first_rows(*sources: Source) -> list[Rows]:
     """Return a few thousand rows from the start of a few files."""
     tables = (t for s in sources for t in s.tables[:: len(s.tables) // _FILES_SEEN + 1] if t.size)
-    firsts = [next(table.batches()) for table in tables]
+    firsts = [next(joined(table.batches(), SMALL_BATCH_BYTES)) for table in tables]
     return [r.take(np.arange(0, len(r), len(r) * len(firsts) // _ROWS_SEEN + 1)) for r in firsts]
 
 

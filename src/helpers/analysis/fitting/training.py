@@ -60,7 +60,7 @@ def fit_model(
     detector, title = new_detector(method, baseline=baseline), method + why
     supervised = is_classifier(detector) and ANOMALY in labels
     columns = columns_for(detector, columns, supervised=supervised)
-    check_columns((scored + sample.source).layouts, columns)
+    check_columns([*scored.layouts, *sample.source.layouts], columns)
     # A file may lack a column that is always empty, and must get the same model. Rules keep it,
     # so that their SQL tests it too.
     shown = [c for c in used_columns(columns) if learns_rules(detector) or not c.is_blank]
@@ -97,8 +97,8 @@ def fit_model(
             others = read(sample.spare, Oddities())
             spare = with_text_measured(others.features, text, columns)
             spare = spare[others.labels == NORMAL] if baseline else spare
-        folds, total = _fit(method, detector, examples), None if baseline else scored.size
-        _set_threshold(detector, folds, examples.features, spare, rate, total)
+        folds, ranked = _fit(method, detector, examples), None if baseline else scored.size
+        _set_threshold(detector, folds, examples.features, spare, rate, ranked)
         threshold = detector.alert_threshold_.value
         usual = describe_usual(examples.features, detector, threshold, examples.labels == NORMAL)
 
@@ -127,19 +127,19 @@ def _set_threshold(
     trained: pd.DataFrame,
     spare: pd.DataFrame,
     rate: float | None,
-    total: int | None,
+    ranked: int | None,
 ) -> None:
     """Hand the detector the scores that a rate refers to.
 
-    Those are a baseline's held-out normal rows or else, where the `total` rows are themselves to
-    be ranked, a fair sample of them.
+    Those are a baseline's held-out normal rows or else, where so many rows are themselves to be
+    `ranked`, a fair sample of those.
     """
     rate = rate or (None if is_classifier(detector) else DEFAULT_ALERT_RATE)
     scores, excess = np.empty(0), np.empty(0)
-    if total is None and rate:
+    if ranked is None and rate:
         scores, excess = folds.held_out_scores(rows_for_rate(rate) / 2, spare)
-    elif total is not None:
-        share = min(1, len(spare) / (total - len(trained))) if len(spare) else 1
+    elif ranked is not None:
+        share = min(1, len(spare) / (ranked - len(trained))) if len(spare) else 1
         parts = [part for part in (trained[: round(share * len(trained))], spare) if len(part)]
         if is_classifier(detector):
             scored = (
@@ -149,7 +149,7 @@ def _set_threshold(
         else:
             scores = np.concatenate([*map(detector.anomaly_score, parts)])
             excess = np.concatenate([*map(detector.range_excess, parts)])
-    detector.set_threshold(rate, scores, excess, false_alarms=total is None)
+    detector.set_threshold(rate, scores, excess, false_alarms=ranked is None)
 
 
 def _history(detector: Any, rows: int, which: str, sample: Sample) -> str:

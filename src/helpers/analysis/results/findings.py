@@ -1,5 +1,6 @@
 """What a run found, for the terminal, the report and the notebook."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -77,7 +78,7 @@ class Findings:
     incidents: Incidents | None
     reading_notes: list[str]
     out: Path
-    written: list[str]
+    written: Sequence[str] = ()
 
     @property
     def rows(self) -> int:

@@ -4,6 +4,7 @@ import glob
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -12,16 +13,16 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from helpers.analysis.outputs import ORIGIN_COLUMNS, RESULT_COLUMNS, names_beside
-from helpers.analysis.scoring.csv_text import csv_header, csv_lines
-from helpers.analysis.scoring.parts import THREADS, Parts, result_cells
-from helpers.data.tables import Layout, Rows, name_key
+from helpers.analysis import DetectError
+from helpers.analysis.outputs import names_beside
+from helpers.analysis.scoring.parts import THREADS, Parts
+from helpers.data.tables import Rows
 from helpers.data.tables.arrays import text_bytes
 
 TOP_ROWS = 25
 
 _MEMORY = f"{THREADS * 250}MB"
-_CELLS_AT_ONCE = 1_000_000
+_ALERTS_AT_ONCE = 10_000
 
 
 @dataclass(frozen=True)
@@ -33,12 +34,13 @@ class ScoredRow:
     score: float
     reason: str
     kind: str
-    cells: dict[str, str]
-    layout: Layout
+    batch: Rows
 
-    def as_rows(self) -> Rows:
-        """Return it as a batch of one, so that its cells can be read as its file's are."""
-        return Rows.of_records(self.layout, [list(self.cells.values())])
+    @cached_property
+    def cells(self) -> dict[str, str]:
+        """Its cells, as its file has them."""
+        (cells,) = self.batch.batch.to_pylist()
+        return {name: cells.get(key, "") for key, name in self.batch.layout.keys.items()}
 
 
 class ScoredTable:
@@ -46,7 +48,10 @@ class ScoredTable:
 
     def __init__(self, parts: Parts, connection: duckdb.DuckDBPyConnection) -> None:
         self.parts, self._connection = parts, connection
-        files = str(Path(glob.escape(str(parts.folder.absolute())), "*.parquet"))
+        # DuckDB takes each name for a pattern.
+        files = [
+            glob.escape(str(path)) for path in sorted(parts.folder.absolute().glob("*.parquet"))
+        ]
         connection.read_parquet(files, hive_partitioning=False).create_view("scored")
 
     def query(self, sql: str, *values: Any, **tables: Any) -> duckdb.DuckDBPyRelation:
@@ -64,16 +69,15 @@ class ScoredTable:
 
     def rows(self, positions: list[int]) -> dict[int, ScoredRow]:
         """Return the whole rows at these positions."""
-        found = self.select("*", positions).to_arrow_table()
-        source = self.parts.source
-        columns = {name_key(name): str(n) for n, name in enumerate(self.parts.names)}
-        files, numbers = source.places(found["row"].to_numpy())
-        rows = {}
-        for file, number, row in zip(files, numbers.tolist(), found.to_pylist(), strict=True):
-            layout = source.tables[file].layout
-            cells = {name: row[columns[key]] for key, name in layout.keys.items()}
-            results = row["score"], row["reason"], row["kind"]
-            rows[row["row"]] = ScoredRow(source.files[file], number, *results, cells, layout)
+        source, rows = self.parts.source, {}
+        batches = source.rows_at(positions)
+        for row, score, reason, kind in self.select(
+            "row, score, reason, kind", positions
+        ).fetchall():
+            (file,), (number,) = source.places(np.array([row]))
+            rows[row] = ScoredRow(
+                source.files[file], int(number), score, reason, kind, batches[row]
+            )
         return rows
 
     def top_rows(self, *, allowing: bool) -> list[ScoredRow]:
@@ -83,18 +87,13 @@ class ScoredTable:
         positions = [row for (row,) in self.query(sql).fetchall()]
         return [*map(self.rows(positions).__getitem__, positions)]
 
-    def write_alerts(self, path: Path, *, kinds: bool) -> None:
-        """Write the flagged rows, worst first, each with its file and its number there."""
-        source, names = self.parts.source, self.parts.names
-        added = [*RESULT_COLUMNS, *ORIGIN_COLUMNS[: 2 + kinds]]
-        alerts = self.query("FROM scored WHERE flagged ORDER BY score DESC, row")
+    def write_alerts(self, path: Path) -> None:
+        """Write the flagged rows, worst first."""
+        alerts = self.query("SELECT alert FROM scored WHERE flagged ORDER BY score DESC, row")
         with path.open("wb") as file:
-            file.write(csv_header([*names_beside(added, names), *added]))
-            for batch in alerts.to_arrow_reader(_CELLS_AT_ONCE // len(names)):
-                files, numbers = source.places(batch["row"].to_numpy())
-                origins = [pa.array(source.files).take(files), pa.array(numbers).cast(pa.string())]
-                cells = [batch[str(n)] for n in range(len(names))] + result_cells(batch)
-                file.write(text_bytes(csv_lines([*cells, *origins, *[batch["kind"]] * kinds])))
+            file.write(self.parts.alerts_header)
+            for batch in alerts.to_arrow_reader(_ALERTS_AT_ONCE):
+                file.write(text_bytes(batch["alert"].cast(pa.string())))
 
     def groups(self, column: str) -> pd.DataFrame:
         """Return the groups that have alerts, each with its worst row: most alerts first."""
@@ -122,7 +121,15 @@ def scored_table(parts: Parts) -> Iterator[ScoredTable]:
         "temp_directory": str(parts.folder / "spilled"),
         "autoinstall_known_extensions": False,
     }
-    with duckdb.connect(config=settings) as connection:
-        with suppress(duckdb.InvalidInputException):  # In Jupyter without widgets it has no bar.
-            connection.execute("SET enable_progress_bar = false")
-        yield ScoredTable(parts, connection)
+    try:
+        with duckdb.connect(config=settings) as connection:
+            with suppress(duckdb.InvalidInputException):  # In Jupyter it may have no bar to stop.
+                connection.execute("SET enable_progress_bar = false")
+            yield ScoredTable(parts, connection)
+    except (duckdb.Error, RuntimeError) as error:
+        if isinstance(stop := error.__cause__ or error.__context__, KeyboardInterrupt | SystemExit):
+            raise stop from None
+        cause = str(error).partition("\n")[0]
+        raise DetectError(
+            f"The scored rows in {parts.folder} cannot be queried: {cause}"
+        ) from error

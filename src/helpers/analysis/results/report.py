@@ -61,7 +61,7 @@ def render_report(findings: Findings, model_file: Path | None, sql_dialect: str)
 
 def _with_time_and_parties(findings: Findings) -> list[tuple[ScoredRow, float, list[str]]]:
     """Return each top row, its time in seconds or NaN, and the values of its parties."""
-    batches = [row.as_rows() for row in findings.scored.top]
+    batches = [row.batch for row in findings.scored.top]
     if findings.incidents is not None:
         clock, key = findings.incidents.clock, findings.incidents.parties.key
     else:

@@ -2,6 +2,7 @@
 
 import ipaddress
 import re
+import sys
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -66,7 +67,9 @@ def read_allow_list(path: Path, names: Sequence[str], encoding: str) -> AllowLis
     """Read a table whose columns are among the log's `names`, or bare values line by line."""
     spellings = {name_key(name): name for name in names}
     with naming(path):
-        text = path.read_text(encoding)
+        text = (sys.stdin.buffer.read() if path == Path("-") else path.read_bytes()).decode(
+            encoding
+        )
     lines = [re.sub(r"(^|\s)#.*", "", line).strip() for line in text.splitlines()]
     lines = list(filter(None, lines))
     heading = {name_key(cell.strip('"')) for cell in re.split(r"[,;\t]", "".join(lines[:1]))}

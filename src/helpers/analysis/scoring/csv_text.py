@@ -22,6 +22,12 @@ def csv_lines(columns: Iterable[pa.Array]) -> pa.Array:
     return pc.binary_join_element_wise(*cells, pc.binary_join_element_wise(last, "\n", ""), ",")
 
 
+def extended(lines: pa.Array, columns: Iterable[pa.Array]) -> pa.Array:
+    """Return lines with more cells at their ends."""
+    unended = pc.binary_slice(lines.view(pa.binary()), 0, -1).view(pa.string())
+    return pc.binary_join_element_wise(unended, csv_lines(columns), ",")
+
+
 def csv_header(names: Iterable[str]) -> bytes:
     """Return the line of column names."""
     return text_bytes(csv_lines(pa.array([name]) for name in names))

@@ -1,11 +1,10 @@
 """Score a source's batches, in threads, into ``scores.csv`` and Parquet parts.
 
-A part has a column for each of the source's, by its position, and these:
-
 ========================== ===============================================================
-row                        Its position in the source
+row                        Its position in the source, which has its cells
 score, flagged, reason     The results
 kind, learnt               See `Judged`
+alert                      If it is flagged, its line of ``alerts.csv``
 label                      See `Labelling`
 group                      Its value of ``--group-by``
 actor, time and the like   See `EventReader`; only for a log with incidents
@@ -32,7 +31,7 @@ from helpers.analysis.fitting.examples import labels_of
 from helpers.analysis.fitting.model import Model
 from helpers.analysis.journal import Journal
 from helpers.analysis.outputs import ORIGIN_COLUMNS, RESULT_COLUMNS, SCORES, names_beside
-from helpers.analysis.scoring.csv_text import csv_header, csv_lines
+from helpers.analysis.scoring.csv_text import csv_header, csv_lines, extended
 from helpers.analysis.scoring.events import EventReader
 from helpers.analysis.scoring.judging import count_unseen, judge
 from helpers.analysis.source import Source
@@ -44,11 +43,11 @@ THREADS = min(joblib.cpu_count(), 4)
 
 @dataclass(frozen=True)
 class Parts:
-    """A folder of scored rows, with the `names` of the columns that its cells belong to."""
+    """A folder with the rows of a `source`, and the first line of ``alerts.csv``."""
 
     folder: Path
     source: Source
-    names: tuple[str, ...]
+    alerts_header: bytes = b""
 
 
 def score(
@@ -60,39 +59,46 @@ def score(
     journal: Journal,
 ) -> Parts:
     """Score every row, and write ``scores.csv`` and the parts into `scratch`."""
-    parts = Parts(scratch / "scored", source, source.names or tuple(c.name for c in model.columns))
-    oddities = Oddities()
+    names, oddities = source.names or tuple(column.name for column in model.columns), Oddities()
+    added = [*RESULT_COLUMNS, *ORIGIN_COLUMNS[: 3 if model.tells_kinds else 2]]
+    renamed = names_beside(added, names)
+    parts = Parts(scratch / "scored", source, csv_header([*renamed, *added]))
 
     def work(start: int, rows: Rows) -> pa.Array:
         features = read_features([rows], model.columns, oddities)
         count_unseen(model, features, oddities)
-        judged, cells = judge(model, features), [*map(rows.cells, parts.names)]
-        results = {
-            "score": pa.array(judged.scores),
-            "flagged": pa.array(judged.flags),
-            "reason": pa.array(judged.reasons, pa.string()),
-            "kind": pa.array(judged.kinds, pa.string()),
-            "learnt": judged.learnt,
-            "label": labels_of([rows], model.labelling),
-        }
+        judged = judge(model, features)
+        scores, flags = pa.array(judged.scores), pa.array(judged.flags)
+        reasons, kinds = (pa.array(texts, pa.string()) for texts in (judged.reasons, judged.kinds))
+        texts = [scores.cast(pa.string()), pc.if_else(flags, "True", "False"), reasons]
+        lines = csv_lines([*map(rows.cells, names), *texts])
+
+        files, numbers = source.places(start + np.flatnonzero(judged.flags))
+        origins = [
+            pa.array(source.files).take(files),
+            pa.array(numbers).cast(pa.string()),
+            kinds.filter(flags),
+        ]
+        alerts = extended(lines.filter(flags), origins[: len(added) - len(RESULT_COLUMNS)])
+        results = {"score": scores, "flagged": flags, "reason": reasons, "kind": kinds}
+        results["alert"] = pc.replace_with_mask(pa.nulls(len(rows), pa.string()), flags, alerts)
+        results |= {"learnt": judged.learnt, "label": labels_of([rows], model.labelling)}
         results |= {"group": rows.text(group_by)} if group_by else {}
-        results |= events.read(rows, features) if events else {}
-        _write(parts.folder, start, results | {str(n): column for n, column in enumerate(cells)})
-        return csv_lines([*cells, *result_cells(results)])
+        _write(parts.folder, start, results | (events.read(rows, features) if events else {}))
+        return lines
 
     # Even without rows there is a part, for the queries to find its columns.
-    nothing = [(0, Rows.of_records(Layout("", parts.names), []))]
-    batches = source.batches(last_pass=True) if source.size else nothing
+    nothing = [(0, Rows.of_records(Layout("", names), []))]
+    batches = source.batches() if source.size else nothing
     with journal.stage("Scoring", source.size) as advance, (scratch / SCORES).open("wb") as file:
-        file.write(csv_header([*names_beside(RESULT_COLUMNS, parts.names), *RESULT_COLUMNS]))
+        file.write(csv_header([*names_beside(RESULT_COLUMNS, names), *RESULT_COLUMNS]))
         for lines in _in_threads(work, batches):
             file.write(text_bytes(lines))
             advance(len(lines))
     journal.notes += oddities.notes(source.size).values()
-    renamed = names_beside([*RESULT_COLUMNS, *ORIGIN_COLUMNS[: 2 + model.tells_kinds]], parts.names)
     journal.notes += [
         f"In the results, your column {quoted(old)} is named {quoted(new)}."
-        for old, new in zip(parts.names, renamed, strict=True)
+        for old, new in zip(names, renamed, strict=True)
         if old != new
     ]
     return parts
@@ -100,16 +106,10 @@ def score(
 
 def write_events(baseline: Source, events: EventReader, scratch: Path) -> Parts:
     """Write all of a baseline's rows as events, unscored. A sample would break its rhythms."""
-    parts = Parts(scratch / "baseline", baseline, ())
-    for start, rows in baseline.batches(last_pass=True):
+    parts = Parts(scratch / "baseline", baseline)
+    for start, rows in baseline.batches():
         _write(parts.folder, start, events.read(rows, pd.DataFrame()))
     return parts
-
-
-def result_cells(results: Any) -> list[pa.Array]:
-    """Return the `RESULT_COLUMNS` of some scored rows as text."""
-    flags = pc.if_else(results["flagged"], "True", "False")
-    return [pc.cast(results["score"], pa.string()), flags, results["reason"]]
 
 
 def _write(folder: Path, start: int, columns: dict[str, Any]) -> None:

@@ -10,6 +10,7 @@ from helpers.data.tables.rows import Layout, Rows
 # As in Weka, commas and white space both part the tokens, and a comment can start anywhere.
 _TOKEN = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|%.*|[{}]|[^\s,{}%]+""")
 _SPECIAL = re.compile(r"""['"%{\s?]|,$""")
+_BATCH_CELLS = 1_000_000
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 
 
@@ -34,13 +35,18 @@ class ArffParser(Parser):
                     )
                     self._reading.bad_line(number, row, cause)
                 records.append(record)
+                if len(records) * len(record) > _BATCH_CELLS:
+                    yield Rows.of_records(self._layout(), records)
+                    records = []
         if last and not self._in_data:
             raise TableError("it starts like ARFF, but has no @attribute and @data lines.")
+        yield Rows.of_records(self._layout(), records)
+
+    def _layout(self) -> Layout:
         names = column_names(self._names)
         firsts = dict(zip(map(name_key, names), self._first_values, strict=True))
         nominal = frozenset(key for key, first in firsts.items() if first is not None)
-        layout = Layout("ARFF", names, categorical=nominal, typed=frozenset(firsts))
-        yield Rows.of_records(layout, records)
+        return Layout("ARFF", names, categorical=nominal, typed=frozenset(firsts))
 
     def _declare(self, keyword: str, *rest: str) -> None:
         if keyword.lower() == "@attribute" and len(rest) > 1:

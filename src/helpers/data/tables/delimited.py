@@ -20,6 +20,7 @@ from helpers.data.tables.rows import Layout, Rows
 # Where several fit equally well, the first wins: commas also occur inside numbers.
 _SEPARATORS = {"\t": "tab", ";": "semicolon", "|": "bar", ",": "comma", " ": "space"}
 _FOOTER_LINES = 20
+_OPEN_QUOTATION = "has a quotation mark that is not closed, or not doubled inside a quoted cell."
 _SUMMARY = re.compile(r"\W*(summary|statistics|totals?)\b", re.IGNORECASE)
 _REMARK = re.compile(r"\s*([^\W\d][\w ]*: |[#(*=]|[-+]-|\d+ (row|record|line|packet|flow)s?\b)")
 
@@ -91,48 +92,53 @@ class DelimitedParser(Parser):
         return head[: ends[header.skip - 1]] if header.skip else []
 
     def _records(self, lines: list[str], first: int, last: bool) -> Iterator[list[str]]:
-        """Read line by line, and name the line of any fault."""
-        width, reader, offset = len(self._layout.names), None, 0
-        while (start := offset + (reader.line_num if reader else 0)) < len(lines):
-            if reader is None:
-                # A record that takes in the further, empty line has a quotation still open.
-                rest = chain(map(lines.__getitem__, range(start, len(lines))), [""])
-                reader = self._dialect.reader(rest, strict=True)
-            line, record = lines[start], []
-            try:
-                record = next(reader)
-                if offset + reader.line_num > len(lines):
-                    raise csv.Error
-                if len(record) == width:
-                    yield record
-                elif line.startswith("#") and len(record) < max(2, width - 1):
-                    self._reading.note("Comments, which start with #, were skipped.")
-                elif filled(record):
-                    yield fitted(record, width)
-            except (csv.Error, TableError) as error:
-                unclosed = offset + reader.line_num > len(lines)
-                reader, offset = None, start + 1
-                # A stream cannot wait for a closing mark while whole rows go by.
-                if unclosed and not (
-                    last or (self._reading.skipped and self._has_row(lines[offset:]))
-                ):
-                    self._held = "".join(lines[start:]) + self._held
-                    return
-                cut = unclosed or 0 < len(record) < width
-                if other := self._in_another_dialect(line):
-                    yield other
-                elif (
-                    last
-                    and record
-                    and not (cut and is_unfinished(line))
-                    and self._skips_footer(lines, start, len(record))
-                ):
-                    return
-                else:
-                    self._reading.bad_line(first + start, line, _cause(error), cut=cut)
+        """Read record by record, and name the line of any fault."""
+        width, start = len(self._layout.names), 0
+        while start < len(lines):
+            record, end, cause = self._record_at(lines, start)
+            line, unclosed = lines[start], end > len(lines)
+            # In a stream, a quotation that whole rows go by in was never closed.
+            if self._reading.skipped and self._has_row(lines[start + 1 : end - 1]):
+                record, cause = [], _OPEN_QUOTATION
+            elif unclosed and not last:
+                self._held = "".join(lines[start:]) + self._held
+                return
+            cut = unclosed or 0 < len(record) < width
+            if not cause:
+                yield record
+            elif record and line.startswith("#") and len(record) < max(2, width - 1):
+                self._reading.note("Comments, which start with #, were skipped.")
+            elif other := self._in_another_dialect(line):
+                yield other
+            elif (
+                last
+                and record
+                and not (cut and is_unfinished(line))
+                and self._skips_footer(lines, start, len(record))
+            ):
+                return
+            elif line.strip() and (filled(record) or not record):
+                self._reading.bad_line(first + start, line, cause, cut=cut)
+            start = start + 1 if cause else end
+
+    def _record_at(self, lines: list[str], start: int) -> tuple[list[str], int, str]:
+        """Return a record, where it ends, and what is wrong with it, if anything.
+
+        One whose quotation is still open ends beyond the lines.
+        """
+        rest = chain(map(lines.__getitem__, range(start, len(lines))), [""])
+        reader, record, cause = self._dialect.reader(rest, strict=True), [], ""
+        try:
+            record = next(reader)
+            record = fitted(record, len(self._layout.names))
+        except (csv.Error, TableError) as error:
+            cause = _cause(error)
+        end = start + reader.line_num
+        return ([], end, _OPEN_QUOTATION) if end > len(lines) else (record, end, cause)
 
     def _has_row(self, lines: list[str]) -> bool:
-        return any(len(record) == len(self._layout.names) for record in self._dialect.reader(lines))
+        records = self._dialect.reader(lines) if lines else ()
+        return any(len(record) == len(self._layout.names) for record in records)
 
     def _in_another_dialect(self, line: str) -> list[str] | None:
         """Read a line whose quotation marks are of a kind that the first lines did not show."""
@@ -249,4 +255,4 @@ def _cause(error: Exception) -> str:
         return str(error)
     if "limit" in str(error):
         return f"has a cell over the limit of {MAX_CELL_BYTES:,} bytes, or an unclosed quotation."
-    return "has a quotation mark that is not closed, or not doubled inside a quoted cell."
+    return _OPEN_QUOTATION

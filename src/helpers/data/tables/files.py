@@ -23,10 +23,10 @@ from helpers.data.tables.delimited import DelimitedParser
 from helpers.data.tables.fillers import tidied
 from helpers.data.tables.json_records import json_parser, starts_like_json
 from helpers.data.tables.line_logs import LineLogParser, line_log_of
-from helpers.data.tables.marks import marks_of
+from helpers.data.tables.marks import marked_columns, marks_of
 from helpers.data.tables.names import TableError, check_width
 from helpers.data.tables.numbers import Mark
-from helpers.data.tables.parser import Parser, Reading, count_lines, split_lines
+from helpers.data.tables.parser import Parser, Reading, count_lines, not_text, split_lines
 from helpers.data.tables.rows import STANDARD_INPUT, Layout, Rows
 from helpers.data.tables.zeek import FIRST_COMMENTS, ZeekParser
 
@@ -58,12 +58,10 @@ class Table:
     notes: list[str]
     parts: list[pa.RecordBatch | Path]
 
-    def batches(self, *, last_pass: bool = False) -> Iterator[Rows]:
-        """Yield the rows in order. The `last_pass` frees the disk as it goes."""
+    def batches(self) -> Iterator[Rows]:
+        """Yield the rows in order."""
         for part in self.parts:
             yield Rows(self.layout, _loaded(part) if isinstance(part, Path) else part)
-            if last_pass and isinstance(part, Path):
-                part.unlink()
 
 
 def _loaded(path: Path) -> pa.RecordBatch:
@@ -90,23 +88,24 @@ def open_table(
     each batch on disk. A `TableError` names what is wrong with the file.
     """
     path, reading = Path(path).expanduser(), Reading(encoding)
-    layout, first, size, parts = Layout("empty file", (), may_lack_columns=True), None, 0, []
+    layout, size, parts = Layout("empty file", (), may_lack_columns=True), 0, []
+    marked: dict[str, pa.Array] = {}
     with naming(path):
         for parsed in _parsed(path, reading):
             rows = tidied(parsed, reading)
             if len(rows):
-                layout = layout.merged(rows.layout) if first else rows.layout
+                layout = layout.merged(rows.layout) if size else rows.layout
                 check_width(len(layout.names))
-                first, size = first or rows, size + len(rows)
+                marked |= marked_columns(rows.batch, besides=marked)
+                size += len(rows)
                 parts.append(keep(rows.batch))
-            elif not first:
+            elif not size:
                 layout = rows.layout
-    if first:
-        columns = {key: first.cells(key) for key in layout.keys}
-        marks = marks_of(columns, layout.typed, layout.separator, decimal, whole=len(parts) == 1)
-        written = path.stat().st_mtime if path.is_file() else layout.written
-        layout = replace(layout, marks=marks, written=written)
-    return Table(replace(layout, path=path), size, reading.notes, parts)
+    marks = marks_of(marked, layout.typed, layout.separator, decimal)
+    written = path.stat().st_mtime if path.is_file() else layout.written
+    return Table(
+        replace(layout, marks=marks, path=path, written=written), size, reading.notes, parts
+    )
 
 
 @contextmanager
@@ -114,6 +113,8 @@ def naming(path: Path) -> Iterator[None]:
     """Report whatever goes wrong while reading as one line that names the file."""
     try:
         yield
+    except UnicodeDecodeError as error:
+        raise TableError(f"{path}: it {not_text(error.encoding)}") from error
     except TableError as error:
         raise TableError(f"{path}: {error}") from error
     except Exception as error:  # Each decompressor and reader has its own exceptions.
@@ -182,20 +183,21 @@ def _text_rows(stream: BinaryIO, name: str, reading: Reading) -> Iterator[Rows]:
             data, following = data + following, b""
         # A log that is still being written can end inside a character, which is left out.
         text = decoder.decode(data)
-        if parser := parser or _parser_for(text[:_HEAD_CHARACTERS], name, reading):
+        if parser := parser or _parser_for(text, name, reading):
             yield from parser.feed(text, line, last=not following)
         line += count_lines(text)
 
 
-def _parser_for(head: str, name: str, reading: Reading) -> Parser | None:
+def _parser_for(text: str, name: str, reading: Reading) -> Parser | None:
     """Choose by a file's first text, or else by its name. Blank text leaves it open."""
+    head = text.lstrip()[:_HEAD_CHARACTERS]
     lines = [line.strip() for line in split_lines(head)[:200] if line.strip()]
     if not lines:
         return None
     if lines[0].startswith("```"):
         raise TableError("it starts with a Markdown code fence (```). Remove the fence.")
     if starts_like_json(head):
-        return json_parser(head, reading)
+        return json_parser(text, reading)
     if any(line.startswith(FIRST_COMMENTS) for line in lines[:10]):
         return ZeekParser(reading)
     if log := line_log_of(lines[:10]):
@@ -203,5 +205,5 @@ def _parser_for(head: str, name: str, reading: Reading) -> Parser | None:
     if ".arff" in name or any(line[:9].lower() == "@relation" for line in lines):
         return ArffParser(reading)
     if name.endswith((".json", ".jsonl", ".ndjson")):
-        return json_parser(head, reading)
+        return json_parser(text, reading)
     return DelimitedParser(reading)

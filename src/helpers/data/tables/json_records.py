@@ -17,7 +17,7 @@ MAX_DOCUMENT_CHARACTERS = 256_000_000
 Record = dict[str, Any]
 
 _BATCH_CELLS, _BATCH_ROWS = 20_000_000, 20_000
-_BETWEEN_OBJECTS = re.compile(r"[\s,\[\]\x1e]*")
+_BETWEEN_OBJECTS = re.compile(r"[\s,\[\]\x1e\x1a\0]*")
 _ENVELOPE = re.compile(r'\{\s*"Records"')
 _DECODER = json.JSONDecoder()
 _ENCODER = json.JSONEncoder(ensure_ascii=False, default=str)
@@ -30,7 +30,7 @@ def starts_like_json(text: str) -> bool:
 
 def json_parser(head: str, reading: Reading) -> Parser:
     """Return the parser for a file that starts with this text."""
-    first, _, rest = head.partition("\n")
+    first, _, rest = head.lstrip().partition("\n")
     lined = rest.strip() and _object_in(first) is not None
     return JsonLinesParser(reading) if lined else JsonDocumentParser(reading)
 
@@ -53,7 +53,7 @@ class JsonDocumentParser(JsonLinesParser):
     """Reads the objects of an array, or ones that follow each other, however they are laid out."""
 
     _objects = 0
-    _too_short = 0  # The length of text that did not hold the next object.
+    _too_short = 0  # So much text held no whole object, so the next try waits for twice as much.
 
     def _end_of_records(self, text: str) -> int:
         if self._too_short > MAX_DOCUMENT_CHARACTERS:

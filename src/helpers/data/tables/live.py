@@ -8,12 +8,12 @@ from dataclasses import replace
 from itertools import groupby
 from typing import Any, BinaryIO
 
-from helpers.data.tables.delimited import DelimitedParser, split_line
+from helpers.data.tables.delimited import DelimitedParser, Dialect, split_line
 from helpers.data.tables.fillers import tidied
 from helpers.data.tables.header import filled
 from helpers.data.tables.json_records import JsonLinesParser, starts_like_json
 from helpers.data.tables.line_logs import LineLogParser, line_log_of
-from helpers.data.tables.marks import marks_of
+from helpers.data.tables.marks import marked_columns, marks_of
 from helpers.data.tables.names import MAX_COLUMNS, TableError, column_names, name_key
 from helpers.data.tables.numbers import Mark
 from helpers.data.tables.parser import MAX_CELL_BYTES, Parser, Reading
@@ -58,8 +58,7 @@ def stream_rows(
             if earlier and earlier.layout.names == layout.names:
                 known = Rows.joined(layout, [earlier, rows])
             earlier = Rows(layout, known.batch[:_REMEMBERED_ROWS])
-            columns = {key: known.cells(key) for key in layout.keys}
-            marks = marks_of(columns, layout.typed, layout.separator, decimal, whole=True)
+            marks = marks_of(marked_columns(known.batch), layout.typed, layout.separator, decimal)
             yield Rows(replace(layout, marks=marks, written=time.time()), rows.batch)
 
 
@@ -76,21 +75,24 @@ class _Router:
         self._first_words = {_BETWEEN_WORDS.split(key)[0] for key in self._keys}
         self._json, self._zeek = JsonLinesParser(reading), ZeekParser(reading)
         self._current: Parser | None = None
-        self._header = ""
+        self._header, self._separator, self._width = "", "", 0  # Of delimited text.
+        self._commented = self._in_quotation = False
 
     def rows(self, arrivals: Iterator[list[str]]) -> Iterator[Rows]:
-        number = 1
+        number, feeding = 1, None
         for lines in arrivals:
             # Each rotated file may start with a byte-order mark.
             lines = [line.removeprefix("\ufeff") for line in lines]
             routed = [(self._route(line, n), line) for n, line in enumerate(lines, number)]
             for parser, run in groupby(routed, key=lambda pair: pair[0]):
-                texts = [line for _, line in run]
+                if feeding and feeding is not parser:
+                    yield from feeding.feed("", number, last=True)
+                texts, feeding = [line for _, line in run], parser
                 if parser:
                     yield from parser.feed("\n".join(texts) + "\n", number)
                 number += len(texts)
-        if self._current:
-            yield from self._current.feed("", number, last=True)
+        if feeding:
+            yield from feeding.feed("", number, last=True)
 
     def _route(self, line: str, number: int) -> Parser | None:
         """Return the line's parser; None for a header, or for a bad line, which is reported."""
@@ -104,31 +106,42 @@ class _Router:
         if len(line) > MAX_CELL_BYTES // 4 and len(line.encode(errors="replace")) > MAX_CELL_BYTES:
             raise TableError(f"is over the limit of {MAX_CELL_BYTES:,} bytes.")
         text, current = line.strip(), self._current
-        if not text or (text[0] == "#" and current is self._zeek):
+        fits = line.count(self._separator) == self._width - 1
+        if isinstance(current, DelimitedParser) and self._goes_on_quoting(line, fits):
+            return current
+        if not text:
             return current
         if text[-1] == "}" and starts_like_json(text) and not isinstance(current, LineLogParser):
             self._current = current or self._json
             return self._json
-        if line.startswith(FIRST_COMMENTS):
-            self._current = self._zeek
-        elif not _NEW_COLUMNS.fullmatch(start := line.removesuffix(self._header)) and start != line:
+        if line.startswith(FIRST_COMMENTS) or (text[0] == "#" and self._commented):
+            self._commented = True
+            self._current = self._zeek if line[:7].lower() == "#fields" else current
+            return self._zeek
+        before_header = line.removesuffix(self._header)
+        if before_header != line and not _NEW_COLUMNS.fullmatch(before_header):
             raise TableError("is half-written.")  # The log was rotated in mid-line.
-        elif self._follows_header(line):
-            return None
-        self._current = self._current or self._first(line)
+        # Nearly every row fits, and starts with no column's name.
+        words = _BETWEEN_WORDS.split(line[:200].lower(), 4)[:4]
+        misfit = isinstance(current, DelimitedParser) and not fits
+        if current is None or misfit or not self._first_words.isdisjoint(words):
+            dialect, cells = split_line(line)
+            if self._expects(cells) and (current is None or filled(cells) > 1):
+                self._current = self._delimited(dialect, column_names(cells[:MAX_COLUMNS]))
+                self._header = line if len(cells) > 1 else ""
+                return None
+        self._current = current or self._first(line)
         return self._current
 
-    def _follows_header(self, line: str) -> bool:
-        """Take the line's layout if it names the columns. One name cannot replace a layout."""
-        words = _BETWEEN_WORDS.split(line[:200].lower(), 4)[:4]
-        if self._current and self._first_words.isdisjoint(words):  # Nearly every row ends here.
-            return False
-        dialect, cells = split_line(line)
-        if not self._expects(cells) or (self._current and filled(cells) < 2):
-            return False
-        self._current = DelimitedParser(self._reading, dialect, column_names(cells[:MAX_COLUMNS]))
-        self._header = line if len(cells) > 1 else ""
-        return True
+    def _goes_on_quoting(self, line: str, fits: bool) -> bool:
+        """Whether the line opens a quoted cell or lies in one. A whole row ends a faulty one."""
+        inside = self._in_quotation and not (fits and line.count('"') % 2 == 0)
+        self._in_quotation = inside != (line.count('"') % 2 == 1)
+        return inside or self._in_quotation
+
+    def _delimited(self, dialect: Dialect, names: tuple[str, ...]) -> Parser:
+        self._separator, self._width = dialect.separator, len(names)
+        return DelimitedParser(self._reading, dialect, names)
 
     def _expects(self, names: Sequence[str]) -> bool:
         """Whether most of these names are expected, or most expected names are among them."""
@@ -150,7 +163,7 @@ class _Router:
         names = self._names[: len(cells)]
         if len(cells) == unlabelled and cells[-1].count("   ") == self._labels:
             names = (*names[:-1], "   ".join(self._names[unlabelled - 1 :]))  # `tidied` parts them.
-        return DelimitedParser(self._reading, dialect, names)
+        return self._delimited(dialect, names)
 
 
 def _arriving(source: Any, reading: Reading) -> Iterator[list[str]]:

@@ -1,7 +1,7 @@
 """Settle what the point of ``1.234`` and the comma of ``1,234`` mean in each column of a file."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from typing import NamedTuple, Self
 
 import pyarrow as pa
@@ -108,21 +108,18 @@ class Marks(NamedTuple):
         return self == other or all(self.notation(case) == other.notation(case) for case in cases)
 
 
+def marked_columns(batch: pa.RecordBatch, besides: Container[str] = ()) -> dict[str, pa.Array]:
+    """Return the columns that hold a point or a comma."""
+    columns = zip(batch.column_names, batch.columns, strict=True)
+    texts = ((key, cells, text_bytes(cells)) for key, cells in columns if key not in besides)
+    return {key: cells for key, cells, data in texts if b"." in data or b"," in data}
+
+
 def marks_of(
-    columns: Mapping[str, pa.Array],
-    typed: frozenset[str],
-    separator: str,
-    option: Mark | None,
-    *,
-    whole: bool,
+    columns: Mapping[str, pa.Array], typed: frozenset[str], separator: str, option: Mark | None
 ) -> dict[str, Marks]:
-    """Weigh a file's first cells. If they are its `whole`, a column without marks is left out."""
-    texts = {key: text_bytes(cells) for key, cells in columns.items()}
-    evidence = {
-        key: _Evidence.of(columns[key], typed=key in typed)
-        for key, data in texts.items()
-        if not whole or b"." in data or b"," in data
-    }
+    """Weigh a file's `marked_columns`, each by the first batch in which it has a mark."""
+    evidence = {key: _Evidence.of(cells, typed=key in typed) for key, cells in columns.items()}
     # A few cells such as 22,80 may be lists, and have no say in the file's decimal mark.
     votes = {own.mark for own in evidence.values() if not own.rare_commas} - {None}
     shown = votes.pop() if len(votes) == 1 else None
@@ -158,7 +155,7 @@ def marks_of(
             comma(own),
             usual_point(own),
             usual_comma,
-            b"," in texts[key],
+            b"," in text_bytes(columns[key]),
         )
         for key, own in evidence.items()
     }

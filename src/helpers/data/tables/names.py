@@ -28,7 +28,6 @@ def column_names(header: Sequence[str]) -> tuple[str, ...]:
     >>> column_names([" bytes", "", "Bytes"])
     ('bytes', 'column_2', 'Bytes_2')
     """
-    check_width(len(header))
     given = [cell.strip() or f"column_{n}" for n, cell in enumerate(header, start=1)]
     taken = {name_key(name) for name in given}
     repeats: dict[str, int] = {}

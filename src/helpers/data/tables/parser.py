@@ -91,14 +91,18 @@ class Parser(ABC):
         if self.keeps_bad_bytes:
             yield text.encode(errors="surrogateescape").decode(errors="backslashreplace")
             return
-        cause = (
-            f"is not {self._reading.encoding.upper().removesuffix('-SIG')} text. Save it as UTF-8, "
-            "or name its encoding, such as --encoding cp1252 (Windows) or --encoding utf-16."
-        )
         for number, line in enumerate(split_lines(text), first):
             if bad := _BAD_BYTE.search(line):
-                self._reading.bad_line(number, line, cause)
+                self._reading.bad_line(number, line, not_text(self._reading.encoding))
             yield "\n" if bad else line
+
+
+def not_text(encoding: str) -> str:
+    """Say what to do about bytes that an encoding lacks."""
+    return (
+        f"is not {encoding.upper().removesuffix('-SIG')} text. Save it as UTF-8, or name its "
+        "encoding, such as --encoding cp1252 (Windows) or --encoding utf-16."
+    )
 
 
 def split_lines(text: str) -> list[str]:

@@ -27,14 +27,15 @@ class ZeekParser(Parser):
         self._settings: dict[str, list[str]] = {}
 
     def _parse(self, text: str, line: int, last: bool) -> Iterator[Rows]:
-        # Rows, a comment, rows and so on. Each run of rows starts with the line end before it.
-        pieces, line = _COMMENT.split("\n" + text), line - 1
-        for position, piece in enumerate(pieces):
-            if position % 2 == 0 and piece.strip():
-                yield from self._rows(piece + "\n" * (position + 1 < len(pieces)), line)
-            elif position % 2 and pieces[position + 1 :] != [""]:  # Else it is half-written.
-                self._read_comment(piece.rstrip(), line + 1)
-            line += position % 2 or count_lines(piece)
+        text, start = text if "\n" in text else text.replace("\r", "\n"), 0
+        for comment in _COMMENT.finditer("\n" + text):
+            rows, start = text[start : comment.start()], comment.end()
+            yield from self._rows(rows, line)
+            line += count_lines(rows)
+            if start <= len(text):  # Else it is half-written.
+                self._read_comment(comment[1].rstrip(), line)
+            line += 1
+        yield from self._rows(text[start:], line)
         if last:
             yield Rows.of_records(self._layout(), [])
 
@@ -69,6 +70,8 @@ class ZeekParser(Parser):
         )
 
     def _rows(self, text: str, line: int) -> Iterator[Rows]:
+        if not text.strip():
+            return
         layout = self._layout()
         # The W3C allows spaces and tabs.
         separator = " " if "Fields:" in self._settings and "\t" not in text else self._separator

@@ -38,7 +38,7 @@ def find_incidents(
     span = max(0.0, last - first)
     if (
         learnt
-        and table.parts.source.size
+        and table.query(f"FROM scored WHERE {_NAMED} LIMIT 1").fetchall()
         and max(span, learnt.span) > _COMPARABLE * min(span, learnt.span)
     ):
         usable = replace(learnt, usual={})
@@ -132,7 +132,8 @@ def _whole_actors(table: ScoredTable, notes: list[str]) -> Iterator[pa.RecordBat
                     "The busiest actors were profiled a part at a time, so the figures in their "
                     "reasons cover one such part."
                 )
-            yield from [part[:end]] * (end > 0)
+            if end:
+                yield part[:end]
             held = [part[end:]]
     if sum(map(len, held)):
         yield pa.concat_batches(held)

@@ -146,7 +146,10 @@ def describe(
         shared = parties.key if key["conversation"] else _shared_columns(parties, values)
         incidents.append(
             Incident(
-                {k: cell * (k in shared) for k, cell in zip(parties.key, cells, strict=True)},
+                {
+                    k: cell if k in shared else ""
+                    for k, cell in zip(parties.key, cells, strict=True)
+                },
                 frozenset(parties.key).difference(shared),
                 tally["start"],
                 tally["stop"],
