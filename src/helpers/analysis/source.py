@@ -5,6 +5,7 @@ import glob
 import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from functools import reduce
 from itertools import chain
 from pathlib import Path
@@ -18,7 +19,7 @@ from helpers.analysis.outputs import is_ours
 from helpers.arrays import IntArray
 from helpers.data.tables import Layout, Rows, Table, name_key, open_table, quoted
 from helpers.data.tables.content import comma_notes
-from helpers.data.tables.files import spilled
+from helpers.data.tables.files import spill
 from helpers.data.tables.names import check_width, distinct_names
 from helpers.data.tables.numbers import Mark, Notation
 
@@ -60,14 +61,23 @@ class Source:
     ) -> Self:
         """Parse each file, once. What does not fit in memory waits in `scratch`."""
         folder, used = Path(tempfile.mkdtemp(dir=scratch)), 0
+        writing: list[Future[None]] = []
 
         def keep(batch: pa.RecordBatch) -> pa.RecordBatch | Path:
             nonlocal used
             used += batch.nbytes
             advance(len(batch))
-            return batch if used < BYTES_IN_MEMORY else spilled(batch, folder / str(used))
+            if used < BYTES_IN_MEMORY:
+                return batch
+            wait(writing[-1:])  # One batch is written while the next is parsed.
+            writing.append(writer.submit(spill, batch, folder / str(used)))
+            return folder / str(used)
 
-        return cls([open_table(path, encoding, decimal, keep) for path in paths])
+        with ThreadPoolExecutor(1) as writer:
+            tables = [open_table(path, encoding, decimal, keep) for path in paths]
+        for written in writing:
+            written.result()
+        return cls(tables)
 
     @property
     def layouts(self) -> list[Layout]:

@@ -1,5 +1,6 @@
 """Score one batch of rows. Files and streams share this, and so their scores."""
 
+from collections.abc import Container
 from typing import NamedTuple
 
 import numpy as np
@@ -82,13 +83,14 @@ def _reasons(model: Model, scorer: object, flagged: pd.DataFrame) -> NDArray[np.
 
 def count_unseen(model: Model, features: pd.DataFrame, oddities: Oddities) -> None:
     """Count the categories, and the empty numbers, that training did not see."""
-    known = {name: [""] for name in model.blank}
+    known: dict[str, Container[str]] = {name: {""} for name in model.blank}
     for usual in model.usual:
         if isinstance(usual, UsualCategories):
-            known[usual.name] = list(usual.shares)
+            known[usual.name] = usual.shares
         elif usual.always_filled and usual.name in features:
             numbers = features[usual.name].to_numpy()
             oddities.add(Oddity.EMPTY, usual.name, np.isnan(numbers), numbers)
     for name, values in known.items():
         column = features[name].array
-        oddities.add(Oddity.NEW, name, ~column.categories.isin(values)[column.codes], column)
+        unseen = np.array([value not in values for value in column.categories.tolist()], dtype=bool)
+        oddities.add(Oddity.NEW, name, unseen[column.codes], column)

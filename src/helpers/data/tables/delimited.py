@@ -20,6 +20,7 @@ from helpers.data.tables.rows import Layout, Rows
 # Where several fit equally well, the first wins: commas also occur inside numbers.
 _SEPARATORS = {"\t": "tab", ";": "semicolon", "|": "bar", ",": "comma", " ": "space"}
 _FOOTER_LINES = 20
+_THREAD_BYTES = 2**21
 _OPEN_QUOTATION = "has a quotation mark that is not closed, or not doubled inside a quoted cell."
 _SUMMARY = re.compile(r"\W*(summary|statistics|totals?)\b", re.IGNORECASE)
 _REMARK = re.compile(r"\s*([^\W\d][\w ]*: |[#(*=]|[-+]-|\d+ (row|record|line|packet|flow)s?\b)")
@@ -226,7 +227,7 @@ def read_regular(block: str, dialect: Dialect, width: int) -> list[pa.Array] | N
     try:
         table = pyarrow.csv.read_csv(
             pa.BufferReader(data),
-            pyarrow.csv.ReadOptions(column_names=names, block_size=len(data), use_threads=False),
+            pyarrow.csv.ReadOptions(column_names=names, block_size=_THREAD_BYTES),
             pyarrow.csv.ParseOptions(
                 delimiter=dialect.separator, quote_char='"' if dialect.quoting else False
             ),

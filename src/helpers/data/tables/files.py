@@ -33,10 +33,9 @@ from helpers.data.tables.zeek import FIRST_COMMENTS, ZeekParser
 UTF_8 = "utf-8-sig"
 """UTF-8, with or without a byte-order mark."""
 
-BATCH_BYTES = 4_000_000
+BATCH_BYTES = 8_000_000
 
 _HEAD_CHARACTERS = 200_000
-_COMPRESSED = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
 
 
 @dataclass(frozen=True)
@@ -65,15 +64,17 @@ class Table:
 
 
 def _loaded(path: Path) -> pa.RecordBatch:
-    with pa.OSFile(str(path)) as file:
+    with pa.memory_map(os.fsencode(path)) as file:
         return pa.ipc.open_stream(file).read_next_batch()
 
 
-def spilled(batch: pa.RecordBatch, path: Path) -> Path:
+def spill(batch: pa.RecordBatch, path: Path) -> None:
     """Put a batch on disk, as one of a table's `parts`."""
-    with pa.ipc.new_stream(str(path), batch.schema, options=_COMPRESSED) as writer:
+    # An empty cell takes four bytes, so sparse JSON would grow many times over.
+    sparse = batch.nbytes < 5 * batch.num_rows * batch.num_columns
+    options = pa.ipc.IpcWriteOptions(compression="lz4" if sparse else None, use_threads=False)
+    with path.open("wb") as file, pa.ipc.new_stream(file, batch.schema, options=options) as writer:
         writer.write_batch(batch)
-    return path
 
 
 def open_table(
@@ -179,7 +180,7 @@ def _text_rows(stream: BinaryIO, name: str, reading: Reading) -> Iterator[Rows]:
     while data := following:
         following = stream.read(BATCH_BYTES)
         # A short end joins the last block, so that a footer lies beside the rows above it.
-        if len(following) < BATCH_BYTES // 4:
+        if len(following) < BATCH_BYTES // 8:
             data, following = data + following, b""
         # A log that is still being written can end inside a character, which is left out.
         text = decoder.decode(data)

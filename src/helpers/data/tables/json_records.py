@@ -1,5 +1,6 @@
 """JSON, as lines or as documents. Nested objects become columns such as ``source.port``."""
 
+import io
 import json
 import re
 from collections.abc import Iterator
@@ -42,7 +43,9 @@ class JsonLinesParser(Parser):
         return _batches(self._records(text, line, last))
 
     def _records(self, text: str, line: int, last: bool) -> Iterator[Record]:
-        for number, row in enumerate(split_lines(text), line):
+        for number, row in enumerate(
+            io.StringIO(text) if "\n" in text else split_lines(text), line
+        ):
             if (records := _object_in(row)) is not None:
                 yield from records
             elif row.strip():

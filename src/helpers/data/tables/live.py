@@ -125,7 +125,7 @@ class _Router:
         words = _BETWEEN_WORDS.split(line[:200].lower(), 4)[:4]
         misfit = isinstance(current, DelimitedParser) and not fits
         if current is None or misfit or not self._first_words.isdisjoint(words):
-            dialect, cells = split_line(line)
+            dialect, cells = split_line(line.encode(errors="replace").decode())
             if self._expects(cells) and (current is None or filled(cells) > 1):
                 self._current = self._delimited(dialect, column_names(cells[:MAX_COLUMNS]))
                 self._header = line if len(cells) > 1 else ""
