@@ -172,3 +172,15 @@ def test_a_first_row_of_words_that_recur_is_data(write, text):
 def test_a_header_of_words_may_be_repeated_or_share_a_value(write):
     frame = read_table(write("user,action\nuser,login\nroot,sudo\n" * 2))
     assert frame.to_dict("list") == {"user": ["user", "root"] * 2, "action": ["login", "sudo"] * 2}
+
+
+@pytest.mark.parametrize("line", ["Total,5", "Summary", "(3 rows)", "Note: restarted"])
+def test_a_line_is_no_footer_if_a_row_follows_it(write, line):
+    with pytest.raises(TableError, match="line 5 has"):
+        read_table(write(f"{CLEAN}{line}\ndb,7,0.5\n"))
+
+
+@pytest.mark.parametrize(("ending", "notes"), [("", 1), ("\n", 0)])
+def test_a_last_cell_that_may_be_cut_is_named(write, ending, notes):
+    found = read_table(write(CLEAN.strip() + ending)).attrs["notes"]
+    assert sum("line 4, has no line end" in note for note in found) == len(found) == notes

@@ -27,7 +27,9 @@ NOTATIONS = {".": PLAIN, ",": Notation("thousands", "decimal"), "unknown": Notat
         ("1,5 KiB", ",", 1536),
         ("2.5MB", ".", 2.5e6),
         ("12 ms", ".", None),
-        ("1b", ".", None),
+        ("9Gi", ".", 9 * 2**30),
+        ("1,5 kb", ",", 1500),
+        ("1f", ".", None),
         ("192.168.100.200", ",", None),
         ("10.0.0.1", ".", None),
         ("2024-01-02", ".", None),
@@ -59,6 +61,13 @@ def test_a_column_parses_as_its_cells_do_alone(mark):
         ("1.5 s", "ms", 1500),
         ("250 µs", "ms", 0.25),
         ("0:01:30", "s", 90),
+        ("1h2m3s", "s", 3723),
+        ("1h 30min", "min", 90),
+        ("2 days, 0:00:01", "s", 172_801),
+        ("PT0.5S", "ms", 500),
+        ("3m", "s", 180),
+        ("1h2x", "s", None),
+        ("2Gi", "Mi", 2048),
         ("2 GB", "MB", 2000),
         ("45%", "share", 0.45),
         ("-70 dBm", "dBm", -70),
@@ -150,3 +159,14 @@ def test_files_are_joined_only_if_their_marks_mean_the_same(write):
     )
     assert first.reads_like(second)
     assert not first.reads_like(third)
+
+
+@pytest.mark.parametrize(
+    ("usual", "odd", "number"),
+    [("{}Mi", "9Gi", 9 * 2**30), ("{}ms", "1m5s", 65), ("{} kB", "0", 0), ("{}s", "4 kg", np.nan)],
+)
+@pytest.mark.filterwarnings("ignore:1 cell")
+def test_one_cell_does_not_decide_for_a_column(write, usual, odd, number):
+    frame = read_table(write(table(",", x=[odd, *map(usual.format, range(1, 30))], n=range(30))))
+    np.testing.assert_array_equal(frame["x"][0], number)
+    assert frame["x"][1:].notna().all()

@@ -1,5 +1,6 @@
 """Give a category one spelling, whichever program wrote it."""
 
+import ipaddress
 import json
 import re
 from enum import StrEnum, auto
@@ -18,6 +19,7 @@ class Kind(StrEnum):
     TRUTH = auto()
     CODE = auto()
     LIST = auto()
+    ADDRESS = auto()
     EMPTY = auto()
 
 
@@ -47,6 +49,8 @@ def kind_of(values: list[str]) -> Kind:
     codes = sum(bool(_WHOLE.fullmatch(value) or re.fullmatch(_GROUPED, value)) for value in values)
     if 2 * codes > len(values):
         return Kind.CODE
+    if 2 * sum(one_spelling(value) is not None for value in values) > len(values):
+        return Kind.ADDRESS
     # In a list, the items of "a, b" also come alone.
     items = {item.strip() for value in values if "," in value for item in value.split(",")}
     listed = items and 2 * len(items.intersection(values)) >= len(items)
@@ -70,6 +74,8 @@ def folded(values: pa.Array, kind: Kind) -> pa.Array:
         values = mapped(values, _items)
     if kind is Kind.EMPTY and data:
         values = pc.if_else(pc.is_in(pc.utf8_lower(values), pa.array(NO_NUMBER)), NOTHING, values)
+    if kind is Kind.ADDRESS and b":" in data:
+        values = mapped(values, lambda value: one_spelling(value) or value)
     if kind is Kind.LIST:
         values = pc.replace_substring(values, ", ", ",")
     if kind is Kind.CODE and not data.isdigit():
@@ -78,6 +84,19 @@ def folded(values: pa.Array, kind: Kind) -> pa.Array:
     if any(mark.encode() in data for mark in EMPTY_MARKS):
         values = pc.if_else(pc.is_in(values, pa.array(EMPTY_MARKS)), NOTHING, values)
     return values
+
+
+def one_spelling(text: str) -> str | None:
+    """Return an IP address as it is usually written, or None for other text.
+
+    >>> one_spelling("::ffff:192.0.2.1"), one_spelling("2001:DB8:0::1"), one_spelling("1.2.3.400")
+    ('192.0.2.1', '2001:db8::1', None)
+    """
+    try:
+        address = ipaddress.ip_address(text)
+    except ValueError:
+        return None
+    return str(getattr(address, "ipv4_mapped", None) or address)
 
 
 def without_zeek_escapes(text: str) -> str:

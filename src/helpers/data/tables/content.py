@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -15,8 +15,6 @@ from helpers.data.tables.categories import EMPTY_MARKS
 from helpers.data.tables.names import TableError, name_key, quoted
 from helpers.data.tables.numbers import (
     HEX_NUMBER,
-    HOURS,
-    ISO_DURATION,
     NO_NUMBER,
     PLAIN,
     Meaning,
@@ -27,7 +25,7 @@ from helpers.data.tables.numbers import (
     split_suffix,
 )
 from helpers.data.tables.rows import Layout, Rows
-from helpers.data.tables.units import SHARE, common_unit, is_unit
+from helpers.data.tables.units import CLOCK, SHARE, common_unit, is_unit, seconds_in
 
 _GAPS = pa.array(["", *EMPTY_MARKS])
 _FEW_VALUES = 20
@@ -88,26 +86,36 @@ class Content:
     @property
     def holds_hours(self) -> bool:
         """Whether its cells are like ``1:05:30``, a time of day or a length of time."""
-        return self._all_like(HOURS)
+        return self.mostly(CLOCK.fullmatch)
 
     @property
     def holds_varied_hex(self) -> bool:
         """Whether its cells are like ``0x1a4``, and too varied to be flags."""
-        return self._all_like(HEX_NUMBER) and len(self.filled.unique()) > _FEW_VALUES
+        return self.mostly(HEX_NUMBER.fullmatch) and len(self.filled.unique()) > _FEW_VALUES
 
-    def _all_like(self, pattern: re.Pattern[str]) -> bool:
-        return bool(self.examples) and all(map(pattern.fullmatch, self.examples))
+    def mostly(self, test: Callable[[str], object]) -> bool:
+        """Whether four in five of its filled cells pass a test. One cell never decides."""
+        allowed = len(self.examples) / 5
+        for example in self.examples:
+            allowed -= not test(example)
+            if allowed < 0:
+                return False
+        return bool(self.examples)
 
     @cached_property
     def unit(self) -> str:
         """What a bare number counts: the unit that the name says, or that the cells carry."""
         if self._named_unit:
             return self._named_unit
-        if self._all_like(ISO_DURATION):
-            return "s"
-        suffixes = Counter(split_suffix(cell)[1] for cell in self.examples if cell[-1].isalpha())
-        del suffixes[""]
-        return common_unit(set(suffixes)) if 2 * suffixes.total() > len(self.examples) else ""
+        parts = (split_suffix(cell) for cell in self.examples if cell[-1].isalpha())
+        suffixes = Counter(
+            "s"
+            if re.search("[a-zP]", number) and seconds_in(number + suffix) is not None
+            else suffix
+            for number, suffix in parts
+            if suffix
+        )
+        return common_unit(suffixes) if 2 * suffixes.total() > len(self.examples) else ""
 
     @cached_property
     def numbers(self) -> Numbers | None:
@@ -124,18 +132,18 @@ class Content:
 
     def _holds_codes(self) -> bool:
         """Whether these are Windows' ``%%1843``, flags such as ``1b``, or names such as ``4G``."""
-        examples = self.examples
-        if any(cell.startswith("%%") for cell in examples):
+        if self.mostly(lambda cell: cell.startswith("%%")):
             return True
-        if examples and all(cell[-1].isalpha() for cell in examples):
-            suffixes = {split_suffix(cell)[1] for cell in examples}
-            measured = all(map(is_unit, suffixes)) or all(" " in cell for cell in examples)
+        if self.mostly(lambda cell: cell[-1].isalpha()):
+            measured = is_unit(self.unit) or self.mostly(
+                lambda cell: " " in cell or is_unit(split_suffix(cell)[1])
+            )
             return not measured and len(self.filled.unique()) <= _FEW_VALUES
-        width = len(examples[0]) if examples else 0
-        if width < 2 or not all(re.fullmatch(rf"[0-9a-fA-F]{{{width}}}", c) for c in examples):
+        width = len(self.examples[0]) if self.examples else 0
+        digits = rf"[0-9a-fA-F]{{{width}}}"
+        if width < 2 or not all(re.fullmatch(digits, cell) for cell in self.examples):
             return False
-        values = self.filled.unique()
-        if not matches(values, rf"[0-9a-fA-F]{{{width}}}").all():
+        if not matches(values := self.filled.unique(), digits).all():
             return False
         lettered, padded = ~matches(values, r"\d+([eE]\d+)?"), matches(values, "0.*")
         return bool(lettered.any() or (padded.any() and len(values) <= _FEW_VALUES))

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
+from statistics import median
 from typing import Any
 
 import pyarrow as pa
@@ -13,6 +14,7 @@ import pyarrow.csv
 from helpers.data.tables.arrays import text_bytes
 from helpers.data.tables.fillers import skipped_footer, without_footer
 from helpers.data.tables.header import HEAD_RECORDS, filled, find_header, usual_width
+from helpers.data.tables.line_logs import LEADING_TIME
 from helpers.data.tables.names import TableError
 from helpers.data.tables.parser import MAX_CELL_BYTES, Parser, Reading, is_unfinished, split_lines
 from helpers.data.tables.rows import Layout, Rows
@@ -22,6 +24,7 @@ _SEPARATORS = {"\t": "tab", ";": "semicolon", "|": "bar", ",": "comma", " ": "sp
 _FOOTER_LINES = 20
 _THREAD_BYTES = 2**21
 _OPEN_QUOTATION = "has a quotation mark that is not closed, or not doubled inside a quoted cell."
+_TIME_THEN_WORDS = re.compile(rf"(?>{LEADING_TIME}) +[^\s,;|]")
 _SUMMARY = re.compile(r"\W*(summary|statistics|totals?)\b", re.IGNORECASE)
 _REMARK = re.compile(r"\s*([^\W\d][\w ]*: |[#(*=]|[-+]-|\d+ (row|record|line|packet|flow)s?\b)")
 
@@ -155,9 +158,11 @@ class DelimitedParser(Parser):
         rest, first = lines[start:], lines[start].strip()
         after_a_gap = start > 0 and not lines[start - 1].strip()
         remark = _REMARK.match(first) or (first[:1].isalpha() and (cells == 1 or after_a_gap))
-        if len(rest) > _FOOTER_LINES or not (
-            _SUMMARY.match(first) or (remark and not self._has_row(rest))
-        ):
+        summary = _SUMMARY.match(first)
+        # A summary may be a table of its own, with a header and one row.
+        own_table = summary and len(rest) == 3 and not re.search(r"\d", rest[1])
+        rows_follow = not own_table and self._has_row(rest)
+        if len(rest) > _FOOTER_LINES or rows_follow or not (summary or remark):
             return False
         self._reading.note(skipped_footer(sum(bool(line.strip()) for line in rest), first))
         return True
@@ -176,11 +181,6 @@ def find_dialect(head: list[str]) -> Dialect:
     """Return the dialect in which these lines are most alike in their number of cells."""
     text = "".join(head)
 
-    def regularity(dialect: Dialect) -> float:
-        records = [row for row in islice(dialect.reader(head), HEAD_RECORDS) if filled(row)]
-        width = usual_width(records) if records else 1
-        return sum(len(row) == width for row in records) / len(records) if width > 1 else 0
-
     def variants(separator: str) -> Iterator[Dialect]:
         mark = re.escape(separator)
         if '"' in text and re.search(rf'{mark} +"[^"{mark}\r\n]', text):
@@ -190,7 +190,7 @@ def find_dialect(head: list[str]) -> Dialect:
     if '"' in text and _has_bare_quotes(head):
         return Dialect("\t", quoting=False)
     marks = [mark for mark in _SEPARATORS if mark != " " and mark in text]
-    fits = {dialect: regularity(dialect) for mark in marks for dialect in variants(mark)}
+    fits = {dialect: _regularity(dialect, head) for mark in marks for dialect in variants(mark)}
     if any(fits.values()):
         return max(fits, key=fits.__getitem__)
     spaces = Dialect(" ", padded=True)
@@ -200,6 +200,32 @@ def find_dialect(head: list[str]) -> Dialect:
     # Words part at spaces too, so only a footer or a half-written line may differ.
     regular = end == len(widths) or (end > 2 and _ends_the_table(lines[end]))
     return spaces if widths and widths[0] > 1 and regular else Dialect(",")
+
+
+def is_free_text(head: list[str]) -> bool:
+    """Whether these are the lines of some program's log, and no table."""
+    lines = [line.strip() for line in head if line.strip()]
+    timed = [bool(_TIME_THEN_WORDS.match(line)) for line in lines]
+    try:
+        dialect = find_dialect(head)
+        regularity = _regularity(dialect, head)
+    except csv.Error:
+        return False
+    if dialect.separator == " ":
+        return False
+    if timed[0] and 2 * sum(timed) >= len(timed):
+        return True
+    wordy = median(len(line.split()) for line in lines) > 2 and len(lines[0].split()) > 2
+    # Names that are lined up with spaces get a message of their own.
+    lined_up = len(re.findall(r"\S  +\S", lines[0])) > 1 and not re.search(r"\d", lines[0])
+    return regularity < 0.6 and wordy and not lined_up
+
+
+def _regularity(dialect: Dialect, head: list[str]) -> float:
+    """Return the share of the records that have the usual number of cells, if that is over one."""
+    records = [row for row in islice(dialect.reader(head), HEAD_RECORDS) if filled(row)]
+    width = usual_width(records) if records else 1
+    return sum(len(row) == width for row in records) / len(records) if width > 1 else 0
 
 
 def _ends_the_table(line: str) -> bool:

@@ -19,10 +19,10 @@ import pyarrow as pa
 
 from helpers.data.tables import excel, parquet
 from helpers.data.tables.arff import ArffParser
-from helpers.data.tables.delimited import DelimitedParser
+from helpers.data.tables.delimited import DelimitedParser, is_free_text
 from helpers.data.tables.fillers import tidied
 from helpers.data.tables.json_records import json_parser, starts_like_json
-from helpers.data.tables.line_logs import LineLogParser, line_log_of
+from helpers.data.tables.line_logs import TEXT_LOG, LineLogParser, line_log_of
 from helpers.data.tables.marks import marked_columns, marks_of
 from helpers.data.tables.names import TableError, check_width
 from helpers.data.tables.numbers import Mark
@@ -207,4 +207,6 @@ def _parser_for(text: str, name: str, reading: Reading) -> Parser | None:
         return ArffParser(reading)
     if name.endswith((".json", ".jsonl", ".ndjson")):
         return json_parser(text, reading)
+    if is_free_text(split_lines(head)[:200]) and "\0" not in lines[0]:
+        return LineLogParser(reading, TEXT_LOG)
     return DelimitedParser(reading)

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from helpers.arrays import IntArray
 from helpers.data.tables.arrays import NOTHING, spread
+from helpers.data.tables.messages import with_windows_fields
 from helpers.data.tables.names import TableError, column_names, name_key, quoted
 from helpers.data.tables.numbers import parse_number
 from helpers.data.tables.parser import MAX_CELL_BYTES, Reading
@@ -22,14 +23,16 @@ _PADDING = " \t\r\n\0\xa0\ufeff"
 
 
 def tidied(rows: Rows, reading: Reading) -> Rows:
-    """Drop empty rows and repeated headers, part joined columns, and refuse too large a cell."""
+    """Drop empty rows and repeated headers, part joined cells, and refuse too large a one."""
     for name, cells in zip(rows.layout.names, rows.batch.columns, strict=True):
         large = cells.get_total_buffer_size() > MAX_CELL_BYTES
         if large and pc.max(pc.binary_length(cells)).as_py() > MAX_CELL_BYTES:
             raise TableError(
                 f"a cell of {quoted(name)} is over the limit of {MAX_CELL_BYTES:,} bytes."
             )
-    return _last_column_split(_without_fillers(rows, reading)) if rows.layout.names else rows
+    if not rows.layout.names:
+        return rows
+    return with_windows_fields(_last_column_split(_without_fillers(rows, reading)), reading)
 
 
 def _without_fillers(rows: Rows, reading: Reading) -> Rows:

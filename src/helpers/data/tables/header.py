@@ -10,6 +10,7 @@ from typing import NamedTuple
 from helpers.data.kdd import KDD_FEATURES
 from helpers.data.tables.names import TableError, check_width, column_names, quoted
 from helpers.data.tables.numbers import parse_number
+from helpers.data.tables.times import looks_like_a_time
 
 HEAD_RECORDS = 200
 
@@ -43,6 +44,12 @@ def find_header(records: Sequence[Record]) -> Header:
         raise TableError("it is empty.")
     width = usual_width(records)
     check_width(width)
+    if (
+        width == 6
+        and len(records[0]) == 5
+        and all(looks_like_a_time(r[1]) for r in records[1:3] if len(r) > 1)
+    ):
+        return Header(column_names([*records[0], "Message"]), 1, [])  # Event Viewer's export.
     body = [record for record in records if len(record) == width and "".join(record).strip()]
     used = next(n for n in range(width, 0, -1) if any(row[n - 1].strip() for row in body))
     lower = body[len(body) // 2 :][:20]

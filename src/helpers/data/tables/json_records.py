@@ -3,6 +3,7 @@
 import io
 import json
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
@@ -144,24 +145,24 @@ def _flattened(record: Record, prefix: str = "") -> Record:
 
 
 def _batches(records: Iterator[Record]) -> Iterator[Rows]:
-    """Gather each key's values by their rows, up to a bounded number of cells at a time."""
-    found: dict[str, dict[int, Any]] = {}
-    size = 0
+    """Turn records into rows, up to a bounded number of cells at a time."""
+    batch: list[Record] = []
+    keys: set[str] = set()
     for record in records:
-        for key, value in record.items():
-            try:
-                found[key][size] = value
-            except KeyError:
-                found[key] = {size: value}
-        size += 1
-        if size == _BATCH_ROWS or size * len(found) > _BATCH_CELLS:
-            yield _rows(found, size)
-            found, size = {}, 0
-    yield _rows(found, size)
+        batch.append(record)
+        keys.update(record)
+        if len(batch) == _BATCH_ROWS or len(batch) * len(keys) > _BATCH_CELLS:
+            yield rows_of(batch)
+            batch, keys = [], set()
+    yield rows_of(batch)
 
 
-def _rows(found: dict[str, dict[int, Any]], size: int) -> Rows:
+def rows_of(records: list[Record]) -> Rows:
     """Keys that differ only in case share a column, as in any two files, unless a row has both."""
+    found: dict[str, dict[int, Any]] = defaultdict(dict)
+    for row, record in enumerate(records):
+        for key, value in record.items():
+            found[key][row] = value
     names: dict[str, str] = {}
     merged: dict[str, dict[int, Any]] = {}
     for key, values in found.items():
@@ -173,7 +174,7 @@ def _rows(found: dict[str, dict[int, Any]], size: int) -> Rows:
     kinds = {key: set(map(type, values.values())) for key, values in merged.items()}
     typed = frozenset(key for key in merged if float in kinds[key])
     layout = Layout("JSON", tuple(names.values()), typed=typed, may_lack_columns=True)
-    return Rows.of(layout, (_column(merged[key], kinds[key], size) for key in merged))
+    return Rows.of(layout, (_column(merged[key], kinds[key], len(records)) for key in merged))
 
 
 def _column(values: dict[int, Any], kinds: set[type], size: int) -> pa.Array:

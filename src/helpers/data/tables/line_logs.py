@@ -1,4 +1,4 @@
-"""Logs of one free-form line an event: web servers' access logs, and syslog."""
+"""Logs of one free-form line an event: web servers' access logs, syslog, and any other text."""
 
 import re
 from collections.abc import Iterator
@@ -8,16 +8,21 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from helpers.data.tables.arrays import NOTHING
+from helpers.data.tables.messages import addresses_in, syslog_fields, users_in, with_fields
 from helpers.data.tables.parser import Parser, Reading, count_lines, is_unfinished
 from helpers.data.tables.rows import Layout, Rows
 
 _IN_QUOTES = r'(?:[^"\\]|\\.)*'
-_ACCESS = (
-    r"^(?:(?P<virtual_host>\S*[A-Za-z]\S*) )??(?P<address>[^\s,]+)(?:, \S+?)* (?P<ident>\S+) "
-    r"(?P<user>\S+) \[(?P<time>\d[^\]]{9,40})\] "
+_REQUEST = (
+    r" \[(?P<time>\d[^\]]{9,40})\] "
     rf'"(?:(?P<method>[A-Z_-]{{3,20}}) )?(?P<path>{_IN_QUOTES}?)(?: (?P<protocol>HTTP/[\d.]+))?" '
     rf'(?P<status>\d{{3}}|-) (?P<bytes>\d+|-)(?: "(?P<referrer>{_IN_QUOTES})" '
     rf'"(?P<user_agent>{_IN_QUOTES})")?(?: +(?P<extra>.*))?$'
+)
+# A user name may hold spaces, so only the dash of `ident` shows where the address stands.
+_ACCESS = tuple(
+    rf"^(?:(?P<virtual_host>\S*[A-Za-z]\S*) )??(?P<address>[^\s,]+)(?:, \S+?)* {who}{_REQUEST}"
+    for who in (r"(?P<ident>-) (?P<user>.+?)", r"(?P<ident>\S+) (?P<user>\S+)")
 )
 _ISO_TIME = r"\d{4}-\d\d-\d\dT[\d:.]+(?:Z|[+-]\d\d:?\d\d)?"
 _SYSLOG = (
@@ -29,12 +34,15 @@ _SYSLOG_5424 = (
     rf"^<(?P<priority>\d{{1,3}})>1 (?P<time>{_ISO_TIME}|-) (?P<host>\S+) (?P<program>\S+) "
     r"(?P<pid>\S+) (?:- )*(?P<message>.*)$"
 )
-_IN_MESSAGES = {
-    "address": r"(?:^|[\s=\[(])(?P<address>(?:\d{1,3}\.){3}\d{1,3}"
-    r"|(?:[0-9a-f]{1,4}:){7}[0-9a-f]{1,4}|[0-9a-f:]*::[0-9a-f:]*[0-9a-f])\b",
-    "user": r"(?:\b[Uu]ser[ =]|(?:password|publickey|pam|none) for (?:invalid user )?)"
-    r"(?P<user>[\w.@$-]+)",
-}
+LEADING_TIME = (
+    r"\[?(?P<time>(?:(?:\d{1,4}[-/.]\w{1,3}[-/.]\d{1,4}|(?:[A-Z][a-z]{2} +){1,2}\d\d?)[T :-]+)?"
+    r"\d\d?:\d\d:\d\d(?:[.,:]\d+)?(?: ?[AP]M| \d{4}\b)?(?: ?(?:Z|UTC|[+-]\d\d:?\d\d))?"
+    r"|\d{10}(?:\.\d+)?)\]?:?"
+)
+_LEVEL = (
+    r"^.{0,120}?(?:^|[\s\[<|:=])(?P<level>TRACE|DEBUG|INFO|NOTICE|WARN(?:ING)?|ERROR|SEVERE|CRIT(?:ICAL)?"
+    r"|FATAL|(?:debug|info|notice|warn|warning|error|crit|alert|emerg)\])"
+)
 
 
 @dataclass(frozen=True)
@@ -65,7 +73,7 @@ _FORMATS = (
             *("address", "ident", "user", "time", "method", "path", "protocol", "status", "bytes"),
             *("referrer", "user_agent", "virtual_host", "extra"),
         ),
-        (_ACCESS,),
+        _ACCESS,
         "path",
     ),
     LineLog(
@@ -74,6 +82,14 @@ _FORMATS = (
         (_SYSLOG, _SYSLOG_5424),
         "message",
     ),
+)
+
+
+TEXT_LOG = LineLog(
+    "lines of text",
+    ("time", "level", "message", "address", "user"),
+    (rf"^(?:{LEADING_TIME} +)?(?P<message>.*)$",),
+    "message",
 )
 
 
@@ -105,6 +121,8 @@ class LineLogParser(Parser):
         lines = pa.array(texts, pa.string())
         cells = dict.fromkeys(log.names, pa.nulls(len(lines), pa.string()))
         for pattern in log.patterns:
+            if cells[log.remainder].null_count == 0:
+                break
             matched = pc.extract_regex(lines, pattern)
             for part, found in zip(matched.type, matched.flatten(), strict=True):
                 cells[part.name] = pc.coalesce(cells[part.name], found)
@@ -112,9 +130,11 @@ class LineLogParser(Parser):
             self._reading.note(f"Lines of another form were kept whole, as {log.remainder!r}.")
         cells[log.remainder] = pc.coalesce(cells[log.remainder], lines)
         if "message" in cells:
-            for name, pattern in _IN_MESSAGES.items():
-                cells[name] = pc.extract_regex(cells["message"], pattern).flatten()[0]
-        yield Rows.of(log.layout, (column.fill_null(NOTHING) for column in cells.values()))
+            cells |= {"address": addresses_in(cells["message"]), "user": users_in(cells["message"])}
+        if "level" in cells:
+            cells["level"] = pc.utf8_rtrim(pc.extract_regex(lines, _LEVEL).flatten()[0], "]")
+        rows = Rows.of(log.layout, (column.fill_null(NOTHING) for column in cells.values()))
+        yield with_fields(rows, syslog_fields, self._reading) if "message" in cells else rows
 
 
 def _is_cut(log: LineLog, line: str) -> bool:
@@ -124,7 +144,7 @@ def _is_cut(log: LineLog, line: str) -> bool:
         return True
     parts = match.groupdict("")
     if "message" in parts:
-        return not (parts["program"] and parts["message"])
+        return not (parts.get("program", "any") and parts["message"])
     return parts["extra"].count('"') % 2 == 1 or (
         parts["extra"][:1] == '"' and not parts["referrer"]
     )

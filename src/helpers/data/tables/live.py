@@ -12,7 +12,7 @@ from helpers.data.tables.delimited import DelimitedParser, Dialect, split_line
 from helpers.data.tables.fillers import tidied
 from helpers.data.tables.header import filled
 from helpers.data.tables.json_records import JsonLinesParser, starts_like_json
-from helpers.data.tables.line_logs import LineLogParser, line_log_of
+from helpers.data.tables.line_logs import TEXT_LOG, LineLogParser, line_log_of
 from helpers.data.tables.marks import marked_columns, marks_of
 from helpers.data.tables.names import MAX_COLUMNS, TableError, column_names, name_key
 from helpers.data.tables.numbers import Mark
@@ -50,7 +50,7 @@ def stream_rows(
     labels : int
         How many of the last `names` are labels, which rows without a header may lack.
     """
-    reading, earlier = Reading(encoding, skipped), None
+    reading, earlier = Reading(encoding, skipped, fields=set(map(name_key, names))), None
     for parsed in _Router(reading, names, labels).rows(_arriving(source, reading)):
         if len(rows := tidied(parsed, reading)):
             # The first rows show how the stream writes its numbers, as a file's first rows do.
@@ -152,6 +152,8 @@ class _Router:
         """Return the parser for a stream that starts without a header."""
         if (log := line_log_of([line])) and self._expects(log.layout.names):
             return LineLogParser(self._reading, log)
+        if self._keys >= set(TEXT_LOG.names):
+            return LineLogParser(self._reading, TEXT_LOG)
         dialect, cells = split_line(line)
         unlabelled = len(self._names) - self._labels
         broken = line.lstrip()[0] == "{" or line.rstrip()[-1] == "}" or "\0" in line.strip("\0")

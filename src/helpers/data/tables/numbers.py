@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from helpers.arrays import BoolArray, FloatArray
 from helpers.data.tables.arrays import matches, text_bytes
-from helpers.data.tables.units import HEX, SHARE, conversion
+from helpers.data.tables.units import HEX, SHARE, conversion, seconds_in
 
 Mark = Literal[".", ","]
 Meaning = Literal["decimal", "thousands", "list", "unknown"]
@@ -31,13 +31,10 @@ _COMMA = re.compile(
 )
 _EITHER = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _UNMISTAKABLE = re.compile(r"-?\d+(\.(\d\d?|\d{4,}))?", re.ASCII)
-_SUFFIXED = re.compile(r"(.*\d) ?([^\W\d_]{1,7})")
-HOURS = re.compile(r"(\d+):([0-5]\d):([0-5]\d(?:\.\d+)?)", re.ASCII)
-ISO_DURATION = re.compile(
-    r"P(?=.)(?:(\d+)D)?(?:T(?=.)(?:(\d+)H)?(?:(\d+)M)?(?:(\d+(?:\.\d+)?)S)?)?", re.ASCII
-)
+_SUFFIXED = re.compile(r"(.*\d) ?([^\W\d_]{1,7}(?:/s)?)")
 HEX_NUMBER = re.compile(r"0[xX][0-9a-fA-F]{1,16}")
 _SEVERAL = re.compile(r"(-?\d+)(?:,-?(?:0|[1-9]\d*))+", re.ASCII)
+_NOT_IN_A_NUMBER = re.compile(r":|[^\W\deE]")
 _LONGEST = 400
 _COMMON_GAPS = pa.array(["", "-"])
 
@@ -131,14 +128,12 @@ def parse_number(text: str, notation: Notation = PLAIN) -> float | None:
         return math.nan
     if notation.unit == HEX and HEX_NUMBER.fullmatch(text.strip()):
         return float(int(text, 16))
-    if duration := ISO_DURATION.fullmatch(text.strip()):
-        days, whole_hours, minutes, seconds = map(float, duration.groups("0"))
-        text = f"{86400 * days + 3600 * whole_hours + 60 * minutes + seconds:.9f} s"
-    if text[0].isalpha() and text[0] not in "iI":  # Of words, only "inf" is a number.
-        return None
     number, suffix = split_suffix(text)
-    if hours := HOURS.fullmatch(number):
-        number, suffix = f"{3600 * int(hours[1]) + 60 * int(hours[2]) + float(hours[3]):f}", "s"
+    if _NOT_IN_A_NUMBER.search(number):
+        if (seconds := seconds_in(number + suffix)) is not None:
+            number, suffix = f"{seconds:.9f}", "s"
+        elif text[0].isalpha() and text[0] not in "iI":  # Of words, only "inf" is a number.
+            return None
     factor = conversion(suffix, notation.unit) if suffix else 1.0
     value = None if factor is None else _bare_number(number, notation)
     if value is None or factor is None:

@@ -33,11 +33,17 @@ class Reading:
     ----------
     skipped : callable, optional
         A stream's: it is told of each bad line, which is left out. In a file one is an error.
+    fields : set
+        The `name_key`s of the messages' fields that have become columns.
+    cut_short : bool
+        Whether a half-written last line was skipped.
     """
 
     encoding: str
     skipped: Callable[[str], None] | None = None
     notes: list[str] = field(default_factory=list)
+    fields: set[str] = field(default_factory=set)
+    cut_short: bool = False
 
     def decoder(self) -> codecs.IncrementalDecoder:
         """Return a decoder that marks bad bytes, for `Parser.feed` to deal with."""
@@ -53,6 +59,7 @@ class Reading:
         if self.skipped:
             self.skipped(f"line {number:,} {cause}")
         elif cut and is_unfinished(text):
+            self.cut_short = True
             self.note(f"The last line, {quoted(text)}, is half-written, and was skipped.")
         else:
             raise TableError(f"line {number:,} {cause}")
@@ -80,6 +87,11 @@ class Parser(ABC):
         end = len(text) if last else self._end_of_records(text)
         self._held = text[end:]
         yield from self._parse(text[:end], line, last)
+        if last and text[-1:].isalnum() and not self._reading.cut_short:
+            self._reading.note(
+                f"The last line, line {line + count_lines(text):,}, has no line end, so its last "
+                "cell may be cut short."
+            )
 
     def _end_of_records(self, text: str) -> int:
         end = text.rfind("\n") + 1 or text.rfind("\r", 0, -1) + 1

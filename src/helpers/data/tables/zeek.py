@@ -42,6 +42,8 @@ class ZeekParser(Parser):
     def _read_comment(self, text: str, line: int) -> None:
         if not text.startswith("#separator "):
             name, *values = text[1:].split(None if text[1:2].isupper() else self._separator)
+            if name == "Fields:" and "," in text:  # As Exchange writes it.
+                self._separator, values = ",", text.partition(":")[2].split(",")
             self._settings[name] = values
         elif re.fullmatch(r"#separator (\\x[0-7][0-9a-fA-F]|[ -~])", text):
             self._separator = text.split(" ", 1)[1].encode().decode("unicode_escape")
@@ -73,16 +75,20 @@ class ZeekParser(Parser):
         if not text.strip():
             return
         layout = self._layout()
-        # The W3C allows spaces and tabs.
-        separator = " " if "Fields:" in self._settings and "\t" not in text else self._separator
-        cut = text.endswith(separator)  # An empty cell would have a mark.
-        dialect, width = Dialect(separator, quoting=False), len(layout.names)
+        # The W3C allows spaces and tabs, and quotation marks.
+        separator, w3c = self._separator, not layout.escaped
+        if w3c and separator == "\t" and "\t" not in text:
+            separator = " "
+        cut = text.endswith(separator) and separator != ","  # An empty cell would have a mark.
+        dialect, width = Dialect(separator, quoting=w3c), len(layout.names)
         if width and not cut and (columns := read_regular(text, dialect, width)):
             yield Rows.of(layout, columns)
             return
         records = []
         for number, row in enumerate(split_lines(text), line):
             record = row.rstrip(" \r\n").split(separator)
+            if w3c and '"' in row and len(unquoted := next(dialect.reader([row]))) == width:
+                record = [cell.rstrip("\r\n") for cell in unquoted]
             if len(record) < width:  # Labelling tools append their fields after spaces.
                 record[-1:] = record[-1].split("   ")
             try:
