@@ -57,7 +57,10 @@ class Options:
     encoding: str = _option("utf-8-sig", "NAME", "That of text files, such as cp1252 or utf-16.")
     time: str | None = _option(None, "COLUMN", "The time of each row, if it is not found.")
     by: Sequence[str] = _option(
-        (), "COLUMN", "The actor in incidents, if it is not found. Repeat for its partner."
+        (),
+        "COLUMN",
+        "The actor in incidents, if it is not found; a|b is the first filled of two columns. "
+        "Repeat for its partner.",
     )
     allow: Path | None = _option(
         None, "FILE", "Parties known to be harmless, to leave out of the incidents."
@@ -70,6 +73,9 @@ class Options:
     )
     decimal: str | None = _option(
         None, "point|comma", "The decimal mark, where 1.234 could be read either way."
+    )
+    dates: str | None = _option(
+        None, "day-first|month-first", "The order in dates such as 03/04/2024, if nothing shows it."
     )
 
     def __post_init__(self) -> None:
@@ -87,6 +93,8 @@ class Options:
             raise DetectError(f"--encoding: unknown encoding {self.encoding!r}.") from None
         if self.decimal not in _DECIMAL_MARKS:
             raise DetectError(f"--decimal is point or comma, not {self.decimal!r}.")
+        if self.dates not in (None, "day-first", "month-first"):
+            raise DetectError(f"--dates is day-first or month-first, not {self.dates!r}.")
         if self.normal and self.label is None and self.model is None:
             raise DetectError("--normal needs --label, the column that holds that value.")
         for name in ("train", "method", "ignore", "categorical", "numeric", "max_train_rows"):

@@ -14,14 +14,24 @@ REPORT, MODEL = "report.html", "model.zip"
 RULES, ATTACK_RULES = "rules.sql", "attack_rules.sql"
 RESULT_COLUMNS = ("anomaly_score", "is_anomaly", "reason")
 ORIGIN_COLUMNS = ("source_file", "source_row", "alert_kind")
-INCIDENT_COLUMNS = ("first", "last", "rows", "anomaly_score", "reason")
+INCIDENT_COLUMNS = (
+    "first",
+    "last",
+    "rows",
+    "anomaly_score",
+    "reason",
+    "id",
+    "status",
+    "kind",
+    *ORIGIN_COLUMNS[:2],
+)
 SQL_MARK = "-- Written by anomalybook detect."
 
 _SOURCE = "(,source_file,source_row(,alert_kind)?)?"
 _MARKS = {
     SCORES: ",anomaly_score,is_anomaly,reason\n",
     ALERTS: f",(anomaly_score,is_anomaly|alerts,rows,anomaly_score),reason{_SOURCE}\n",
-    INCIDENTS: ",first,last,rows,anomaly_score,reason\n",
+    INCIDENTS: f",first,last,rows,anomaly_score,reason(,id,status,kind{_SOURCE})?\n",
     REPORT: '<meta name="generator" content="anomalybook detect">',
     RULES: SQL_MARK,
     ATTACK_RULES: SQL_MARK,

@@ -37,15 +37,16 @@ class Source:
     names : tuple of str
         The columns of all the files.
     files : list of str
-        Each file's name, or its path as given if another file has that name too.
+        Each file's name, or its path as given if another file, here or `among` those of
+        the run, has that name too.
     """
 
-    def __init__(self, tables: Sequence[Table]) -> None:
+    def __init__(self, tables: Sequence[Table], among: Sequence[Table] = ()) -> None:
         self.tables = tables
         self.names = distinct_names(name for table in tables for name in table.layout.names)
         check_width(len(self.names))
         paths = [table.layout.path for table in tables]
-        uses = Counter(path.name for path in paths)
+        uses = Counter(table.layout.path.name for table in among or tables)
         self.files = [_short(path) if uses[path.name] == 1 else str(path) for path in paths]
         self._starts = np.cumsum([0, *(table.size for table in tables)])
         self.size = int(self._starts[-1])

@@ -14,10 +14,10 @@ from helpers.analysis.archive import load_model
 from helpers.analysis.columns.column import Column, Role
 from helpers.analysis.columns.features import Oddities, check_columns, read_features
 from helpers.analysis.columns.names import Hint
+from helpers.analysis.fitting.judging import Judged, judge
 from helpers.analysis.fitting.model import Model
 from helpers.analysis.options import Options
 from helpers.analysis.outputs import ORIGIN_COLUMNS, RESULT_COLUMNS, names_beside
-from helpers.analysis.scoring.judging import Judged, judge
 from helpers.data.tables import Rows, stream_rows
 
 
@@ -32,7 +32,7 @@ def detect_stream(
                 "row. Leave it out, or name /dev/stdin to read the input to its end as a file."
             )
     assert options.model is not None
-    model = load_model(options.model).at_rate(options.alert_rate)
+    model = saved = load_model(options.model).at_rate(options.alert_rate)
     tally, oddities = _Tally(tell), Oddities()
     labels = len([*takewhile(lambda column: _is_label(column, model), reversed(model.columns))])
     names, decimal = [column.name for column in model.columns], options.decimal_mark
@@ -45,6 +45,7 @@ def detect_stream(
     try:
         with threadpool_limits(1):
             for rows in batches:
+                model = saved.part_for(rows.layout.names) or model
                 try:
                     check_columns([rows.layout], model.columns)
                 except DetectError:

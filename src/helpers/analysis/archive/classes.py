@@ -12,13 +12,12 @@ CLASSES = {
     # The columns' roles and the label.
     "column": "helpers.analysis.columns.column:Column",
     "labelling": "helpers.analysis.columns.labels:Labelling",
-    # The transformers in front of the detector, and what is usual for a log's actors.
+    # The transformers in front of the detector, and what incidents are found by.
     "text features": "helpers.features.text:TextFeatures",
     "text model": "helpers.features.text:TextModel",
     "sum of surprises": "helpers.analysis.fitting.text:SumOfSurprises",
-    "profiles": "helpers.features.profiles:Profiles",
-    "behaviour": "helpers.analysis.fitting.behaviour:Behaviour",
-    "usual behaviour": "helpers.analysis.fitting.behaviour:Usual",
+    "past": "helpers.analysis.fitting.model:Past",
+    "evidence": "helpers.analysis.columns.evidence:Evidence",
     "parties": "helpers.analysis.columns.parties:Parties",
     # What all detectors share, and the BETH study's seven.
     "schema": "helpers.detectors.core.schema:Schema",

@@ -26,6 +26,10 @@ def upgrade(record: Record) -> None:
     fields = record.fields = {_FIELDS.get(key, key): item for key, item in record.fields.items()}
     if record.name in ("model", "first model"):
         fields["detector"].fields["alert_threshold_"] = fields.pop("threshold")
+        if behaviour := fields.pop("behaviour", None):  # The rest served an earlier ranking.
+            fields["parties"] = behaviour.fields["parties"]
+    if record.name == "parties":
+        fields.update(actors=(fields["actor"],), partners=fields["key"][len(fields["actor"]) :])
     if record.name in ("column", "first column"):
         # Only a column of numbers had a unit, and only a reason's wording marked a time.
         numeric = fields["role"] == "number" or fields.get("unit") is not None

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
 from helpers.analysis.columns.labels import ANOMALY, NORMAL, Labelling, class_key
@@ -17,6 +18,7 @@ from helpers.data.tables.header import kdd_names
 _ALL_CLEAR = {"normal", "benign", "legit", "legitimate", "background", "harmless"}
 # What a sensor records can separate the classes as well as a label does, and honestly.
 _OBSERVED = (Hint.OBSERVED, Hint.PARTY, Hint.CODE, Hint.EVENT, Hint.AMOUNT)
+_VERDICTS = ("benign", "malicious", "attack", "background", "unknown", "outlier")
 _MAX_VALUES = 1_000
 
 _KDD_SIGNATURE = {"protocol_type", "src_bytes", "dst_bytes"}
@@ -44,16 +46,18 @@ def published_answers(names: Sequence[str], record: Sequence[str]) -> dict[str, 
     return answers
 
 
-def holds_verdicts(values: list[str]) -> bool:
-    """Whether these few distinct values include a word that only a labeller writes."""
-    return len(values) <= 100 and any(class_key(value) == "benign" for value in values)
+def holds_verdicts(values: list[str], counts: IntArray) -> bool:
+    """Whether the bulk of a column, with these values so often, is in a labeller's words."""
+    keys, shares = np.array([*map(class_key, values)]), counts / counts.sum()
+    benign = shares[keys == "benign"].sum()
+    return bool(benign > 0.3 or (benign and shares[np.isin(keys, _VERDICTS)].sum() > 0.5))
 
 
 class Restatements:
     """Compares columns with the label.
 
     Predicting the label is not enough to be set aside: a port or a failed login may do that. The
-    column must also be named or worded like a judgement, or be a mere renaming of the classes.
+    column must also be named or worded like a judgement, or map one to one onto the label.
     """
 
     def __init__(self, batches: Sequence[Rows], labelling: Labelling) -> None:
@@ -86,13 +90,10 @@ class Restatements:
         # Values that occur once would separate any classes.
         if errors > 0.05 or len(values) > len(codes) / 4:
             return False
-        if judging or self._quotes_the_class(values, codes):
+        if judging or self._quotes_the_class(values, codes) or self._maps_onto_the_label(codes):
             return True
-        if errors > 0.01 or any(hint.fits(name) for hint in _OBSERVED):
-            return False
-        return self._numbers_the_classes(values, codes) or (
-            normal.max() == 1 and _are_words(values)
-        )
+        observed = any(hint.fits(name) for hint in _OBSERVED)
+        return bool(errors <= 0.01 and not observed and normal.max() == 1 and _are_words(values))
 
     def _is_named_like_a_judgement(self, name: str) -> bool:
         judging = Hint.JUDGEMENT.fits(name) or not self._label_words.isdisjoint(words_of(name))
@@ -111,13 +112,16 @@ class Restatements:
             )
         return quoting >= 0.95 * pairs.total()
 
-    def _numbers_the_classes(self, values: list[str], codes: IntArray) -> bool:
-        """Whether three or more classes each have their own of 0, 1, 2 and so on."""
-        count = len(self._classes)
-        numberings = ({str(start + n) for n in range(count)} for start in (0, 1))
-        if count < 3 or set(values) not in numberings:
-            return False
-        return len(np.unique(codes * count + self._class_codes)) == count
+    def _maps_onto_the_label(self, codes: IntArray) -> bool:
+        """Whether each class, or each of normal and anomalous, has one value, and that its own."""
+        labelled = self._normal | self._anomalous
+        for classes in (self._class_codes, self._anomalous):
+            table = pd.crosstab(classes[labelled], codes[labelled]).to_numpy()
+            own = table.argmax(axis=1)
+            # One cell never decides, so a hundredth of each class may stray.
+            if len(set(own)) == len(own) and (table.max(axis=1) >= 0.99 * table.sum(axis=1)).all():
+                return True
+        return False
 
 
 def _encoded(cells: pa.DictionaryArray) -> tuple[list[str], IntArray]:

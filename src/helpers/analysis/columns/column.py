@@ -22,11 +22,12 @@ class Role(StrEnum):
 
 
 class Part(StrEnum):
-    """Whether a column says what happened, or only when, or who took part."""
+    """Whether a column says what happened, or only when, who took part, or how it was judged."""
 
     WHAT = "what"
     WHEN = "when"
     WHO = "who"
+    ANSWER = "answer"
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,8 @@ import pyarrow.compute as pc
 
 from helpers.analysis import DetectError
 from helpers.analysis.columns.column import Column, Role, used_columns
-from helpers.analysis.journal import percent
+from helpers.analysis.columns.labels import UNLABELLED, Labelling, classes_of
+from helpers.analysis.journal import percent, some_of
 from helpers.arrays import BoolArray, FloatArray
 from helpers.data.tables import Layout, Rows, quoted
 from helpers.data.tables.categories import Kind
@@ -33,6 +34,18 @@ class Oddity(Enum):
         "{count} row(s), {share}, have a value of {name} that training did not see, such as "
         "{example}."
     )
+    UNLABELLED = (
+        "{count} row(s) have the label {name}, which counts as none. They are scored, but left out "
+        "of training and metrics."
+    )
+
+
+_SUMMED = {
+    Oddity.TEXT: "of numbers hold text, which counts as empty",
+    Oddity.EMPTY: "that were never empty in training lack a number",
+    Oddity.NEW: "have values that training did not see",
+}
+_FEW_NOTES = 3
 
 
 class Oddities:
@@ -62,6 +75,29 @@ class Oddities:
             if kind is Oddity.NEW and count > rows / 10:
                 notes[kind, name] += " If that is expected, train with --ignore for it."
         return notes
+
+    def summary(self, rows: int) -> list[str]:
+        """Return the notes, with those of one kind on many columns summed up in one."""
+        notes, summary = self.notes(rows), list[str]()
+        for kind in Oddity:
+            keys = sorted(
+                (key for key in notes if key[0] is kind), key=lambda key: -self._counts[key]
+            )
+            if len(keys) <= _FEW_NOTES or kind not in _SUMMED:
+                summary += map(notes.__getitem__, keys)
+                continue
+            named = some_of([f"{quoted(k[1])} ({percent(self._counts[k] / rows)})" for k in keys])
+            summary.append(f"{len(keys):,} columns {_SUMMED[kind]}, in some rows: {named}.")
+        return summary
+
+
+def count_unlabelled(rows: Rows, labelling: Labelling | None, oddities: Oddities) -> None:
+    """Count the labels, such as ``unknown``, that say that nobody has judged a row."""
+    if labelling and labelling.column in rows.layout:
+        names, codes = classes_of(rows, labelling.column)
+        for code, name in enumerate(names):
+            if name and labelling.label_of(name) == UNLABELLED:
+                oddities.add(Oddity.UNLABELLED, name, codes == code, codes)
 
 
 def check_columns(layouts: Iterable[Layout], columns: Iterable[Column]) -> None:

@@ -1,14 +1,16 @@
 """What a column's name says about its values: the one vocabulary of `detect`."""
 
 import re
+from collections.abc import Iterable
 from enum import Enum
 from functools import lru_cache
 
 from helpers.data.tables.units import unit_named
 
-_FROM = "(src|source|orig|client|caller|remote|initiator|from)"
-_TO = "(dst|dest|destination|resp|responder|server|target|to)"
-_PLACE = "( ?(ip|ipv|addr|address|host|hostname|h|computer|machine|workstation|name))+"
+_FROM = "(src|source|orig|client|caller|remote|initiator|from|quelle?|origen|origem|origine|bron)"
+_TO = "(dst|dest|destination|resp|responder|server|target|to|ziel|destino|destinazione|doel)"
+_PLACE = "( ?(ip|ipv|addr|address|adresse|host|hostname|h|computer|machine|workstation|name))+"
+_PORT = "(port|puerto|porta|poort)( de| di)?"
 _TIMES = (
     "ts|timestamp|datetime|time|date|epoch|clock|stime|ltime|t|at|when|seen"
     "|start|end|first|last|created|updated|modified"
@@ -34,7 +36,7 @@ class Hint(Enum):
     STATISTIC = (
         r"\b(min|max|mean|avg|std|var|rate|ratio|per|s|missed|header|init|win|bulk|subflow)\b"
     )
-    DURATION = r"\b(duration|elapsed|runtime)\b"
+    DURATION = r"\b(duration|dur|dauer|durée|duración|duração|durata|duur|elapsed|runtime)\b"
 
     # Numbers that only name something. An id is short-lived if it means nothing on another day.
     CODE = (
@@ -54,7 +56,11 @@ class Hint(Enum):
     TIMESTAMP = r"\b(ts|timestamp|datetime)\b"
     ONLY_A_TIME = rf"^(?=.*\b({_TIMES})\b)(({_TIMES}|{_QUALIFIERS})\b ?)+$"
     TIME = rf"\b({_TIMES})\b|(time|stamp)$"
-    LATE_TIME = r"\b(end|last|stop|ltime|te|received|receive|ingested|updated|expires)\b"
+    EVENT_TIME = r"^(event ?(time|timestamp|date|date ?time)|time ?(created|generated))$"
+    OTHER_TIME = (
+        r"\b(end|last|stop|ltime|te|received|receive|ingested|ingest|indexed|updated|modified"
+        r"|expires|expiry|expiration|session|issued)\b"
+    )
 
     # Who.
     PARTY = (
@@ -62,23 +68,42 @@ class Hint(Enum):
         r"( ?(v|name|id))?)|src|dst|sa|da|(orig|resp) ?h|client|e ?mail"
         r"|(user|account|computer|device|machine)( ?(name|id))?)( (int|src|dst))?$"
     )
-    SOURCE = rf"\b{_FROM}{_PLACE}$|\bipv? {_FROM}$|^({_FROM}|c ip|sa|saddr|sip)$"
+    SOURCE = (
+        rf"\b{_FROM}{_PLACE}$|\b(ipv?|adresse)( de| di)? {_FROM}$|^({_FROM}|c ip|sa|saddr|sip)$"
+    )
     BARE_SOURCE = rf"{_FROM}$"
-    TARGET = rf"\b{_TO}{_PLACE}$|\bipv? {_TO}$|^({_TO}|s ip|da|daddr|dip)$"
-    SOURCE_PORT = rf"\b({_FROM}|s|c|ip) ?(port|pt|p)( number)?$|\bport ?{_FROM}$"
-    PORT = rf"\b({_TO}|d|ds) ?(port|pt|p)( number)?$|\bport {_TO}$|^port$"
+    TARGET = rf"\b{_TO}{_PLACE}$|\b(ipv?|adresse)( de| di)? {_TO}$|^({_TO}|s ip|da|daddr|dip)$"
+    SOURCE_PORT = rf"\b({_FROM}|s|c|ip) ?({_PORT}|pt|p)( number)?$|\b{_PORT} ?{_FROM}$"
+    PORT = rf"\b({_TO}|d|ds) ?({_PORT}|pt|p)( number)?$|\b{_PORT} {_TO}$|^{_PORT}$"
     USER = (
         r"\b(user|account|principal|actor|employee|customer|member|subscriber|card|sender)"
-        r"( ?(principal|identity|alternate))?( ?(name|id|arn|email|number|no))?$|^(login|email)$"
+        r"( ?(principal|identity|alternate))?( ?(name|id|arn|email|number|no|address))?$"
+        r"|^(login|email)$|(benutzer|nutzer|konto|kunde|mitarbeiter|gebruiker)( ?(name|naam|id))?$"
+        r"|\b(utilisateur|compte|usuario|usuário|cuenta|utente|użytkownik|пользователь)$"
+        r"|用户|ユーザ|アカウント|사용자"
     )
     DEVICE = r"\b(host|computer|machine|device|sensor|node|client|ip)( ?(name|id|address))?$"
 
+    INITIATOR = r"\b(orig|client|initiator|caller)\b"
+    SITE = r"\b(host|domain|query|qname|rrname|server ?name|sni)$"
+
+    # Windows' events, which name a process or an account in many fields.
+    WINDOWS = r"(subject|target) (user|logon)|\b(account name|kontoname|nom du compte|de cuenta)$"
+    PROCESS = r"image|process|prozess|proceso|application"
+    COMMAND = r"command|befehl|file|loaded|object|details"
+    SUBJECT = r"^(image|user)$|source|new|target user|failed"
+    BYSTANDER = r"parent|target image|creator|^account name$"
+
     # What happened.
+    MESSAGE = r"^(message|msg|reason)$"
     RESOURCE = (
         r"\b(path|uri|url|stem|request|query|rrname|qname|domain|file ?name|resource|endpoint)$"
     )
     ACTION = r"\b(event ?(name|type|id|code)|action|operation|activity|method|syscall)$"
-    RESULT = r"\b(status|state|result|outcome|error)( ?code)?$"
+    RESULT = r"\b(status|state|result|outcome|error|statut|estado|stato|response|http)( ?code)?$"
+    SUCCESS = r"\b(success|successful|succeeded|erfolg|erfolgreich)$"
+    ERROR = r"\b(error|failure) ?(code|reason|message)?$"
+    LOGIN = r"\b(log ?[io]n|sign ?in|auth)\b"
     EVENT = r"\b(service|state|method|action|result|outcome|error|event|level)$"
     OBSERVED = (
         r"\b(direction|dir|protocol|port|file|device|sensor|source|app|application|process|program"
@@ -100,6 +125,10 @@ class Hint(Enum):
         """Whether a name has this meaning."""
         found = re.search(self.value, " ".join(words_of(name))) is not None
         return found and not (self.name in _NEVER_AMOUNTS and Hint.AMOUNT.fits(name))
+
+    def fits_any(self, names: Iterable[str]) -> bool:
+        """Whether one of these names has this meaning."""
+        return any(map(self.fits, names))
 
 
 _NEVER_AMOUNTS = {"CODE", "SHORT_LIVED_ID", "SERIAL", "TIMESTAMP", "TIME", "LABEL"}

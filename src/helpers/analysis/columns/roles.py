@@ -1,25 +1,25 @@
 """Decide which columns are numbers, categories or text, and which are set aside."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from helpers.analysis import DetectError, check_size
+from helpers.analysis import DetectError, NothingToLearnError, check_size
 from helpers.analysis.columns.answers import Restatements, holds_verdicts, published_answers
-from helpers.analysis.columns.clocks import is_clock, is_serial
 from helpers.analysis.columns.column import Column, Part, Role, used_columns
 from helpers.analysis.columns.labels import Labelling
 from helpers.analysis.columns.names import Hint, unit_of
+from helpers.analysis.columns.ordinals import is_clock, is_serial
 from helpers.analysis.columns.sampling import Sample, draw_sample
 from helpers.analysis.outputs import ORIGIN_COLUMNS, RESULT_COLUMNS
 from helpers.analysis.source import Source
 from helpers.arrays import IntArray
 from helpers.data.tables import name_key, quoted
-from helpers.data.tables.arrays import spread
+from helpers.data.tables.arrays import spread, text_bytes
 from helpers.data.tables.categories import Kind, kind_of
 from helpers.data.tables.content import Content
 from helpers.data.tables.times import looks_like_a_time
@@ -34,6 +34,7 @@ MAX_VALUES = 10_000
 _ADDRESS = r"(?i)(\d{1,3}\.){3}\d{1,3}|[0-9a-f]*([:-][0-9a-f]*){5,7}|[0-9a-f:]*::[0-9a-f:]*"
 
 _FEW_CELLS = 20
+_LIST_ITEMS = 4
 _MAX_RARE_COLUMNS = 200
 _CONSTANT = "the same in every row"
 
@@ -54,18 +55,16 @@ def decide_columns(
     sample: Sample, scored: Source, overrides: Overrides
 ) -> tuple[tuple[Column, ...], Labelling | None]:
     """Return each training column's role, and what the label means. The user's word comes first."""
-    trained, everywhere = sample.source, scored + sample.source
-    for option, where in (("ignore", everywhere), ("categorical", trained), ("numeric", trained)):
-        for name in getattr(overrides, option):
-            where.spelling(f"--{option}", name)
+    trained = sample.source
     if sample.size == 0:
         raise DetectError(
             f"{trained.tables[0].layout.path}: it is empty, with no rows to learn from."
         )
+    named = set(map(name_key, [*overrides.ignore, *overrides.categorical]))
+    _check_nesting(sample, (name for name in trained.names if name_key(name) not in named))
     check_size(sample.size)
     labelling = None
     if (label := overrides.label) is not None:
-        everywhere.spelling("--label", label)
         classes = sample.classes or draw_sample(scored, 1, label).classes
         labelling = Labelling.of(label, classes, overrides.normal)
 
@@ -80,7 +79,7 @@ def decide_columns(
     columns = tuple(judge.column(name, fixed.get(name_key(name))) for name in names)
     if judge.informative.isdisjoint(column.name for column in used_columns(columns)):
         causes = "; ".join(f"{quoted(column.name)}: {column.why}" for column in columns[:4])
-        raise DetectError(
+        raise NothingToLearnError(
             f"No column is left to learn from ({causes}). Keep one with --numeric or --categorical."
         )
     # Where hundreds of columns have too few cells to learn from, a few features sum them up.
@@ -151,13 +150,15 @@ class _Judge:
     def column(self, name: str, fixed: tuple[Role, str] | None) -> Column:
         batches = self._sample.batches
         content = Content(batches, name, unit_of(name))
-        if Hint.AMOUNT.fits(name) and (content.holds_hours or content.holds_varied_hex):
-            content = Content(batches, name, "s" if content.holds_hours else HEX)
+        if Hint.AMOUNT.fits(name) and content.holds_hours:
+            content = Content(batches, name, "s")
+        elif content.holds_varied_hex and not Hint.CODE.fits(name):
+            content = Content(batches, name, HEX)
         if fixed is not None:
             role, why = fixed
             self.informative.add(name)
             if role is Role.ASIDE:
-                return Column(name, role, why)
+                return Column(name, role, why, part=Part.WHAT if why == "--ignore" else Part.ANSWER)
             read = _number if role is Role.NUMBER else self._category
             return replace(read(content, why), chosen=True)
         column = self._by_content(content)
@@ -166,7 +167,9 @@ class _Judge:
         if self._restatements and self._restatements.include(
             name, pa.concat_arrays([column.categories(rows) for rows in batches])
         ):
-            return Column(name, Role.ASIDE, "restates the label")
+            return Column(
+                name, Role.ASIDE, "restates the label; --categorical keeps it", part=Part.ANSWER
+            )
         if len(content.filled) <= min(_FEW_CELLS, self._sample.size / 50):
             self.rare.add(name)
         return column
@@ -196,7 +199,10 @@ class _Judge:
         values = content.values.clip(-1e300, 1e300)  # Lest differences overflow.
         if len(values) and is_clock(name, values):
             return _time(name)
-        whole, amount = bool((values % 1 == 0).all()), Hint.AMOUNT.fits(name)
+        whole, amount = (
+            bool(np.count_nonzero(values % 1) <= len(values) // 100),
+            Hint.AMOUNT.fits(name),
+        )
         if whole and not amount and is_serial(name, values, sample.size, sample.source.size):
             return Column(name, Role.ASIDE, "a row number or identifier")
         if Hint.CODE.fits(name) and (whole or "version" in name.lower()):
@@ -210,20 +216,18 @@ class _Judge:
         return Column(name, Role.ASIDE, _CONSTANT)
 
     def _of_text(self, content: Content, why: str) -> Column:
-        name, examples = content.name, content.examples
-        dated = Hint.TIMESTAMP.fits(name) and all(re.search(r"\d\d", e) for e in examples)
-        if dated or _mostly(examples[:: len(examples) // 20 + 1], looks_like_a_time):
+        name = content.name
+        dated = Hint.TIMESTAMP.fits(name) and content.mostly(re.compile(r"\d\d").search)
+        if dated or content.mostly(looks_like_a_time):
             return _time(name)
-        if Hint.ZEEK_ID.fits(name) and _mostly(
-            examples, re.compile(r'[\["]*[CF][^\W_]{12,}').match
-        ):
+        if Hint.ZEEK_ID.fits(name) and content.mostly(re.compile(r'[\["]*[CF][^\W_]{12,}').match):
             return Column(name, Role.ASIDE, "an identifier")
         counted = content.filled.value_counts()
         values, counts = counted.field("values"), counted.field("counts").to_numpy()
-        if len(values) <= MAX_CATEGORIES and holds_verdicts(values.to_pylist()):
-            return Column(name, Role.ASIDE, "holds labels")
+        if len(values) <= MAX_CATEGORIES and holds_verdicts(values.to_pylist(), counts):
+            return Column(name, Role.ASIDE, "holds labels", part=Part.ANSWER)
         who = Hint.PARTY.fits(name) or Hint.SOURCE_PORT.fits(name)
-        part = Part.WHO if who or _mostly(examples, re.compile(_ADDRESS).fullmatch) else Part.WHAT
+        part = Part.WHO if who or content.mostly(re.compile(_ADDRESS).fullmatch) else Part.WHAT
         role = _role_by_variety(name, values, counts)
         varied = f"{len(values):,} values in {len(content.filled):,} rows"
         if role is Role.ASIDE:
@@ -256,13 +260,23 @@ def _time(name: str) -> Column:
     return Column(name, Role.ASIDE, "a timestamp", part=Part.WHEN)
 
 
-def _mostly(examples: Sequence[str], test: Callable[[str], object]) -> bool:
-    allowed = len(examples) / 5
-    for example in examples:
-        allowed -= not test(example)
-        if allowed < 0:
-            return False
-    return True
+def _check_nesting(sample: Sample, names: Iterable[str]) -> None:
+    """Refuse a table whose events sit in lists inside its cells, where no method would see them."""
+    batch, sizes = sample.batches[0].take(np.arange(min(200, len(sample.batches[0])))), {}
+    for name in names:
+        lists = [
+            cell for cell in batch.cells(name).to_pylist() if cell[:1] == "[" and cell[-1:] == "]"
+        ]
+        if sum(cell.count('", "') + cell.count("}, {") for cell in lists) > _LIST_ITEMS * len(
+            batch
+        ):
+            sizes[name] = sum(map(len, lists))
+    if sum(sizes.values()) > 0.6 * sum(len(text_bytes(cells)) for cells in batch.batch.columns):
+        name = quoted(max(sizes, key=sizes.__getitem__))
+        raise DetectError(
+            f"Most of {batch.layout.path} sits in the nested list {name}, whose items are not read "
+            f"as rows. Save one item to a line, or use --ignore {name} to score the outer records."
+        )
 
 
 def _role_by_variety(name: str, values: pa.Array, counts: IntArray) -> Role:

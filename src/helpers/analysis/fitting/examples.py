@@ -9,6 +9,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from helpers.analysis import DetectError, check_size
+from helpers.analysis.columns.clock import Clock
 from helpers.analysis.columns.column import Column, Part
 from helpers.analysis.columns.labels import (
     ANOMALY,
@@ -18,7 +19,6 @@ from helpers.analysis.columns.labels import (
     Labelling,
     Labels,
 )
-from helpers.analysis.columns.parties import Clock
 from helpers.analysis.columns.sampling import Sample
 from helpers.analysis.fitting.methods import WITHOUT_LABELS
 from helpers.arrays import BoolArray, FloatArray, IntArray
@@ -40,12 +40,14 @@ class Examples(NamedTuple):
         features: pd.DataFrame,
         batches: Sequence[Rows],
         labelling: Labelling | None,
+        periods: FloatArray | None,
         *,
         supervised: bool,
         baseline: bool,
     ) -> Self:
         """Keep the labelled rows if `supervised`; else a baseline's normal rows, or all rows."""
-        labels, periods = labels_of(batches, labelling), np.zeros(len(features))
+        labels = labels_of(batches, labelling)
+        periods = np.zeros(len(labels)) if periods is None else periods
         if labelling and supervised:
             classes = np.concatenate([labelling.class_names(rows) for rows in batches])
             return cls(features, labels, classes, periods).take(labels != UNLABELLED)
@@ -85,12 +87,16 @@ def labels_of(batches: Sequence[Rows], labelling: Labelling | None) -> Labels:
     return np.concatenate([labelling.labels(rows) for rows in batches])
 
 
-def periods_of(sample: Sample, columns: Sequence[Column], time: str | None) -> FloatArray:
-    """Return what parts the rows into periods or groups: their time, else file, else sender."""
-    for name in [time] if time else [column.name for column in columns if column.part is Part.WHEN]:
-        times = np.concatenate([*map(Clock([name], sample.batches), sample.batches)])
-        if np.isfinite(times).mean() > 0.5 and np.nanmin(times) < np.nanmax(times):
-            return times
+def times_of(sample: Sample, clock: Clock) -> FloatArray | None:
+    """Return the rows' times, if most have one and they differ."""
+    times = np.concatenate([*map(clock, sample.batches)])
+    return (
+        times if np.isfinite(times).mean() > 0.5 and np.nanmin(times) < np.nanmax(times) else None
+    )
+
+
+def groups_of(sample: Sample, columns: Sequence[Column]) -> FloatArray:
+    """Return what parts the rows into groups where they have no time: file, else sender."""
     files, _ = sample.source.places(sample.positions)
     senders = [column.name for column in columns if column.part is Part.WHO]
     if files.any() or not senders:

@@ -1,6 +1,6 @@
 """Everything that scoring a new file needs."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -11,17 +11,30 @@ import pandas as pd
 
 from helpers.analysis import DetectError
 from helpers.analysis.columns.column import Column, used_columns
+from helpers.analysis.columns.evidence import Evidence
+from helpers.analysis.columns.features import Oddities, check_columns, read_features
 from helpers.analysis.columns.labels import Labelling
+from helpers.analysis.columns.parties import Parties
 from helpers.analysis.columns.sampling import draw_sample
-from helpers.analysis.fitting.behaviour import Behaviour
+from helpers.analysis.fitting.judging import Judged, judge
 from helpers.analysis.fitting.reasons import Usual
 from helpers.analysis.fitting.text import with_text_measured
 from helpers.analysis.source import Source
+from helpers.arrays import BoolArray, FloatArray
 from helpers.data.tables import name_key, quoted
+from helpers.data.tables.frames import rows_of_frame
 from helpers.detectors.core.distinct import Hashes
 from helpers.detectors.core.folds import Folds
 from helpers.detectors.core.threshold import Threshold
 from helpers.features.text import TextFeatures
+
+
+@dataclass(frozen=True)
+class Past:
+    """Hashes of a baseline's actors, unless they were too many, and of what stood out there."""
+
+    actors: Hashes | None
+    findings: Hashes
 
 
 @dataclass(frozen=True)
@@ -40,8 +53,10 @@ class Model:
         The fingerprints of the training rows whose class it could know by heart.
     text : TextFeatures or None
         Turns the columns of text into numbers.
-    behaviour : Behaviour or None
-        What is usual for actors and conversations, if the log has them.
+    parties, evidence, past
+        What incidents are found by, and what tells a new one from an ongoing one.
+    others : tuple of Model
+        The models of further kinds of log, if it was trained on several.
     folds : Folds or None
         In the run that trained it, the detectors that score the `learnt` rows in its place.
     """
@@ -54,7 +69,10 @@ class Model:
     usual: tuple[Usual, ...]
     learnt: Hashes = field(default_factory=lambda: np.empty(0, dtype=np.uint64))
     text: TextFeatures | None = None
-    behaviour: Behaviour | None = None
+    parties: Parties = field(default_factory=Parties)
+    evidence: Evidence | None = None
+    past: Past | None = None
+    others: tuple["Model", ...] = ()
     folds: Folds | None = field(default=None, metadata={"saved": False})
 
     @property
@@ -78,6 +96,40 @@ class Model:
         shown = {usual.name for usual in self.usual}
         return [c.name for c in self.columns if c.is_blank and c.name not in shown]
 
+    def anomaly_score(self, frame: pd.DataFrame) -> FloatArray:
+        """Return the command's score for each row of a frame, such as `read_table` gives."""
+        return self._judged(frame, explained=False).scores
+
+    def is_anomaly(self, frame: pd.DataFrame) -> BoolArray:
+        """Return whether the command flags each row."""
+        return self._judged(frame, explained=False).flags
+
+    def explain(self, frame: pd.DataFrame) -> list[str]:
+        """Return the command's reason for each row; an empty one if it is not flagged."""
+        return self._judged(frame, explained=True).reasons.tolist()
+
+    def _judged(self, frame: pd.DataFrame, *, explained: bool) -> Judged:
+        rows = rows_of_frame(frame)
+        model = self.part_for(rows.layout.names) or self
+        check_columns([rows.layout], model.columns)
+        return judge(model, read_features([rows], model.columns, Oddities()), explained=explained)
+
+    def part_for(self, names: Iterable[str]) -> "Model | None":
+        """Return this model or the one of its `others` that suits a log with these columns."""
+        if not self.others:
+            return self
+        keys = set(map(name_key, names))
+
+        def overlap(part: Model) -> float:
+            own = {name_key(column.name) for column in part.columns}
+            return len(own & keys) / len(own | keys)
+
+        def suits(part: Model) -> bool:
+            used = [name_key(c.name) in keys for c in used_columns(part.columns) if not c.is_blank]
+            return overlap(part) > 1 / 3 and 3 * sum(used) > 2 * len(used)
+
+        return max(filter(suits, (self, *self.others)), key=overlap, default=None)
+
     def inputs(self, features: pd.DataFrame) -> pd.DataFrame:
         """Return the features as the detector takes them."""
         return with_text_measured(features.drop(columns=self.blank), self.text, self.columns)
@@ -90,7 +142,7 @@ class Model:
             raise DetectError("This model has no alert rate to change. Train with --alert-rate.")
         detector = copy(self.detector)
         detector.alert_threshold_ = self.threshold.at_rate(rate)
-        return replace(self, detector=detector)
+        return replace(self, detector=detector, others=tuple(m.at_rate(rate) for m in self.others))
 
     def labelled(self, source: Source, label: str | None, normal: Sequence[str]) -> Self:
         """Return the model with another label to be measured against, if one is given."""

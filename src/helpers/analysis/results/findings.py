@@ -3,18 +3,21 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain, zip_longest
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
+from helpers.analysis.columns.clock import Clock
 from helpers.analysis.columns.column import Column, Role
 from helpers.analysis.columns.labels import UNLABELLED, Labels
 from helpers.analysis.fitting.model import Model
 from helpers.analysis.journal import percent
+from helpers.analysis.kinds import Log
 from helpers.analysis.results.incidents.listing import Incidents
-from helpers.analysis.results.queries import ScoredRow, ScoredTable
+from helpers.analysis.results.queries import TOP_ROWS, ScoredRow, ScoredTable
 from helpers.arrays import FloatArray
 from helpers.data.tables import Layout, name_key
 from helpers.data.tables.names import distinct_names
@@ -42,7 +45,7 @@ class Scored:
     groups: pd.DataFrame | None
 
     @classmethod
-    def of(cls, table: ScoredTable, model: Model, group_by: str | None, *, allowing: bool) -> Self:
+    def of(cls, table: ScoredTable, model: Model, group_by: str | None) -> Self:
         """Run the queries."""
         scores, labels, learnt = (
             table.query("SELECT score, label, learnt FROM scored").fetchnumpy().values()
@@ -55,30 +58,35 @@ class Scored:
             np.where(learnt & (model.folds is None), UNLABELLED, labels),
             int(learnt.sum()),
             dict(kinds.fetchall()),
-            table.top_rows(allowing=allowing),
+            table.top_rows(),
             table.groups(group_by) if group_by else None,
         )
 
 
 @dataclass(frozen=True)
-class Findings:
-    """The outcome of `detect_files`.
+class LogFindings:
+    """How the rows of one kind of log were judged.
 
     Attributes
     ----------
     files : list
         The name, the layout and the number of rows of each scored file.
-    written : list of str
-        The results, which lie in the folder `out`.
     """
 
+    name: str
     files: list[tuple[str, Layout, int]]
     model: Model
+    clock: Clock
     scored: Scored
-    incidents: Incidents | None
-    reading_notes: list[str]
-    out: Path
-    written: Sequence[str] = ()
+
+    @classmethod
+    def of(
+        cls, log: Log, model: Model, clock: Clock, table: ScoredTable, group_by: str | None
+    ) -> Self:
+        """Run the queries."""
+        source = log.source
+        files = [(n, t.layout, t.size) for n, t in zip(source.files, source.tables, strict=True)]
+        return cls(log.name, files, model, clock, Scored.of(table, model, group_by))
 
     @property
     def rows(self) -> int:
@@ -91,14 +99,6 @@ class Findings:
         return int((self.scored.scores > self.model.threshold.value).sum())
 
     @property
-    def headline(self) -> str:
-        """The result in one sentence."""
-        if self.rows == 0:
-            return "No rows to score, and no alerts"
-        share = percent(self.flagged / self.rows)
-        return f"{self.flagged:,} of {self.rows:,} rows flagged ({share})"
-
-    @property
     def threshold_summary(self) -> str:
         """Where the threshold lies, and why."""
         threshold = self.model.threshold
@@ -109,16 +109,6 @@ class Findings:
             rows = "the baseline's held-out normal rows"
         share, asked = percent(threshold.share), percent(threshold.rate)
         return f"{threshold.value:.4g}, which flags {share} of {rows} (asked: {asked})"
-
-    @property
-    def kinds(self) -> dict[str, int]:
-        """How many alerts are known attacks and how many are novel; empty if that is not told."""
-        return self.scored.kinds
-
-    @property
-    def rule_book(self) -> Any:
-        """The detector, if it is a list of rules that can be printed; else None."""
-        return self.model.rule_book
 
     @property
     def columns(self) -> list[Column]:
@@ -175,7 +165,7 @@ class Findings:
     @property
     def notes(self) -> list[str]:
         """What the user should know before trusting the result."""
-        notes = list(dict.fromkeys(self.reading_notes))
+        notes = []
         if self.scored.learnt and self.model.folds:
             notes.append(
                 f"{self.scored.learnt:,} rows were used in training, or equal one that was, "
@@ -189,7 +179,7 @@ class Findings:
                 "score them out of fold."
             )
         threshold = self.model.threshold
-        if threshold.rate and self.rule_book is not None:
+        if threshold.rate and self.model.rule_book is not None:
             notes.append(
                 "The rules and their SQL make their own decision, whatever --alert-rate is."
             )
@@ -201,7 +191,95 @@ class Findings:
                 )
         return notes
 
+
+@dataclass(frozen=True)
+class Findings:
+    """The outcome of `detect_files`.
+
+    Attributes
+    ----------
+    logs : list
+        One for each kind of log. `scored`, `columns` and `metrics` are those of the first: the
+        largest, or the one with labels.
+    headlines : list of str
+        What concerns the whole run, such as a column that has changed in every row.
+    written : list of str
+        The results, which lie in the folder `out`.
+    """
+
+    logs: list[LogFindings]
+    model: Model
+    incidents: Incidents | None
+    headlines: list[str]
+    reading_notes: list[str]
+    out: Path
+    written: Sequence[str] = ()
+
+    @property
+    def scored(self) -> Scored:
+        """The scores, and what was found among them."""
+        return self.logs[0].scored
+
+    @property
+    def columns(self) -> list[Column]:
+        """The role of each column."""
+        return self.logs[0].columns
+
+    @property
+    def metrics(self) -> dict[str, float]:
+        """How the flags and scores agree with the labels."""
+        return self.logs[0].metrics
+
+    @property
+    def rule_book(self) -> Any:
+        """The detector, if it is a list of rules that can be printed; else None."""
+        return self.model.rule_book
+
+    @property
+    def files(self) -> list[tuple[str, Layout, int]]:
+        """The name, the layout and the number of rows of each scored file."""
+        return [file for log in self.logs for file in log.files]
+
+    @property
+    def rows(self) -> int:
+        """The number of rows scored."""
+        return sum(log.rows for log in self.logs)
+
+    @property
+    def flagged(self) -> int:
+        """The number of rows flagged."""
+        return sum(log.flagged for log in self.logs)
+
+    @property
+    def headline(self) -> str:
+        """The result in one sentence."""
+        if self.rows == 0:
+            return "No rows to score, and no alerts"
+        share = percent(self.flagged / self.rows)
+        return f"{self.flagged:,} of {self.rows:,} rows flagged ({share})"
+
+    @property
+    def notes(self) -> list[str]:
+        """What the user should know before trusting the result."""
+        return [*dict.fromkeys(chain(self.reading_notes, *(log.notes for log in self.logs)))]
+
+    @property
+    def top(self) -> list[tuple[LogFindings, ScoredRow]]:
+        """The worst flagged rows, of each kind of log in turn: their scores differ in scale."""
+        turns = zip_longest(*([(log, row) for row in log.scored.top] for log in self.logs))
+        return [*filter(None, chain(*turns))][:TOP_ROWS]
+
+    @cached_property
+    def groups(self) -> pd.DataFrame | None:
+        """The groups that have alerts, if ``--group-by`` asks for them: most alerts first."""
+        if self.scored.groups is None or len(self.logs) == 1:
+            return self.scored.groups
+        groups = pd.concat(log.scored.groups for log in self.logs)
+        ways = dict.fromkeys(groups.columns[1:], "first") | {"alerts": "sum", "rows": "sum"}
+        joined = groups.groupby(groups.columns[0], as_index=False).agg(ways)
+        return joined.sort_values("alerts", ascending=False, kind="stable", ignore_index=True)
+
     def top_rows(self) -> pd.DataFrame:
         """Return the worst flagged rows: file, row number, score and reason."""
-        records = [(row.file, row.number, row.score, row.reason) for row in self.scored.top]
+        records = [(row.file, row.number, row.score, row.reason) for _, row in self.top]
         return pd.DataFrame(records, columns=["file", "row", "anomaly_score", "reason"])

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import duckdb
 import numpy as np
@@ -52,20 +51,25 @@ class ScoredTable:
         files = [
             glob.escape(str(path)) for path in sorted(parts.folder.absolute().glob("*.parquet"))
         ]
-        connection.read_parquet(files, hive_partitioning=False).create_view("scored")
+        self.columns = (
+            connection.read_parquet(files, hive_partitioning=False).create_view("scored").columns
+        )
+        self.execute, self.register = connection.execute, connection.register
 
-    def query(self, sql: str, *values: Any, **tables: Any) -> duckdb.DuckDBPyRelation:
-        """Run a query, with `values` for its question marks and frames as further `tables`."""
-        for name, table in tables.items():
-            self._connection.register(name, table)
-        return self._connection.sql(sql, params=values or None)
+    def query(self, sql: str) -> duckdb.DuckDBPyRelation:
+        """Run a query."""
+        return self._connection.sql(sql)
+
+    def records(self, sql: str, **values: Any) -> list[dict[str, Any]]:
+        """Return the few rows of a query, with `values` for its parameters such as ``$limit``."""
+        result = self.execute(sql, values)
+        names = [name for name, *_ in result.description]
+        return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
 
     def select(self, columns: str, positions: list[int]) -> duckdb.DuckDBPyRelation:
         """Return some columns of the rows at these positions, in no particular order."""
-        wanted = pa.table({"row": pa.array(positions, pa.int64())})
-        return self.query(
-            f"SELECT {columns} FROM scored SEMI JOIN wanted USING (row)", wanted=wanted
-        )
+        self.register("wanted", pa.table({"row": pa.array(positions, pa.int64())}))
+        return self.query(f"SELECT {columns} FROM scored SEMI JOIN wanted USING (row)")
 
     def rows(self, positions: list[int]) -> dict[int, ScoredRow]:
         """Return the whole rows at these positions."""
@@ -80,20 +84,18 @@ class ScoredTable:
             )
         return rows
 
-    def top_rows(self, *, allowing: bool) -> list[ScoredRow]:
+    def top_rows(self) -> list[ScoredRow]:
         """Return the worst flagged rows, without those that ``--allow`` matched."""
-        shown = "flagged AND NOT allowed" if allowing else "flagged"
+        shown = "flagged AND allowed & 1 = 0" if "allowed" in self.columns else "flagged"
         sql = f"SELECT row FROM scored WHERE {shown} ORDER BY score DESC, row LIMIT {TOP_ROWS}"
         positions = [row for (row,) in self.query(sql).fetchall()]
         return [*map(self.rows(positions).__getitem__, positions)]
 
-    def write_alerts(self, path: Path) -> None:
+    def write_alerts(self, file: BinaryIO) -> None:
         """Write the flagged rows, worst first."""
         alerts = self.query("SELECT alert FROM scored WHERE flagged ORDER BY score DESC, row")
-        with path.open("wb") as file:
-            file.write(self.parts.alerts_header)
-            for batch in alerts.to_arrow_reader(_ALERTS_AT_ONCE):
-                file.write(text_bytes(batch["alert"].cast(pa.string())))
+        for batch in alerts.to_arrow_reader(_ALERTS_AT_ONCE):
+            file.write(text_bytes(batch["alert"].cast(pa.string())))
 
     def groups(self, column: str) -> pd.DataFrame:
         """Return the groups that have alerts, each with its worst row: most alerts first."""

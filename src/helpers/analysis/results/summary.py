@@ -3,9 +3,10 @@
 import math
 
 from helpers.analysis.columns.column import Role
-from helpers.analysis.results.findings import Findings
+from helpers.analysis.journal import some_of
+from helpers.analysis.results.findings import Findings, LogFindings
 
-_SHOWN = 5
+_SHOWN, _NOTES_SHOWN = 5, 8
 
 
 def visible(text: str, width: int | None = None) -> str:
@@ -25,47 +26,61 @@ def metric_text(value: float) -> str:
 
 
 def summarise(findings: Findings) -> str:
-    """Return the overview, the top incidents, rows and groups, and where the files are."""
-    lines = [*_top_incidents(findings), *_top_rows(findings), *_top_groups(findings), ""]
+    """Return the top incidents, the overview, the top rows and groups, and where the files are."""
+    incidents = [] if findings.incidents is None else [*findings.incidents.lines(_SHOWN), ""]
+    lines = [
+        *findings.headlines,
+        *[""] * bool(findings.headlines),
+        *incidents,
+        *_overview(findings),
+    ]
+    lines += [*_top_rows(findings), *_top_groups(findings), ""]
     lines.append(f"Wrote {', '.join(findings.written)} in {findings.out}")
-    return "\n".join([overview(findings), *map(visible, lines)])
+    return "\n".join(map(visible, lines))
 
 
 def overview(findings: Findings) -> str:
     """Return the result, how it was reached, and the notes."""
-    aside = [column for column in findings.columns if column.role is Role.ASIDE]
-    used = f"{len(findings.columns) - len(aside)} used"
+    return "\n".join(map(visible, [*findings.headlines, *_overview(findings)]))
+
+
+def _overview(findings: Findings) -> list[str]:
+    lines, notes = [f"{findings.headline}."], findings.notes
+    for log in findings.logs:
+        if len(findings.logs) > 1:
+            lines.append(f"Log:       {log.name}: {log.flagged:,} of {log.rows:,} rows flagged")
+        if log is findings.logs[0]:
+            lines += _how_judged(log)
+    lines += [f"Note:      {note}" for note in notes[:_NOTES_SHOWN]]
+    if len(notes) > _NOTES_SHOWN:
+        lines.append(f"Note:      The report has {len(notes) - _NOTES_SHOWN} more.")
+    return lines
+
+
+def _how_judged(log: LogFindings) -> list[str]:
+    aside = [column for column in log.columns if column.role is Role.ASIDE]
+    used = f"{len(log.columns) - len(aside)} used"
     if aside:
-        named = ", ".join(f"{visible(column.name, 30)} ({column.why})" for column in aside[:8])
-        used += f"; set aside: {named}" + f" and {len(aside) - 8} more" * (len(aside) > 8)
+        used += f"; set aside: {some_of([f'{visible(c.name, 30)} ({c.why})' for c in aside])}"
     lines = [
-        f"{findings.headline}.",
-        f"Method:    {findings.model.history}",
-        f"Threshold: {findings.threshold_summary}",
+        f"Method:    {log.model.history}",
+        f"Threshold: {log.threshold_summary}",
         f"Columns:   {used}",
     ]
-    if findings.kinds:
-        known, novel = (findings.kinds.get(kind, 0) for kind in ("known attack", "novel"))
+    if kinds := log.scored.kinds:
+        known, novel = (kinds.get(kind, 0) for kind in ("known attack", "novel"))
         lines.append(
             f"Alerts:    {known:,} match a rule for a known attack; {novel:,} are only unlike the "
             "normal rows"
         )
-    if findings.metrics:
-        metrics = (f"{name} {metric_text(value)}" for name, value in findings.metrics.items())
-        lines += [f"Labels:    {findings.label_summary}", f"Metrics:   {', '.join(metrics)}"]
-    notes = findings.notes
-    lines += [f"Note:      {note}" for note in notes[: 3 * _SHOWN]]
-    if len(notes) > 3 * _SHOWN:
-        lines.append(f"Note:      The report has {len(notes) - 3 * _SHOWN} more notes.")
-    return "\n".join(map(visible, lines))
-
-
-def _top_incidents(findings: Findings) -> list[str]:
-    return [] if findings.incidents is None else ["", *findings.incidents.lines(_SHOWN)]
+    if log.metrics:
+        metrics = (f"{name} {metric_text(value)}" for name, value in log.metrics.items())
+        lines += [f"Labels:    {log.label_summary}", f"Metrics:   {', '.join(metrics)}"]
+    return lines
 
 
 def _top_rows(findings: Findings) -> list[str]:
-    top = findings.scored.top[:_SHOWN]
+    top = [row for _, row in findings.top[:_SHOWN]]
     if not top:
         return []
     several = len(findings.files) > 1
@@ -78,7 +93,7 @@ def _top_rows(findings: Findings) -> list[str]:
 
 
 def _top_groups(findings: Findings) -> list[str]:
-    groups = findings.scored.groups
+    groups = findings.groups
     if groups is None or groups.empty:
         return []
     return ["", f"{'Alerts':>9}  {'Rows':>11}  {groups.columns[0]}"] + [

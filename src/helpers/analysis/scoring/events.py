@@ -1,4 +1,16 @@
-"""A row of a log as an event: hashes of its parties, its time and its amounts."""
+"""A row of a log as an event: when, who, what, how much, and whether it failed.
+
+================== ====================================================================
+time               Seconds
+party 0, 1, ...    The key of `Parties`
+value 0, 1, ...    Those `values` of the `Evidence` that are no parties
+amount 0, 1, ...   Its `amounts`; and ``duration``, in seconds, if the log has one
+failure            See `failures_in`
+allowed            See `AllowList.matches`
+================== ====================================================================
+
+Empty cells are null.
+"""
 
 from dataclasses import dataclass
 
@@ -7,94 +19,110 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from helpers.analysis.columns.parties import Clock, Parties
+from helpers.analysis.columns.clock import Clock
+from helpers.analysis.columns.evidence import Evidence
+from helpers.analysis.columns.failures import failures_in
+from helpers.analysis.columns.names import Hint, unit_of
+from helpers.analysis.columns.parties import ACCOUNT, PROCESS, Parties
 from helpers.analysis.scoring.allow import AllowList
-from helpers.arrays import BoolArray
+from helpers.arrays import FloatArray, IntArray
 from helpers.data.tables import Rows
-from helpers.detectors.core.distinct import Hashes
+from helpers.data.tables.arrays import matches
+from helpers.data.tables.categories import Kind
 
-_FIRST_CLIENT_PORT = 1024
-_NO_PORT = pa.array(["", "0"])
-_MIXER = np.uint64(0x9E3779B97F4A7C15)
+_FIRST_FREE_PORT, _FIRST_CLIENT_PORT = 1024, 32_768
+_SERVICES_PROBED = 3
+_SECONDS = {"ms": 1e-3, "us": 1e-6, "ns": 1e-9, "min": 60.0}
 
 
 @dataclass(frozen=True)
 class EventReader:
-    """Reads what incidents are made from. A row without any party has the actor 0."""
+    """Reads what incidents are made from."""
 
     parties: Parties
+    evidence: Evidence
     clock: Clock
-    allow: AllowList | None
+    allow: AllowList | None = None
+
+    def column(self, name: str) -> str:
+        """Return the column of the events, quoted, that holds a party or a value."""
+        if name in self.parties.key:
+            return f'"party {self.parties.key.index(name)}"'
+        return f'"value {self.evidence.values.index(name)}"'
 
     def read(self, rows: Rows, features: pd.DataFrame) -> dict[str, pa.Array]:
-        """Return the events by column. Amounts are taken from `features` if they are there."""
-        parties, key = self.parties, _key_cells(rows, self.parties)
-        allowed = self.allow.matches(rows, key) if self.allow else np.zeros(len(rows), dtype=bool)
-        others = {
-            name: rows.categories(name) for name in {*parties.spread, *parties.actions} - {*key}
+        """Return the events by column. Numbers are taken from `features` if they are there."""
+
+        def amounts(name: str) -> FloatArray:
+            values = features[name].to_numpy() if name in features else rows.numbers(name).values
+            return np.nan_to_num(values.clip(0, 1e30))
+
+        key, evidence = key_cells(rows, self.parties), self.evidence
+        names = key | {name: rows.categories(name) for name in evidence.values if name not in key}
+        events = {self.column(name)[1:-1]: _nulled(cells) for name, cells in names.items()}
+        events |= {f"amount {n}": amounts(name) for n, name in enumerate(evidence.amounts)}
+        for name in evidence.durations:
+            events["duration"] = amounts(name) * _SECONDS.get(unit_of(name), 1.0)
+        return events | {
+            "time": pa.array(self.clock(rows), from_pandas=True),
+            "failure": failures_in(rows, evidence.outcomes),
+            "allowed": self.allow.matches(rows, key, self.parties.actors)
+            if self.allow
+            else np.zeros(len(rows), np.int8),
         }
-        hashes = {name: _hashes(values) for name, values in (key | others).items()}
-        conversation = _joined([hashes[name] for name in parties.key])
-        actor = _joined([hashes[name] for name in parties.actor])
-        # Allowed rows make profiles of their own, so that what they hide can be counted.
-        events = {
-            "actor": np.where(actor == 0, conversation, actor) ^ allowed,
-            "conversation": conversation ^ allowed,
-            "allowed": allowed,
-            "time": self.clock(rows),
-        }
-        for n, name in enumerate(parties.spread):
-            events[f"spread {n}"] = hashes[name].astype(np.uint32)
-        if parties.actions:
-            events["action"] = _joined([hashes[name] for name in parties.actions]).astype(np.uint32)
-        for n, name in enumerate(parties.amounts):
-            amounts = features[name].to_numpy() if name in features else rows.numbers(name).values
-            events[f"amount {n}"] = np.nan_to_num(amounts.clip(0, 1e30)).astype(np.float32)
-        texts = {f"key {n}": cells.dictionary_decode() for n, cells in enumerate(key.values())}
-        return {name: pa.array(each, from_pandas=True) for name, each in events.items()} | texts
 
 
-def _key_cells(rows: Rows, parties: Parties) -> dict[str, pa.DictionaryArray]:
-    """Return the key's columns.
+def key_cells(rows: Rows, parties: Parties) -> dict[str, pa.DictionaryArray]:
+    """Return the parties. A reply counts for the client, or servers would seem to scan them."""
+    cells = {party: _party(rows, party, parties.columns_of(party)) for party in parties.key}
+    if not parties.source_port or Hint.INITIATOR.fits(parties.key[0]):
+        return cells
+    source, target, port = parties.key
+    own_port = rows.categories(parties.source_port)
+    replies = _replies(cells[source], _numbers(own_port), _numbers(cells[port]))
+    if not replies.any():
+        return cells
+    turned = {source: cells[target], target: cells[source], port: own_port}
+    return {name: _either(replies, turned[name], cells[name]) for name in cells}
 
-    A flow from a service's port to a client's is a reply, and counts for the client. Otherwise,
-    in a log of one-way flows, every server would seem to scan its clients' ports.
-    """
-    cells = {name: rows.categories(name) for name in parties.key}
-    if parties.source_port:
-        source, target, port = parties.key
-        own_port = rows.categories(parties.source_port)
-        replies = _is_service(own_port)
-        if replies.any():
-            replies &= ~_is_service(cells[port]) & ~np.asarray(pc.is_in(own_port, _NO_PORT))
-            turned = {source: cells[target], target: cells[source], port: own_port}
-            cells = {
-                name: pc.if_else(
-                    replies, turned[name].cast(pa.string()), cells[name].cast(pa.string())
-                ).dictionary_encode()
-                for name in cells
-            }
+
+def _party(rows: Rows, party: str, columns: tuple[str, ...]) -> pa.DictionaryArray:
+    """Return the first filled of some columns."""
+    cells, *others = (rows.categories(name, Kind.ADDRESS) for name in columns)
+    for other in others:
+        cells = _either(pc.equal(cells.dictionary, "").take(cells.indices), other, cells)
+    if party in (PROCESS, ACCOUNT) and columns != (party,):
+        # Windows' events differ in case, and in whether they give the folder or the domain.
+        names = pc.replace_substring_regex(pc.utf8_lower(cells.dictionary), r".*\\", "")
+        return names.dictionary_encode().take(cells.indices)
     return cells
 
 
-def _is_service(cells: pa.DictionaryArray) -> BoolArray:
-    """Compare as text, which is several times faster than reading numbers."""
-    ports = cells.dictionary
-    digits = pc.binary_length(ports).to_numpy()
-    early = pc.less(ports, str(_FIRST_CLIENT_PORT)).to_numpy(zero_copy_only=False)
-    return np.asarray((digits < 4) | ((digits == 4) & early))[cells.indices.to_numpy()]
+def _replies(sources: pa.DictionaryArray, own_ports: IntArray, ports: IntArray) -> np.ndarray:
+    """Return which flows lead from a service's port to a client's."""
+    low_to_high = (
+        (own_ports < limit) & (limit <= ports) for limit in (_FIRST_FREE_PORT, _FIRST_CLIENT_PORT)
+    )
+    replies = (own_ports > 0) & np.logical_or(*low_to_high)
+    if not replies.any():
+        return replies
+    # A scanner may send from port 53, but no server answers to several services' ports.
+    senders, probing = sources.indices.to_numpy(), np.maximum(own_ports, ports) < _FIRST_FREE_PORT
+    probed = pd.Series(ports[probing]).groupby(senders[probing]).nunique()
+    return replies & ~np.isin(senders, probed.index[probed >= _SERVICES_PROBED])
 
 
-def _hashes(values: pa.DictionaryArray) -> Hashes:
-    """Hash each cell; an empty one gets 0."""
-    texts = values.dictionary.to_numpy(zero_copy_only=False)
-    hashes = pd.util.hash_array(texts, categorize=False)
-    hashes[pc.binary_length(values.dictionary).to_numpy() == 0] = 0
-    return np.asarray(hashes[values.indices.to_numpy()])
+def _numbers(ports: pa.DictionaryArray) -> IntArray:
+    digits = pc.if_else(matches(ports.dictionary, r"[0-9]{1,5}"), ports.dictionary, "0")
+    return np.asarray(digits.cast(pa.int32()).take(ports.indices))
 
 
-def _joined(columns: list[Hashes]) -> Hashes:
-    joined = columns[0]
-    for hashes in columns[1:]:
-        joined = joined * _MIXER + hashes
-    return joined
+def _either(
+    first: object, one: pa.DictionaryArray, other: pa.DictionaryArray
+) -> pa.DictionaryArray:
+    return pc.if_else(first, one.dictionary_decode(), other.dictionary_decode()).dictionary_encode()
+
+
+def _nulled(cells: pa.DictionaryArray) -> pa.DictionaryArray:
+    codes, empty = cells.indices.to_numpy(), pc.index(cells.dictionary, "").as_py()
+    return pa.DictionaryArray.from_arrays(codes, cells.dictionary, mask=codes == empty, safe=False)

@@ -7,16 +7,18 @@ kind, learnt               See `Judged`
 alert                      If it is flagged, its line of ``alerts.csv``
 label                      See `Labelling`
 group                      Its value of ``--group-by``
-actor, time and the like   See `EventReader`; only for a log with incidents
+party, time and the like   See `events`; only for a log with incidents
 ========================== ===============================================================
 """
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import Any
+from tempfile import mkdtemp
+from typing import Any, TypeVar
 
 import joblib
 import numpy as np
@@ -26,108 +28,137 @@ import pyarrow.compute as pc
 import pyarrow.parquet
 from threadpoolctl import threadpool_limits
 
-from helpers.analysis.columns.features import Oddities, read_features
+from helpers.analysis.columns.features import Oddities, count_unlabelled, read_features
 from helpers.analysis.fitting.examples import labels_of
+from helpers.analysis.fitting.judging import count_unseen, judge
 from helpers.analysis.fitting.model import Model
 from helpers.analysis.journal import Journal
 from helpers.analysis.outputs import ORIGIN_COLUMNS, RESULT_COLUMNS, SCORES, names_beside
 from helpers.analysis.scoring.csv_text import csv_header, csv_lines, extended
 from helpers.analysis.scoring.events import EventReader
-from helpers.analysis.scoring.judging import count_unseen, judge
 from helpers.analysis.source import Source
 from helpers.data.tables import Layout, Rows, quoted
 from helpers.data.tables.arrays import text_bytes
 
 THREADS = min(joblib.cpu_count(), 4)
 
+_Result = TypeVar("_Result")
+
 
 @dataclass(frozen=True)
 class Parts:
-    """A folder with the rows of a `source`, and the first line of ``alerts.csv``."""
+    """A folder with the rows of a `source`, and their events if there is a `reader`."""
 
     folder: Path
     source: Source
-    alerts_header: bytes = b""
+    reader: EventReader | None
 
 
-def score(
-    source: Source,
-    model: Model,
-    events: EventReader | None,
-    group_by: str | None,
-    scratch: Path,
-    journal: Journal,
-) -> Parts:
-    """Score every row, and write ``scores.csv`` and the parts into `scratch`."""
-    names, oddities = source.names or tuple(column.name for column in model.columns), Oddities()
-    added = [*RESULT_COLUMNS, *ORIGIN_COLUMNS[: 3 if model.tells_kinds else 2]]
-    renamed = names_beside(added, names)
-    parts = Parts(scratch / "scored", source, csv_header([*renamed, *added]))
+class Scorer:
+    """Writes ``scores.csv`` and the parts into `scratch`, for one kind of log after another."""
 
-    def work(start: int, rows: Rows) -> pa.Array:
+    def __init__(
+        self,
+        names: Sequence[str],
+        group_by: str | None,
+        scratch: Path,
+        journal: Journal,
+        *,
+        tells_kinds: bool,
+    ) -> None:
+        self._names, self._group_by, self._scratch, self._journal = (
+            names,
+            group_by,
+            scratch,
+            journal,
+        )
+        self._origins = ORIGIN_COLUMNS[: 3 if tells_kinds else 2]
+        renamed = names_beside([*RESULT_COLUMNS, *self._origins], names)
+        self.alerts_header = csv_header([*renamed, *RESULT_COLUMNS, *self._origins])
+        (scratch / SCORES).write_bytes(
+            csv_header([*names_beside(RESULT_COLUMNS, names), *RESULT_COLUMNS])
+        )
+        journal.notes += [
+            f"In the results, your column {quoted(old)} is named {quoted(new)}."
+            for old, new in zip(names, renamed, strict=True)
+            if old != new
+        ]
+
+    def score(self, source: Source, model: Model, reader: EventReader | None) -> Parts:
+        """Score every row."""
+        parts, oddities = Parts(Path(mkdtemp(dir=self._scratch)), source, reader), Oddities()
+        # Even without rows there is a part, for the queries to find its columns.
+        nothing = [(0, Rows.of_records(Layout("", tuple(self._names)), []))]
+        batches = source.batches() if source.size else nothing
+        with (
+            self._journal.stage("Scoring", source.size) as advance,
+            (self._scratch / SCORES).open("ab") as file,
+        ):
+            for lines in _in_threads(partial(self._score_batch, parts, model, oddities), batches):
+                file.write(text_bytes(lines))
+                advance(len(lines))
+        self._journal.notes += oddities.summary(source.size)
+        return parts
+
+    def _score_batch(
+        self, parts: Parts, model: Model, oddities: Oddities, start: int, rows: Rows
+    ) -> pa.Array:
         features = read_features([rows], model.columns, oddities)
         count_unseen(model, features, oddities)
+        count_unlabelled(rows, model.labelling, oddities)
         judged = judge(model, features)
         scores, flags = pa.array(judged.scores), pa.array(judged.flags)
         reasons, kinds = (pa.array(texts, pa.string()) for texts in (judged.reasons, judged.kinds))
         texts = [scores.cast(pa.string()), pc.if_else(flags, "True", "False"), reasons]
-        lines = csv_lines([*map(rows.cells, names), *texts])
+        lines = csv_lines([*map(rows.cells, self._names), *texts])
 
-        files, numbers = source.places(start + np.flatnonzero(judged.flags))
+        files, numbers = parts.source.places(start + np.flatnonzero(judged.flags))
         origins = [
-            pa.array(source.files).take(files),
+            pa.array(parts.source.files).take(files),
             pa.array(numbers).cast(pa.string()),
             kinds.filter(flags),
         ]
-        alerts = extended(lines.filter(flags), origins[: len(added) - len(RESULT_COLUMNS)])
+        alerts = extended(lines.filter(flags), origins[: len(self._origins)])
         results = {"score": scores, "flagged": flags, "reason": reasons, "kind": kinds}
         results["alert"] = pc.replace_with_mask(pa.nulls(len(rows), pa.string()), flags, alerts)
         results |= {"learnt": judged.learnt, "label": labels_of([rows], model.labelling)}
-        results |= {"group": rows.text(group_by)} if group_by else {}
-        _write(parts.folder, start, results | (events.read(rows, features) if events else {}))
+        results |= {"group": rows.text(self._group_by)} if self._group_by else {}
+        _write(
+            parts.folder,
+            start,
+            results | (parts.reader.read(rows, features) if parts.reader else {}),
+        )
         return lines
 
-    # Even without rows there is a part, for the queries to find its columns.
-    nothing = [(0, Rows.of_records(Layout("", names), []))]
-    batches = source.batches() if source.size else nothing
-    with journal.stage("Scoring", source.size) as advance, (scratch / SCORES).open("wb") as file:
-        file.write(csv_header([*names_beside(RESULT_COLUMNS, names), *RESULT_COLUMNS]))
-        for lines in _in_threads(work, batches):
-            file.write(text_bytes(lines))
-            advance(len(lines))
-    journal.notes += oddities.notes(source.size).values()
-    journal.notes += [
-        f"In the results, your column {quoted(old)} is named {quoted(new)}."
-        for old, new in zip(names, renamed, strict=True)
-        if old != new
-    ]
-    return parts
 
-
-def write_events(baseline: Source, events: EventReader, scratch: Path) -> Parts:
+def write_events(baseline: Source, reader: EventReader, scratch: Path) -> Parts:
     """Write all of a baseline's rows as events, unscored. A sample would break its rhythms."""
-    parts = Parts(scratch / "baseline", baseline)
-    for start, rows in baseline.batches():
-        _write(parts.folder, start, events.read(rows, pd.DataFrame()))
+    parts = Parts(Path(mkdtemp(dir=scratch)), baseline, reader)
+
+    def work(start: int, rows: Rows) -> None:
+        unscored = {"score": np.zeros(len(rows)), "flagged": np.zeros(len(rows), dtype=bool)}
+        _write(parts.folder, start, unscored | reader.read(rows, pd.DataFrame()))
+
+    deque(_in_threads(work, baseline.batches()), maxlen=0)
     return parts
 
 
 def _write(folder: Path, start: int, columns: dict[str, Any]) -> None:
     table = pa.table(columns)
     table = table.append_column("row", [start + np.arange(len(table))])
-    folder.mkdir(exist_ok=True)
+    coded = [field.name for field in table.schema if pa.types.is_dictionary(field.type)]
     with (folder / f"{start:015}.parquet").open("wb") as file:
         pyarrow.parquet.write_table(
-            table, file, use_dictionary=False, compression="lz4", write_statistics=False
+            table, file, use_dictionary=coded, compression="lz4", write_statistics=False
         )
 
 
 def _in_threads(
-    work: Callable[[int, Rows], pa.Array], batches: Iterable[tuple[int, Rows]]
-) -> Iterator[pa.Array]:
+    work: Callable[[int, Rows], _Result], batches: Iterable[tuple[int, Rows]]
+) -> Iterator[_Result]:
     """Yield the results in order, while threads work on the next few batches."""
     with threadpool_limits(1), ThreadPoolExecutor(THREADS) as pool:
-        waiting: deque[Future[pa.Array]] = deque()
+        waiting: deque[Future[_Result]] = deque()
         for batch in batches:
             waiting.append(pool.submit(work, *batch))
             if len(waiting) > THREADS:

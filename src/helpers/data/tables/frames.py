@@ -4,6 +4,7 @@ import os
 import warnings
 from collections.abc import Iterable
 from itertools import chain
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -11,8 +12,11 @@ import pyarrow as pa
 
 from helpers.data.tables.content import Content, ambiguity, comma_notes
 from helpers.data.tables.files import UTF_8, open_table
-from helpers.data.tables.names import TableError, distinct_names, name_key, quoted
+from helpers.data.tables.marks import Marks
+from helpers.data.tables.names import TableError, column_names, distinct_names, name_key, quoted
 from helpers.data.tables.numbers import NOT_LEARNT, Mark, Numbers
+from helpers.data.tables.rows import Layout, Rows
+from helpers.data.tables.units import is_unit
 
 _TRUTHS = {"true": True, "false": False}
 
@@ -27,7 +31,8 @@ def read_table(
 
     The formats are delimited text, JSON, ARFF, Zeek logs, access logs and syslog, each compressed
     or not, Parquet and Excel. A column of numbers stays one if a few cells hold other text: those
-    become NaN, with a warning. ``attrs["notes"]`` lists what was skipped or assumed.
+    become NaN, with a warning. ``attrs["notes"]`` lists what was skipped or assumed, and
+    ``attrs["units"]`` what the numbers count where the cells named a unit.
 
     Parameters
     ----------
@@ -70,15 +75,34 @@ def read_table(
                 raise TableError(f"{layout.path}: it has no column {quoted(name)}.")
     as_text = set(map(name_key, categorical))
     batches = [rows for table in tables for rows in table.batches()]
-    frame = pd.DataFrame(
-        {name: _typed(Content(batches, name), name_key(name) in as_text) for name in names}
-    )
+    columns, units = {}, {}
+    for name in names:
+        columns[name] = _typed(content := Content(batches, name), name_key(name) in as_text)
+        if columns[name].dtype.kind in "iuf" and is_unit(content.unit):
+            units[name] = content.unit
+    frame = pd.DataFrame(columns)
+    frame.attrs |= {"units": units, "escaped": any(layout.escaped for layout in layouts)}
     frame.attrs["notes"] = []
     for table in tables:
         commas = (comma_notes(table.layout, n, NOT_LEARNT) for n in frame.select_dtypes("number"))
         notes = dict.fromkeys(chain(table.notes, *commas))
         frame.attrs["notes"] += [f"{table.layout.path}: {note}" for note in notes]
     return frame
+
+
+def rows_of_frame(frame: pd.DataFrame) -> Rows:
+    """Undo `read_table`: return a frame's cells as text that reads back as the same values."""
+    names, units = column_names([*map(str, frame.columns)]), frame.attrs.get("units", {})
+    columns, marks = [], {}
+    for name, (_, cells) in zip(names, frame.items(), strict=True):
+        text = cells.astype("str").mask(cells.isna())
+        if cells.dtype.kind in "iuf":
+            text += units.get(name, "")
+            marks[name_key(name)] = Marks("decimal", None, "decimal", "unknown", has_commas=False)
+        columns.append(pa.array(text.fillna("").to_numpy(), pa.string()))
+    escaped = frame.attrs.get("escaped", False)
+    layout = Layout("frame", names, escaped=escaped, marks=marks, path=Path("The frame"))
+    return Rows.of(layout, columns)
 
 
 def _typed(content: Content, as_text: bool) -> pd.Series:

@@ -28,7 +28,7 @@ _V6 = rf"(?:[0-9a-f]{{1,4}}:){{7}}[0-9a-f]{{1,4}}|[0-9a-f:]*::(?:ffff:{_V4}|[0-9
 _ADDRESS = rf"(?:^|[\s=\[(])(?:(?P<four>{_V4})\b|(?P<six>{_V6})(?:$|[^\w:.]|[.:] |\.$))"
 _FROM = r"(?i:\b(?:from|rhost|rip|src|src_?ip|client:?))"
 _BEFORE_A_NAME = r"(?:\b[Uu]ser[ =]|(?:password|publickey|pam|none) for (?:invalid user )?)"
-_USER = _BEFORE_A_NAME + r"(?P<user>[\w.@$-]+)"
+_USER = _BEFORE_A_NAME + r"(?P<user>[\w.@$-]*)"
 
 _NAME_IN_A_SENTENCE = re.compile(
     r"(?:\b[Uu]ser|(?:password|publickey|pam|none) for) .* (?=port \d)"

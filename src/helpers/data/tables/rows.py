@@ -162,7 +162,7 @@ class Rows:
         cells = self.text(name) if set(self.layout.empty_marks) - NO_NUMBER else self.cells(name)
         return parse_numbers(cells, self.layout.notation(name, learnt))
 
-    def times(self, name: str, *, day_first: bool) -> FloatArray:
+    def times(self, name: str, *, day_first: bool = True) -> FloatArray:
         """Return a column as Unix seconds, NaN where unreadable; see `parse_times`."""
         return parse_times(self.text(name), day_first=day_first, now=self.layout.written)
 

@@ -115,17 +115,6 @@ def _from_parts(parts: pa.StructArray, day_first: bool, now: float) -> FloatArra
     return in_year(year - (~stated & (in_year(year) > now + 2 * _DAY)))
 
 
-def shows_day_first(texts: list[str]) -> bool:
-    """Tell whether dates such as ``02/03/2018`` in these cells start with the day."""
-    dates = [match for text in texts if (match := re.search(rf"(?<!\d){_EITHER_ORDER}", text))]
-    firsts, others = ({int(date[part]) for date in dates} for part in ("first", "other"))
-    if max(firsts | others, default=0) > 12:
-        return max(firsts) > 12
-    if len(firsts) != len(others):  # Within a log, the day changes more often than the month.
-        return len(firsts) > len(others)
-    return not any(re.search(r"(?i)\d ?[ap]m", text) for text in texts)
-
-
 def looks_like_a_time(text: str) -> bool:
     """Tell whether a cell is a date or a time of day."""
     if len(text) > 80 or _VERSION.fullmatch(text) or not re.search(r"\d[:/.-]\d|\d\d", text):

@@ -1,1 +1,3 @@
-"""Who or what behaves oddly in a log, from profiles of its actors and conversations."""
+"""Who did what, and when. Each of the `measures` lists the actors of a `log` that clear its bar,
+`ranking` takes the best of each list in turn, and `listing` describes them. Start at `finding`.
+"""

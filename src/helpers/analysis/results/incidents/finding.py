@@ -1,139 +1,94 @@
-"""Profile a log's events, a bounded number at a time, and rank what stands out."""
+"""Find a run's incidents, in all its kinds of log, and what a later run must know of them."""
 
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Iterator, Mapping, Sequence
 
-import pandas as pd
-import pyarrow as pa
+import numpy as np
 
-from helpers.analysis.columns.parties import Parties
-from helpers.analysis.fitting.behaviour import Behaviour, Level, Records
-from helpers.analysis.outputs import INCIDENTS
+from helpers.analysis.fitting.model import Past
 from helpers.analysis.results.incidents.listing import Incidents, describe
-from helpers.analysis.results.incidents.ranking import MAX_INCIDENTS, find_candidates, rank
-from helpers.analysis.results.incidents.wording import duration
+from helpers.analysis.results.incidents.log import MOST_LISTED, EventLog, Period, period_of
+from helpers.analysis.results.incidents.measures import MEASURES, ODD_ROWS, Measure
+from helpers.analysis.results.incidents.ranking import Finding, in_turn
+from helpers.analysis.results.incidents.wording import counted, within
 from helpers.analysis.results.queries import ScoredTable
-from helpers.analysis.scoring.events import EventReader
 
-EVENTS_AT_ONCE = 500_000
+NEWCOMER = "newcomer"
 
-_COMPARABLE = 2  # Counts from a log this many times longer or shorter are no guide.
-_NAMED = "actor > 1"  # An allowed row's last bit is flipped.
-
-
-def learn_behaviour(baseline: ScoredTable, parties: Parties) -> Behaviour | None:
-    """Return what is usual in a baseline, and which of its profiles are notable."""
-    learnt, (first, last) = None, _period(baseline)
-    for behaviour, _, levels in _profiled(baseline, parties, None, max(0.0, last - first), []):
-        for level in levels:
-            learnt = (learnt or behaviour).knowing(level)
-    return learnt
+_FEW_NEWCOMERS, _MOST_ACTORS = 3, 200_000
 
 
 def find_incidents(
-    table: ScoredTable, events: EventReader, learnt: Behaviour | None, notes: list[str]
-) -> Incidents:
-    """Return the incidents, worst first, and add to the `notes`."""
-    (first, last), parties, usable = _period(table), events.parties, learnt
-    span = max(0.0, last - first)
-    if (
-        learnt
-        and table.query(f"FROM scored WHERE {_NAMED} LIMIT 1").fetchall()
-        and max(span, learnt.span) > _COMPARABLE * min(span, learnt.span)
-    ):
-        usable = replace(learnt, usual={})
-        notes.append(
-            f"This log covers {duration(span)} and training covered {duration(learnt.span)}, so "
-            "its own actors set what is usual."
-        )
-    sql = f"SELECT score FROM scored WHERE flagged AND {_NAMED} ORDER BY score"
-    flagged_scores = table.query(sql).fetchnumpy()["score"]
-    behaviour, kept, hidden, dropped = learnt, None, 0, 0
-    for behaviour, records, levels in _profiled(table, parties, usable, span, notes):
-        found = find_candidates(behaviour, records, levels, flagged_scores)
-        allowed = found["key", "allowed"]
-        hidden += int(allowed.sum())
-        kept = pd.concat([kept, found[~allowed]], ignore_index=True)
-        if len(kept) > MAX_INCIDENTS:
-            dropped += len(kept) - MAX_INCIDENTS
-            kept = kept.loc[kept["bits"].max(axis=1).nlargest(MAX_INCIDENTS).index]
-    notes += _notes(table, events, hidden, dropped)
-    listed = (
-        describe(rank(kept), behaviour, table, first, span)
-        if behaviour and kept is not None
-        else []
+    tables: Sequence[ScoredTable], past: Past | None, measures: Mapping[str, Measure] = MEASURES
+) -> tuple[Incidents, Past]:
+    """Return the incidents among the scored events, and those events as a later run's past."""
+    periods, order = [*map(period_of, tables)], [*measures, NEWCOMER]
+
+    def found(*, allowing: bool) -> tuple[list[EventLog], list[Finding]]:
+        logs = [*_logs(tables, periods, allowing=allowing)]
+        new = [finding for log in logs for finding in _newcomers(log, past)]
+        return logs, _measured(logs, measures) + new
+
+    logs, findings = found(allowing=False)
+    cases, hidden = in_turn(findings, order), None
+    readers = [log.reader for log in logs]
+    if readers[0].allow is not None:
+        shown = in_turn(found(allowing=True)[1], order)
+        hidden, cases = len({c.subject for c in cases} - {c.subject for c in shown}), shown
+    period = Period(
+        np.fmin.reduce([p.first for p in periods]), np.fmax.reduce([p.last for p in periods])
     )
-    return Incidents(listed, parties, events.clock, learnt or behaviour, first, last)
+    key = tuple(dict.fromkeys(name for reader in readers for name in reader.parties.key))
+    incidents = Incidents(describe(cases, period, past), key, readers[0].parties, period, hidden)
+    return incidents, _past(logs, findings)
 
 
-def _period(table: ScoredTable) -> tuple[float, float]:
-    sql = (
-        f"SELECT coalesce(min(time), 'inf'), coalesce(max(time), '-inf') FROM scored WHERE {_NAMED}"
-    )
-    return table.query(sql).fetchall()[0]
+def learn_past(tables: Sequence[ScoredTable]) -> Past:
+    """Return who acts in a baseline's events, and what stands out there."""
+    logs = [*_logs(tables, [*map(period_of, tables)], allowing=False)]
+    return _past(logs, _measured(logs, {k: m for k, m in MEASURES.items() if k != ODD_ROWS}))
 
 
-def _notes(table: ScoredTable, events: EventReader, hidden: int, dropped: int) -> Iterator[str]:
-    ((allowed, alerts, nameless, untimed),) = table.query(f"""
-        SELECT count_if(allowed), count_if(allowed AND flagged), count_if(NOT {_NAMED}),
-            count_if({_NAMED} AND time IS NULL)
-        FROM scored
-    """).fetchall()
-    if events.allow:
-        yield (
-            f"--allow hid {hidden:,} incident(s). It matched {allowed or 0:,} row(s), "
-            f"{alerts or 0:,} of them flagged; they stay in scores.csv and alerts.csv."
-        )
-    key, time = events.parties.key, events.parties.time
-    if nameless:
-        yield f"{nameless:,} row(s) have nothing in {', '.join(key)}, and belong to no incident."
-    if untimed and time:
-        yield f"{untimed:,} row(s) have no readable time in {time[0]}."
-    if dropped:
-        yield f"{INCIDENTS} lists the worst {MAX_INCIDENTS:,}; {dropped:,} more were left out."
+def _logs(
+    tables: Sequence[ScoredTable], periods: Sequence[Period], *, allowing: bool
+) -> Iterator[EventLog]:
+    for table, period in zip(tables, periods, strict=True):
+        assert table.parts.reader is not None
+        for side in range(len(table.parts.reader.parties.actors)):
+            yield EventLog(table, table.parts.reader, side, period, allowing=allowing)
 
 
-def _profiled(
-    table: ScoredTable, parties: Parties, behaviour: Behaviour | None, span: float, notes: list[str]
-) -> Iterator[tuple[Behaviour, Records, list[Level]]]:
-    """Yield each part with its profiles. What is usual comes from the first, if it is unknown."""
-    for part in _whole_actors(table, notes):
-        records = {name: part[name].to_numpy(zero_copy_only=False) for name in part.column_names}
-        if behaviour and behaviour.usual:
-            levels = behaviour.levels(records)
-        else:
-            known = behaviour.known if behaviour else {}
-            behaviour, levels = Behaviour.learn(parties, records, span)
-            behaviour = replace(behaviour, known=known)
-        yield behaviour, records, levels
+def _measured(logs: Sequence[EventLog], measures: Mapping[str, Measure]) -> list[Finding]:
+    return [
+        Finding.of(name, log, episode, sentence, of_conversation=measure.of_conversations)
+        for log in logs
+        for name, measure in measures.items()
+        for episode, sentence in measure.find(log)
+    ]
 
 
-def _whole_actors(table: ScoredTable, notes: list[str]) -> Iterator[pa.RecordBatch]:
-    """Yield the events in parts of bounded size, with each actor's together, the busiest last."""
-    sql = "SELECT actor FROM scored GROUP BY actor HAVING count(*) > ?"
-    busy = table.query(sql, EVENTS_AT_ONCE).to_arrow_table()
-    events = table.query(
-        f"""
-        SELECT COLUMNS('^(actor|conversation|time|score|flagged|allowed|action|spread|amount)')
-        FROM scored WHERE {_NAMED} ORDER BY actor IN (FROM busy), actor, row
-        """,
-        busy=busy,
-    )
-    held: list[pa.RecordBatch] = []
-    for batch in events.to_arrow_reader(EVENTS_AT_ONCE):
-        held.append(batch)
-        if sum(map(len, held)) > EVENTS_AT_ONCE:
-            part = pa.concat_batches(held)
-            actors = part["actor"].to_numpy()
-            end = len(part) - int((actors == actors[-1]).sum())  # The last actor may go on.
-            if end == 0 and len(part) > 2 * EVENTS_AT_ONCE:
-                end = len(part)
-                notes.append(
-                    "The busiest actors were profiled a part at a time, so the figures in their "
-                    "reasons cover one such part."
-                )
-            if end:
-                yield part[:end]
-            held = [part[end:]]
-    if sum(map(len, held)):
-        yield pa.concat_batches(held)
+def _newcomers(log: EventLog, past: Past | None) -> Iterator[Finding]:
+    """Find the actors that the baseline lacks, unless strangers are usual in this log."""
+    if past is None or past.actors is None:
+        return
+    actors, names, rows = _actors(log)
+    new = np.flatnonzero(~np.isin(names, past.actors))
+    if len(new) <= min(MOST_LISTED, max(_FEW_NEWCOMERS, len(names) / 5)):
+        leaders = {int(actors[n]): {"lead": rows[n] / rows.sum(), "density": 0} for n in new}
+        for e in log.episodes(leaders, log.each_row):
+            text = f"not in the baseline; {counted(e['marks'], 'rows')}{within(e)}"
+            yield Finding.of(NEWCOMER, log, e, text)
+
+
+def _past(logs: Sequence[EventLog], findings: Sequence[Finding]) -> Past:
+    names = np.unique(np.concatenate([_actors(log)[1] for log in logs]))
+    signatures = np.unique(np.array([f.signature for f in findings], dtype=np.uint64))
+    return Past(names if len(names) < _MOST_ACTORS else None, signatures)
+
+
+def _actors(log: EventLog) -> list[np.ndarray]:
+    """Return each actor, a hash of its name that is the same in any release, and its rows."""
+    own = ", ".join(map(log.reader.column, log.actor))
+    sql = f"""
+        SELECT hash({own}) AS actor, md5_number_lower(concat_ws(' ', {own})) AS name, rows
+        FROM (SELECT {own}, count(*) AS rows FROM {log.events} GROUP BY ALL LIMIT {_MOST_ACTORS})"""
+    return [*map(np.asarray, log.table.query(sql).fetchnumpy().values())]

@@ -1,36 +1,37 @@
 """The incidents as the analyst gets them: who, when, how much and why."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+import csv
+import io
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
 
-from helpers.analysis.columns.parties import Clock, Parties
-from helpers.analysis.fitting.behaviour import Behaviour
+from helpers.analysis.columns.clock import Clock
+from helpers.analysis.columns.parties import Parties
+from helpers.analysis.fitting.model import Past
 from helpers.analysis.outputs import INCIDENT_COLUMNS, names_beside
-from helpers.analysis.results.incidents.ranking import ODD_ROWS
-from helpers.analysis.results.incidents.wording import clause, flagged_clause, kind_of, moment
-from helpers.analysis.results.queries import ScoredRow, ScoredTable
+from helpers.analysis.results.incidents.log import ACTOR, CONVERSATION, EventLog, Period, Record
+from helpers.analysis.results.incidents.measures import ODD_ROWS
+from helpers.analysis.results.incidents.ranking import Case, Finding, digest
+from helpers.analysis.results.queries import ScoredRow
 
 IN_DETAIL = 200
 TIMELINE_BINS = 48
-_CLAUSES = 3
+
+_CLAUSES = 4
 _TALLY = """
-    WITH members AS (
-        SELECT place, row, score, flagged, time FROM scored JOIN actors USING (actor)
-        UNION ALL
-        SELECT place, row, score, flagged, time FROM scored JOIN conversations USING (conversation)
-    )
-    SELECT count(*) AS rows, count_if(flagged)::BIGINT AS flagged,
-        coalesce(min(time), 'inf') AS start, coalesce(max(time), '-inf') AS stop,
-        histogram(least(floor((time - $1) / $2 * $3), $3 - 1)::INTEGER)
+    SELECT place, count_if(inside)::BIGINT AS rows,
+        histogram(least(floor((time - $start) / $span * $bins), $bins - 1)::INTEGER)
             FILTER (time IS NOT NULL) AS timeline,
-        arg_max(row, (score, row)) AS worst,
-        arg_max(row, (-time, row)) FILTER (time IS NOT NULL) AS first,
-        arg_max(row, (time, row)) FILTER (time IS NOT NULL) AS last
-    FROM members GROUP BY place ORDER BY place
+        min(row) FILTER (time = first) AS first, max(row) FILTER (time = last) AS last
+    FROM (
+        SELECT *, coalesce(time BETWEEN first AND last, first IS NULL) AS inside
+        FROM {events} JOIN listed ON {level} = who
+    ) GROUP BY place
 """
 
 
@@ -40,25 +41,37 @@ class Incident:
 
     Attributes
     ----------
+    id : str
+        The same in any run that finds it.
+    status : str
+        "new" or "ongoing" against a baseline or a model; otherwise empty.
     key : dict
-        Its value in each column of the key; "" in those that are `varied` among an actor's rows.
-    first, last : float
-        Seconds; not finite without a time.
+        The parties that nearly all its rows share; None where they differ.
+    actor : tuple of str
+        Those of the key that say who acts.
+    first, last : float or None
+        The episode of its leading finding, in which it has so many `rows`.
+    kinds, clauses : list of str
+        The measures that list it, and what they say; the best first.
     timeline : list of int
-        Its rows in each of some equal parts of the whole log's time.
+        All its rows, in equal parts of the whole log's time.
     samples : dict
-        Its worst, first and last row, for the leading incidents only.
+        Its example, first and last row, for the leading incidents only.
     """
 
-    key: dict[str, str]
-    varied: frozenset[str]
-    first: float
-    last: float
+    id: str
+    status: str
+    key: dict[str, str | None]
+    actor: tuple[str, ...]
+    clock: Clock
+    first: float | None
+    last: float | None
     rows: int
-    flagged: int
     score: float
-    kind: str
+    kinds: list[str]
     clauses: list[str]
+    source_file: str
+    source_row: int
     timeline: list[int]
     samples: dict[str, ScoredRow]
 
@@ -67,113 +80,161 @@ class Incident:
         """Why it is listed, strongest evidence first."""
         return " | ".join(self.clauses)
 
+    @property
+    def parties(self) -> dict[str, str | None]:
+        """The `key`, starting with the actor."""
+        return {name: self.key[name] for name in self.actor} | self.key
+
+    @property
+    def allow_line(self) -> str:
+        """The line of an allow list that would hide it."""
+        line = io.StringIO()
+        cells = [f"{name}={value}" for name, value in self.parties.items() if value]
+        commented = "#" in "".join(cells)
+        csv.writer(line, quoting=csv.QUOTE_ALL if commented else csv.QUOTE_MINIMAL).writerow(cells)
+        return line.getvalue().removesuffix("\r\n")
+
 
 @dataclass(frozen=True)
 class Incidents:
-    """A log's incidents, worst first; `behaviour` is what the saved model should hold."""
+    """A run's incidents, worst first.
+
+    Attributes
+    ----------
+    key : tuple of str
+        The parties of all its kinds of log. `parties` are those of the first.
+    hidden : int or None
+        How many more there would be without the allow list, if there is one.
+    """
 
     listed: list[Incident]
+    key: tuple[str, ...]
     parties: Parties
-    clock: Clock
-    behaviour: Behaviour | None
-    first: float
-    last: float
+    period: Period
+    hidden: int | None = None
 
     def __len__(self) -> int:
         return len(self.listed)
 
+    @property
+    def headline(self) -> str:
+        """How many there are."""
+        count = f"{len(self):,} incident{'s' * (len(self) != 1)}"
+        return count + f", and {self.hidden or 0:,} hidden by --allow" * (self.hidden is not None)
+
     @cached_property
     def table(self) -> pd.DataFrame:
         """The contents of ``incidents.csv``."""
-        key = names_beside(INCIDENT_COLUMNS, self.parties.key)
         records = [
-            (*i.key.values(), moment(i.first), moment(i.last), i.rows, round(i.score, 3), i.reason)
+            (
+                *(i.key.get(name) or "" for name in self.key),
+                *(i.clock.show(i.first), i.clock.show(i.last), i.rows, round(i.score, 4), i.reason),
+                *(i.id, i.status, i.kinds[0], i.source_file, i.source_row),
+            )
             for i in self.listed
         ]
-        return pd.DataFrame(records, columns=[*key, *INCIDENT_COLUMNS])
+        return pd.DataFrame(
+            records, columns=[*names_beside(INCIDENT_COLUMNS, self.key), *INCIDENT_COLUMNS]
+        )
 
     def lines(self, count: int) -> list[str]:
         """Return a heading and the worst few, for the terminal."""
+        by = ", ".join(self.key)
         if not self.listed:
-            return [f"No incidents by {', '.join(self.parties.key)}."]
-        shown = self.listed[:count]
-        who = [
-            "  ".join("*" if k in i.varied else v[:60] or "-" for k, v in i.key.items())
-            for i in shown
-        ]
-        heading = f"{len(self):,} incident{'s' * (len(self) > 1)} by {', '.join(self.parties.key)}:"
-        return [heading] + [
-            f"{place:3}  {name:{max(map(len, who))}}  {incident.clauses[0][:200]}"
-            for place, (name, incident) in enumerate(zip(who, shown, strict=True), start=1)
-        ]
-
-
-def describe(
-    ranked: pd.DataFrame, behaviour: Behaviour, table: ScoredTable, first: float, span: float
-) -> list[Incident]:
-    """Return the ranked candidates as incidents, each counted over all its rows."""
-    keys, parties = (
-        ranked["key"][["actor", "conversation"]].reset_index(names="place"),
-        behaviour.parties,
-    )
-    whole = keys["conversation"] == 0
-    tables = {"actors": keys[whole], "conversations": keys[~whole]}
-    tallies = (
-        table.query(_TALLY, first, span or 1.0, TIMELINE_BINS, **tables)
-        .to_arrow_table()
-        .to_pylist()
-    )
-    worst = table.select("row, reason, COLUMNS('^key')", [tally["worst"] for tally in tallies])
-    texts = {row: rest for row, *rest in worst.fetchall()}
-    wanted = [*map(_samples, tallies[:IN_DETAIL])]
-    rows = table.rows([position for samples in wanted for position in samples.values()])
-    groups = (ranked[name].to_dict("records") for name in ("key", "value", "bits", "familiar"))
-    incidents = []
-    for n, (key, values, bits, familiar) in enumerate(zip(*groups, strict=True)):
-        level = "conversation" if key["conversation"] else "actor"
-        tally, timeline = tallies[n], dict(tallies[n]["timeline"] or ())
-        flagged, (reason, *cells) = tally["flagged"], texts[tally["worst"]]
-        measures = sorted(filter(bits.get, bits), key=bits.get, reverse=True)[:_CLAUSES]
-        if flagged and ODD_ROWS not in measures:
-            measures.append(ODD_ROWS)
-        clauses = [
-            flagged_clause(flagged, tally["rows"], reason)
-            if measure == ODD_ROWS
-            else clause(behaviour, level, measure, values)
-            + " (as it did in the baseline)" * bool(familiar[measure])
-            for measure in measures
-        ]
-        shared = parties.key if key["conversation"] else _shared_columns(parties, values)
-        incidents.append(
-            Incident(
-                {
-                    k: cell if k in shared else ""
-                    for k, cell in zip(parties.key, cells, strict=True)
-                },
-                frozenset(parties.key).difference(shared),
-                tally["start"],
-                tally["stop"],
-                tally["rows"],
-                flagged,
-                key["score"],
-                kind_of(key["kind"]),
-                clauses,
-                [timeline.get(part, 0) for part in range(TIMELINE_BINS)],
-                {name: rows[at] for name, at in wanted[n].items()} if n < IN_DETAIL else {},
+            return [f"Nothing stands out by {by}: {self.headline}."]
+        lines = [f"{self.headline}, by {by}:"]
+        for place, i in enumerate(self.listed[:count], start=1):
+            who = ("*" if value is None else value[:60] for value in i.parties.values())
+            lines.append(
+                f"{place:3}  "
+                + "  ".join(
+                    filter(None, [*who, i.clock.show(i.first), i.status and f"({i.status})"])
+                )
             )
+            lines += [f"     {clause[:200]}" for clause in i.clauses[:2]]
+        return lines
+
+
+def describe(cases: Sequence[Case], period: Period, past: Past | None) -> list[Incident]:
+    """Return the ranked cases as incidents."""
+    leads = [case.findings[0] for case in cases]
+    tallies: dict[int, Record] = {}
+    samples: dict[int, dict[str, ScoredRow]] = {}
+    for log in dict.fromkeys(lead.log for lead in leads):
+        own = {place: lead for place, lead in enumerate(leads) if lead.log is log}
+        tallies |= _tallies(log, own, period)
+        wanted = {place: _samples(own[place], tallies[place]) for place in own if place < IN_DETAIL}
+        rows = log.table.rows([row for each in wanted.values() for row in each.values()])
+        samples |= {
+            place: {name: rows[row] for name, row in each.items()} for place, each in wanted.items()
+        }
+    return [
+        replace(
+            _incident(case, tallies[place], past),
+            samples=samples.get(place, {}),
         )
-    return incidents
+        for place, case in enumerate(cases)
+    ]
 
 
-def _shared_columns(parties: Parties, values: dict[str, float]) -> Iterable[str]:
-    single = (n for n in range(len(parties.spread)) if values[f"distinct spread {n}"] <= 1)
-    return {*parties.actor, *(parties.spread[n] for n in single)}
+def _incident(case: Case, tally: Record, past: Past | None) -> Incident:
+    def known(finding: Finding) -> bool:
+        return past is not None and finding.signature in past.findings
+
+    def clause(finding: Finding) -> str:
+        where = f" (in {_origin(finding)[0]})" * (finding.log.table is not lead.log.table)
+        again = finding is next(filter(known, findings), None)
+        return finding.sentence + where + " (as it did in the baseline)" * again
+
+    lead, findings, timeline = case.findings[0], case.findings, dict(tally["timeline"] or ())
+    # A baseline's rows are not scored, so it has no odd ones to compare with.
+    telling = next((finding for finding in findings if finding.measure != ODD_ROWS), lead)
+    return Incident(
+        digest(case.subject),
+        "" if past is None else "ongoing" if known(telling) else "new",
+        lead.key,
+        lead.log.actor,
+        lead.log.reader.clock,
+        lead.first,
+        lead.last,
+        tally["rows"],
+        case.score,
+        list(dict.fromkeys(finding.measure for finding in findings)),
+        [*map(clause, findings[:_CLAUSES])],
+        *_origin(lead),
+        [timeline.get(part, 0) for part in range(TIMELINE_BINS)],
+        {},
+    )
 
 
-def _samples(tally: dict[str, Any]) -> dict[str, int]:
-    """Return the positions of an incident's worst, first and last row, each once."""
-    samples: dict[str, int] = {}
-    for name in ("worst", "first", "last"):
+def _origin(finding: Finding) -> tuple[str, int]:
+    source = finding.log.table.parts.source
+    (file,), (number,) = source.places(np.array([finding.example]))
+    return source.files[file], int(number)
+
+
+def _tallies(log: EventLog, leads: dict[int, Finding], period: Period) -> dict[int, Record]:
+    tallies: dict[int, Record] = {}
+    start, span = (period.first, period.span) if period.span > 0 else (0.0, np.inf)
+    types = {"place": pa.int64(), "who": pa.uint64(), "first": pa.float64(), "last": pa.float64()}
+    for level in (ACTOR, CONVERSATION):
+        listed = [
+            dict(zip(types, (place, lead.who, lead.first, lead.last), strict=True))
+            for place, lead in leads.items()
+            if lead.of_conversation == (level == CONVERSATION)
+        ]
+        if listed:
+            log.table.register("listed", pa.Table.from_pylist(listed, pa.schema(types)))
+            sql = _TALLY.format(events=log.events, level=level)
+            found = log.table.records(sql, start=start, span=span, bins=TIMELINE_BINS)
+            tallies |= {tally["place"]: tally for tally in found}
+    return tallies
+
+
+def _samples(lead: Finding, tally: Record) -> dict[str, int]:
+    """Return the positions of an incident's example, first and last row, each once."""
+    samples = {"example": lead.example}
+    for name in ("first", "last"):
         if tally[name] not in (None, *samples.values()):
             samples[name] = tally[name]
     return samples

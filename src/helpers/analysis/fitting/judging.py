@@ -1,7 +1,7 @@
-"""Score one batch of rows. Files and streams share this, and so their scores."""
+"""Score one batch of rows. Files, streams and frames share this, and so their scores."""
 
 from collections.abc import Container
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -9,11 +9,13 @@ from numpy.typing import NDArray
 
 from helpers.analysis.columns.features import Oddities, Oddity
 from helpers.analysis.fitting.methods import learns_rules
-from helpers.analysis.fitting.model import Model
 from helpers.analysis.fitting.reasons import UsualCategories, category_text, explain
 from helpers.arrays import BoolArray, FloatArray
 from helpers.detectors.core.distinct import distinct_rows, fingerprints
 from helpers.detectors.core.range_check import RangeCheck
+
+if TYPE_CHECKING:
+    from helpers.analysis.fitting.model import Model
 
 
 class Judged(NamedTuple):
@@ -34,7 +36,7 @@ class Judged(NamedTuple):
     learnt: BoolArray
 
 
-def judge(model: Model, features: pd.DataFrame) -> Judged:
+def judge(model: "Model", features: pd.DataFrame, *, explained: bool = True) -> Judged:
     """Score the rows. If the model has folds, a training row is scored by the one that lacks it."""
     size, threshold = len(features), model.threshold
     scores, learnt = np.empty(size), np.zeros(size, dtype=bool)
@@ -48,7 +50,7 @@ def judge(model: Model, features: pd.DataFrame) -> Judged:
     for detector, rows in scorers:
         learnt[rows] |= detector is not model.detector
         scores[rows] = detector.anomaly_score(inputs if len(rows) == size else inputs.iloc[rows])
-        if len(flagged := rows[scores[rows] > threshold.value]):
+        if explained and len(flagged := rows[scores[rows] > threshold.value]):
             reasons[flagged] = _reasons(model, detector, inputs.iloc[flagged])
     if model.tells_kinds and (flags := scores > threshold.value).any():
         known = model.detector.verdicts(inputs[flags]) == "known"
@@ -65,7 +67,7 @@ def judge(model: Model, features: pd.DataFrame) -> Judged:
     return Judged(scores, scores > threshold.value, reasons, kinds, learnt)
 
 
-def _reasons(model: Model, scorer: object, flagged: pd.DataFrame) -> NDArray[np.object_]:
+def _reasons(model: "Model", scorer: object, flagged: pd.DataFrame) -> NDArray[np.object_]:
     """Explain each distinct row once."""
     codes = [c.cat.codes if c.dtype == "category" else c for _, c in flagged.items()]
     copies = distinct_rows(np.column_stack(codes).astype(np.float64)).inverse
@@ -81,7 +83,7 @@ def _reasons(model: Model, scorer: object, flagged: pd.DataFrame) -> NDArray[np.
     return reasons[copies]
 
 
-def count_unseen(model: Model, features: pd.DataFrame, oddities: Oddities) -> None:
+def count_unseen(model: "Model", features: pd.DataFrame, oddities: Oddities) -> None:
     """Count the categories, and the empty numbers, that training did not see."""
     known: dict[str, Container[str]] = {name: {""} for name in model.blank}
     for usual in model.usual:

@@ -4,13 +4,13 @@ import re
 
 import numpy as np
 
+from helpers.analysis.columns.clock import SPREADSHEET_DAYS
 from helpers.analysis.columns.names import Hint, unit_of
 from helpers.arrays import FloatArray
 
 _PACKED_DATE = re.compile(
     r"(199|20[0-4])\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])(\d{2}|\d{4}|\d{6})?"
 )
-_SPREADSHEET_DAYS = 36_526, 54_789  # The years 2000 to 2049.
 _UNIX_SECONDS = 9e8, 2.2e9  # 1998 to 2039.
 _PER_SECOND = {"ms": 1e3, "us": 1e6, "ns": 1e9, "s": 1.0}
 _YEAR = 366 * 86_400
@@ -34,7 +34,10 @@ def is_clock(name: str, values: FloatArray) -> bool:
     named = _PER_SECOND.get(unit_of(name))
     units = [named] if named else _PER_SECOND.values()
     unit = next((u for u in units if _UNIX_SECONDS[0] < low / u <= high / u < _UNIX_SECONDS[1]), 0)
-    if unit and Hint.ONLY_A_TIME.fits(name):
+    middles = (np.median(values) / each for each in units)  # Some of the times may be broken.
+    if Hint.ONLY_A_TIME.fits(name) and any(
+        _UNIX_SECONDS[0] < x < _UNIX_SECONDS[1] for x in middles
+    ):
         return True
     if _has_far_value(values):
         return False
@@ -44,7 +47,7 @@ def is_clock(name: str, values: FloatArray) -> bool:
     if unit:
         recent = (high - low) / unit < (5 * _YEAR if Hint.TIME.fits(name) else _YEAR)
         return bool(recent and (Hint.TIME.fits(name) or unnamed or ordered))
-    if _SPREADSHEET_DAYS[0] < low <= high < min(low + 366, _SPREADSHEET_DAYS[1]):
+    if SPREADSHEET_DAYS[0] < low <= high < min(low + 366, SPREADSHEET_DAYS[1]):
         return Hint.TIME.fits(name)
     varied = len(np.unique(values)) > len(values) / 10
     return bool(Hint.ONLY_A_TIME.fits(name) and ordered and varied)

@@ -1,0 +1,114 @@
+"""Tell the columns that have merely moved on since the baseline from the rows that are odd.
+
+A counter, a disk that fills or another sensor's name would flag every row, and a new host all of
+its own. Each is one finding, and no reason to flag a row.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from helpers.analysis.columns.column import Column, Part, Role
+from helpers.analysis.columns.features import Oddities, read_features
+from helpers.analysis.columns.sampling import draw_sample
+from helpers.analysis.fitting.model import Model
+from helpers.analysis.fitting.reasons import UsualCategories
+from helpers.analysis.journal import Journal, percent
+from helpers.analysis.source import Source
+from helpers.arrays import FloatArray
+from helpers.data.tables import quoted
+
+_NEXT_TO_ALL = 0.95
+_FEWEST_ROWS, _ROWS_SEEN = 30, 5_000
+_NEWCOMERS_ROWS = (
+    10  # Fewer rows of newcomers than this, or than the rate, are worth an alert each.
+)
+
+
+def without_drift(
+    columns: Sequence[Column],
+    before: pd.DataFrame,
+    times: FloatArray | None,
+    after: pd.DataFrame,
+    rate: float,
+    journal: Journal,
+) -> tuple[Column, ...]:
+    """Set aside the columns that have changed from the rows `before` to those `after`.
+
+    So has one that changed within the baseline, from its earlier rows to its latest. Where most
+    columns have changed, the traffic itself has, and they all stay.
+    """
+    late = np.zeros(len(before), bool) if times is None else times > np.nanquantile(times, 0.75)
+    free = {
+        c.name: c
+        for c in columns
+        if c.name in before and c.role in (Role.NUMBER, Role.CATEGORY) and not c.chosen
+    }
+    shares = {name: _unfamiliar(before[name], after[name]) for name in free}
+    changed = [name for name in free if shares[name] >= _NEXT_TO_ALL]
+    kept = 2 * len(changed) > before.shape[1]
+    whys: dict[str, str] = {}
+    for name, column in free.items():
+        if name in changed:
+            what = (
+                "It stays in use, since most columns have changed." if kept else "It is set aside."
+            )
+            journal.headlines.append(
+                f"{_changed(name, shares[name], before[name], after[name])} {what}"
+            )
+            whys |= {} if kept else {name: "has changed since the baseline"}
+        elif _unfamiliar(before[name][~late], before[name][late]) >= _NEXT_TO_ALL:
+            whys[name] = "moves on with time"
+        elif column.part is Part.WHO and shares[name] * len(after) > max(
+            _NEWCOMERS_ROWS, rate * len(after)
+        ):
+            whys[name] = f"new in {percent(shares[name])} of the rows; incidents name newcomers"
+    if len(whys) == before.shape[1]:
+        return tuple(columns)
+    return tuple(
+        replace(c, role=Role.ASIDE, why=whys[c.name]) if c.name in whys else c for c in columns
+    )
+
+
+def drift_from(model: Model, source: Source) -> list[str]:
+    """Describe the columns that have changed since a saved model was trained."""
+    if source.size < _FEWEST_ROWS:
+        return []
+    found, after = (
+        [],
+        read_features(draw_sample(source, _ROWS_SEEN).batches, model.columns, Oddities()),
+    )
+    for each in (each for each in model.usual if each.name in after):
+        known = list(each.shares) if isinstance(each, UsualCategories) else [each.low, each.high]
+        before = pd.Series(known, dtype="category" if isinstance(each, UsualCategories) else float)
+        if (share := _unfamiliar(before, after[each.name])) >= _NEXT_TO_ALL:
+            change = _changed(each.name, share, before, after[each.name])
+            found.append(f"{change} That alone may flag them; train anew, or with --ignore for it.")
+    return found
+
+
+def _unfamiliar(before: pd.Series, after: pd.Series) -> float:
+    """Return the share of the later cells that are new, or outside the earlier ones' range."""
+    if len(after) < _FEWEST_ROWS:
+        return 0.0
+    if before.dtype == "category":
+        unseen = after.cat.categories.difference(before.unique().tolist())
+        return float(np.isin(after.cat.codes, after.cat.categories.get_indexer(unseen)).mean())
+    inside = after.between(before.min(), before.max()) | (after.isna() & before.hasnans)
+    return float(1 - inside.mean())
+
+
+def _changed(name: str, share: float, before: pd.Series, after: pd.Series) -> str:
+    def values(cells: pd.Series) -> str:
+        if cells.dtype == "category":
+            return quoted(cells.mode()[0]) + " and others" * (cells.nunique() > 1)
+        return " to ".join(dict.fromkeys(f"{x:.6g}" for x in (cells.min(), cells.max()))).replace(
+            "nan", "empty"
+        )
+
+    return (
+        f"{quoted(name)} has changed in {percent(share)} of the rows: it was {values(before)} in "
+        f"training, and is now {values(after)}."
+    )
