@@ -32,8 +32,6 @@ ODD_ROWS = "odd rows"
 CHANCE = 15.0
 """Nats of deviance. Events that come at random reach it in one window in some ten million."""
 
-# So many times a strong peer's count, or its sum, stands out however long the peers' tail is.
-_SURELY_MORE, _SURELY_LARGER = 30.0, 3_000.0
 _WARM_UP = WINDOWS // 10  # At the start of a log, every value is new.
 _MANY_VALUES, _MANY_ROWS, _HOUR = 10, 200, 3_600.0
 _MOST_FAILING = 0.3  # Where most actors fail, as on the open Internet, it still counts.
@@ -65,7 +63,7 @@ def failures(log: EventLog) -> Said:
         FROM counts, usual WHERE failures > 0 GROUP BY actor"""
     marks = f"{log.each_row} WHERE failure IS NOT NULL"
     more = "histogram(failure) FILTER (inside) AS kinds"
-    for e in log.episodes(log.leaders(strengths, CHANCE, _SURELY_MORE / 3), marks, more=more):
+    for e in log.episodes(log.leaders(strengths, CHANCE, surely=4), marks, more=more):
         # One attempt can leave several lines, so only the most telling kind is counted.
         kind = next(kind for kind in FAILURES if 4 * e["kinds"].get(kind, 0) >= e["marks"])
         yield e, f"{counted(e['kinds'][kind], kind)}{within(e)}{_own_rate(log, e)}"
@@ -77,7 +75,7 @@ def fan_out(log: EventLog) -> Said:
     for field, name in enumerate(evidence.values[: evidence.counted]):
         firsts = f"FROM {log.firsts} WHERE field = {field}"
         strengths = f"SELECT actor AS who, count(*) AS strength {firsts} GROUP BY actor"
-        leaders = log.leaders(strengths, _MANY_VALUES, _SURELY_MORE)
+        leaders = log.leaders(strengths, _MANY_VALUES, surely=15)
         for e in log.episodes(leaders, log.marks_of(firsts)):
             yield e, f"tried {counted(e['marks'], noun(name))}{within(e)}{usually(e, number)}"
 
@@ -128,7 +126,7 @@ def bursts(log: EventLog) -> Said:
         SELECT actor AS who, sum(rows) / any_value(windows) AS expected,
             {_deviance("max(rows)", "expected")} AS strength, {_density("max(rows) / expected")}
         FROM {log.slots}, busy WHERE slot IS NOT NULL GROUP BY actor HAVING sum(rows) >= 5"""
-    for e in log.episodes(log.leaders(strengths, CHANCE, _SURELY_MORE), log.each_row):
+    for e in log.episodes(log.leaders(strengths, CHANCE, surely=4), log.each_row):
         yield e, f"{counted(e['marks'], 'rows')}{within(e)}{_own_rate(log, e)}"
 
 
@@ -165,7 +163,7 @@ def _novelty(log: EventLog, firsts: str, to_whom: str) -> Said:
     names = log.reader.evidence.values
     value = f"[{', '.join(map(log.reader.column, names))}][field + 1]"
     more = f"arg_max((field, {value}), (-field, score, -row)) FILTER (inside) AS value"
-    leaders = log.leaders(strengths, CHANCE, _SURELY_MORE)
+    leaders = log.leaders(strengths, CHANCE, surely=2)
     for e in log.episodes(leaders, log.marks_of(f"FROM {news}"), more=more):
         example = f"{names[e['value'][0]]} {category_text(e['value'][1])}"
         yield e, f"{counted(e['marks'], 'values')} new to {to_whom}{within(e)}, such as {example}"
@@ -190,13 +188,13 @@ def time_connected(log: EventLog) -> Said:
 def _sums(log: EventLog, column: str, least: float) -> Iterator[Record]:
     strengths = f'SELECT conversation AS who, "{column}" AS strength FROM {log.conversations}'
     marks = f'SELECT *, "{column}" AS weight FROM {log.events}'
-    return log.episodes(log.leaders(strengths, least, _SURELY_LARGER), marks, CONVERSATION)
+    return log.episodes(log.leaders(strengths, least, surely=3_000), marks, CONVERSATION)
 
 
 def volume(log: EventLog) -> Said:
     """Far more rows than its peers have."""
     strengths = f"SELECT actor AS who, sum(rows) AS strength FROM {log.slots} GROUP BY actor"
-    for e in log.episodes(log.leaders(strengths, _MANY_ROWS, _SURELY_MORE), log.each_row):
+    for e in log.episodes(log.leaders(strengths, _MANY_ROWS, surely=30), log.each_row):
         if not math.isnan(e["low"]):
             yield e, f"{counted(e['marks'], 'rows')}{within(e)}{usually(e, number, 'others have')}"
 
@@ -219,7 +217,7 @@ def odd_rows(log: EventLog) -> Said:
         SELECT actor AS who, 0 AS density,
             greatest({_deviance("own", "rows * share")}, {worst}, 1) + 1e4 * known AS strength
         FROM actors JOIN sizes USING (actor), tail"""
-    leaders = log.leaders(strengths, CHANCE, _SURELY_MORE)
+    leaders = log.leaders(strengths, 2 * CHANCE, surely=2)
     more = "arg_max(reason, (score, -row)) AS reason"
     for e in log.episodes(leaders, f"{log.each_row} WHERE flagged", more=more):
         worst = ", the worst for" * (e["marks"] > 1)
