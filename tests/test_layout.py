@@ -67,6 +67,7 @@ def test_no_study_imports_another(study):
 STEPS = [
     {"outputs", "journal"},
     {"source"},
+    {"kinds"},
     {"columns"},
     {"fitting"},
     {"archive", "scoring"},

@@ -1,6 +1,7 @@
 """A command's output folder, where results arrive together and replace only earlier results."""
 
 import shutil
+import stat
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
@@ -29,6 +30,10 @@ class StagedFolder(ABC):
     @abstractmethod
     def outdated(self) -> Iterable[str]:
         """Name the earlier results that go even if this run does not write them."""
+
+    def shared_as(self, result: Path) -> int:
+        """Return the permissions that a result may have at most."""
+        return 0o777
 
     def claim(self, *names: str) -> None:
         """Announce results before the work on them, so that a file in the way stops it early."""
@@ -62,6 +67,11 @@ class StagedFolder(ABC):
         self.claim(*self.names)
         present = filter(self._holds, dict.fromkeys([*self.names, *self.outdated()]))
         earlier = [name for name in present if not self.objection(name)]
+        for name in self.names:
+            result = self.scratch / name
+            widest = shared_like(self.path / name, result) if name in earlier else 0o777
+            with suppress(OSError):  # Some file systems have no permissions.
+                result.chmod(result.stat().st_mode & widest & self.shared_as(result))
         self._replaced.mkdir()
         # All the old files leave before a new one comes, so the two never lie side by side.
         _move_all(
@@ -77,6 +87,20 @@ class StagedFolder(ABC):
         for file in [path for path in self._replaced.rglob("*") if path.is_file()]:
             file.replace(self.path / file.relative_to(self._replaced))
         shutil.rmtree(self.scratch, ignore_errors=True)
+
+
+def shared_like(original: Path, copy: Path) -> int:
+    """Return the permissions with which nobody gets at a `copy` who cannot get at the original."""
+    original, group, mode = original.resolve(), copy.stat().st_gid, 0o777
+    apart = set(original.parents) - set(copy.resolve().parents)
+    for path in (original, *apart):
+        status = path.stat()
+        others = status.st_mode & stat.S_IRWXO
+        members = (status.st_mode & stat.S_IRWXG) >> 3 if status.st_gid == group else others
+        if path in apart:  # A folder lets them through, or it does not.
+            members, others = (7 * (bits & stat.S_IXOTH) for bits in (members, others))
+        mode &= stat.S_IRWXU | members << 3 | others
+    return mode
 
 
 def _move_all(moves: Sequence[tuple[Path, Path]]) -> None:

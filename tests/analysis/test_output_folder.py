@@ -1,5 +1,6 @@
 """Nothing in the folder of results is lost or mixed, whatever happens to a run."""
 
+import os
 import signal
 import subprocess
 import sys
@@ -125,3 +126,45 @@ def test_a_replacement_that_was_cut_short_is_undone(run, make_flows):
     with pytest.raises(KeyboardInterrupt), output_folder(first.out, []):
         raise KeyboardInterrupt
     assert contents(first.out) == before
+
+
+def modes(folder):
+    return {path.stat().st_mode & 0o777 for path in folder.iterdir()}
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such modes")
+@pytest.mark.parametrize(
+    ("folder", "file", "expected"),
+    [(0o755, 0o644, 0o644), (0o755, 0o600, 0o600), (0o755, 0o640, 0o640), (0o700, 0o644, 0o600)],
+)
+def test_results_are_no_more_readable_than_the_inputs_or_than_before(
+    run, make_flows, tmp_path, request, folder, file, expected
+):
+    umask = os.umask(0o022)
+    request.addfinalizer(lambda: os.umask(umask))
+    (logs := tmp_path / "logs").mkdir(mode=folder)
+    make_flows().to_csv(logs / "a.csv", index=False)
+    (logs / "a.csv").chmod(file)
+    out = run(make_flows(seed=1), "--train", logs / "a.csv").out
+    assert modes(out) == {expected}
+    assert modes(run(make_flows(), "--out", out).out) == {expected}
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs Linux's full device")
+@pytest.mark.parametrize("redirection", [">&-", ">/dev/full"])
+@pytest.mark.parametrize("source", ["a.csv", "- --model {model} <a.csv"])
+def test_a_closed_or_full_output_gets_one_line(run, make_flows, tmp_path, redirection, source):
+    make_flows(attacks=2).to_csv(tmp_path / "a.csv", index=False)
+    source = source.format(model=run(make_flows(), "--method", "kmeans").model)
+    program = f"{sys.executable} -c 'from helpers.cli import app; app()'"
+    done = subprocess.run(
+        f"{program} detect {source} {redirection}",
+        shell=True,
+        cwd=tmp_path,
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    assert done.returncode == 1
+    assert "Traceback" not in done.stderr
+    assert done.stderr.splitlines()[-1].startswith("Error: The standard output")

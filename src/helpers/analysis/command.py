@@ -1,6 +1,8 @@
 """The ``detect`` command. Heavy imports wait inside it, to keep --help quick."""
 
+import errno
 import gc
+import os
 import signal
 import sys
 import threading
@@ -112,12 +114,25 @@ def _ending_cleanly() -> Iterator[None]:
     if threading.current_thread() is threading.main_thread():
         signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
+        if sys.stdout is None:
+            raise DetectError("The standard output is closed. Send it to /dev/null instead.")
         yield
     except BrokenPipeError:  # The reader has had enough, and Typer ends quietly.
         raise
     except (DetectError, TableError, OSError, MemoryError) as error:
-        cause = str(error)
-        if isinstance(error, MemoryError):
-            cause = "Memory ran out. Lower --max-train-rows, or --ignore some columns."
-        typer.echo(f"Error: {visible(cause)}", err=True)
+        typer.echo(f"Error: {visible(_cause(error))}", err=True)
         raise typer.Exit(1) from None
+
+
+def _cause(error: Exception) -> str:
+    try:
+        print(end="", flush=True)
+    except OSError as refusal:
+        # Python would try again at exit, and complain at length.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return f"The standard output cannot be written: {refusal.strerror}."
+    if isinstance(error, MemoryError):
+        return "Memory ran out. Lower --max-train-rows, or --ignore some columns."
+    if isinstance(error, OSError) and error.errno == errno.ENOSPC:
+        return "No space left on the disk, so nothing was written. Free some, or change --out."
+    return str(error)

@@ -4,10 +4,12 @@ import re
 import zipfile
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager, suppress
+from functools import reduce
+from operator import and_
 from pathlib import Path
 
 from helpers.data.tables.names import column_names
-from helpers.staging import StagedFolder
+from helpers.staging import StagedFolder, shared_like
 
 SCORES, ALERTS, INCIDENTS = "scores.csv", "alerts.csv", "incidents.csv"
 REPORT, MODEL = "report.html", "model.zip"
@@ -69,6 +71,11 @@ class OutputFolder(StagedFolder):
         if any(map((self.path / name).samefile, self._inputs)):
             return "is an input, and would be replaced"
         return "" if is_ours(self.path / name) else "is not as anomalybook detect writes it"
+
+    def shared_as(self, result: Path) -> int:
+        """Results repeat the inputs' cells, so they are no more readable."""
+        modes = (shared_like(path, result) if path.is_file() else 0o700 for path in self._inputs)
+        return reduce(and_, modes, 0o777)
 
     def outdated(self) -> Iterable[str]:
         """All but the model, which may be the only copy and describes no scores."""

@@ -4,7 +4,8 @@ from datetime import UTC, datetime, timedelta, timezone
 import numpy as np
 import pytest
 
-from helpers.analysis.columns.parties import Clock
+from helpers.analysis.columns.clock import Clock
+from helpers.analysis.source import Source
 from helpers.data.tables import open_table
 from helpers.data.tables.times import looks_like_a_time
 
@@ -35,8 +36,8 @@ WRITERS = {
 def times(write, cells, written):
     path = write("time\tn\n" + "".join(f"{cell}\t{n}\n" for n, cell in enumerate(cells)))
     os.utime(path, (written.timestamp(),) * 2)
-    batches = list(open_table(path).batches())
-    return Clock(["time"], batches)(batches[0])
+    batches = list((table := open_table(path)).batches())
+    return Clock.of(["time"], Source([table]), batches, None)(batches[0])
 
 
 @pytest.mark.parametrize("style", WRITERS)

@@ -104,7 +104,7 @@ def _changed(name: str, share: float, before: pd.Series, after: pd.Series) -> st
     def values(cells: pd.Series) -> str:
         if cells.dtype == "category":
             return quoted(cells.mode()[0]) + " and others" * (cells.nunique() > 1)
-        return " to ".join(dict.fromkeys(f"{x:.6g}" for x in (cells.min(), cells.max()))).replace(
+        return " to ".join(dict.fromkeys(f"{x:.10g}" for x in (cells.min(), cells.max()))).replace(
             "nan", "empty"
         )
 

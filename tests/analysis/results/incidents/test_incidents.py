@@ -1,10 +1,12 @@
+"""The list of incidents, on simulated days with culprits planted in them."""
+
 import uuid
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from helpers.analysis.results.incidents import finding
+from helpers.analysis.results.incidents import measures
 
 KEY = ["src_ip", "dst_ip", "dst_port"]
 BEACON, SCAN = ("10.0.0.7", "203.0.113.9", "443"), ("10.0.0.66", "10.0.0.1", "")
@@ -15,70 +17,111 @@ def listed(result):
     return result.text("incidents.csv").set_index(KEY)
 
 
+def dates(seconds):
+    return [str(pd.Timestamp(int(each), unit="s")) for each in seconds]
+
+
 def test_three_kinds_of_culprit_come_first_with_their_figures(run, make_log):
     log = make_log("beacon", "scan", "upload")
     result = run(log)
     incidents = listed(result)
-    assert list(incidents) == ["first", "last", "rows", "anomaly_score", "reason"]
+    assert list(incidents)[:5] == ["first", "last", "rows", "anomaly_score", "reason"]
     assert set(incidents.index[:3]) == {BEACON, SCAN, UPLOAD}
     assert incidents["anomaly_score"].astype(float).is_monotonic_decreasing
     beacon, scan, upload = (incidents.T[key] for key in (BEACON, SCAN, UPLOAD))
-    times = pd.to_datetime(log.loc[log["dst_ip"] == BEACON[1], "ts"], unit="s").dt.floor("s")
-    assert beacon[:3].tolist() == [str(times.min()), str(times.max()), "120"]
-    assert beacon["reason"].startswith("recurs about every 1")
-    assert scan["reason"].startswith("tried 200 ports; usually 3")
+    times = log.loc[log["dst_ip"] == BEACON[1], "ts"]
+    assert beacon[:3].tolist() == [*dates([times.min(), times.max()]), "120"]
+    assert "recurs about every 1" in beacon["reason"]
+    assert "tried 200 ports" in scan["reason"]
     assert "bytes add up to 3 GB" in upload["reason"]
-    assert "10.0.0.66" in result.said
+    examples = log.iloc[incidents["source_row"].astype(int) - 1]
+    assert examples["src_ip"].tolist() == incidents.index.get_level_values(0).tolist()
+    assert result.said.index("10.0.0.66") < result.said.index("rows flagged (")
 
 
-def test_every_flagged_row_is_in_an_incident_and_no_actor_fills_the_list(run, make_log):
-    log = make_log("scan", "beacon")
-    log.loc[log["src_ip"] == SCAN[0], "bytes"] = np.geomspace(1e5, 1e9, 200).astype(int)
-    result = run(log, "--alert-rate", 0.1)
-    keys = set(listed(result).index)
-    whole_actors = {source for source, *others in keys if "" in others}
-    for key in result.text("alerts.csv")[KEY].itertuples(index=False):
-        assert key in keys or key[0] in whole_actors
-    assert [key[0] for key in keys].count(SCAN[0]) <= 11
-    assert BEACON in listed(result).index[:4]
+@pytest.mark.parametrize("seed", range(4))
+def test_a_day_with_nothing_planted_has_next_to_no_incidents(run, make_log, seed):
+    log = make_log(rows=4000, seed=seed)
+    rng = np.random.default_rng(seed)
+    log["src_ip"] = [f"10.0.0.{n}" for n in rng.zipf(1.6, len(log)) % 200]
+    log["status"] = rng.choice(["ok", "failed"], len(log), p=[0.97, 0.03])
+    assert len(listed(run(log, "--no-report"))) <= 3
 
 
-def test_order_files_and_spilling_to_disk_change_nothing(run, make_log, monkeypatch):
+def test_the_output_can_say_that_nothing_stands_out(run, make_log):
+    log = make_log()
+    model = run(log, "--no-report").model
+    calm = run(log, "--model", model).scores.nsmallest(20, "anomaly_score").index
+    for rows in (log.loc[calm], log[:0], log.loc[calm].assign(src_ip="", dst_ip="", dst_port="")):
+        result = run(rows, "--model", model)
+        assert listed(result).empty
+        assert "Nothing stands out" in result.said
+        assert "0 incidents" in result.report
+
+
+def test_first_and_last_bound_the_episode_of_a_password_guesser(run, make_log):
+    log = make_log().assign(result="login ok")[["ts", "src_ip", "result"]]
+    times = log["ts"].min() + 40_000 + np.random.default_rng(0).uniform(0, 7_200, 147)
+    guesses = pd.DataFrame({"ts": times, "src_ip": "10.0.0.5", "result": "login failed"})
+    top = run(pd.concat([log, guesses])).text("incidents.csv").iloc[0]
+    assert top["src_ip"] == "10.0.0.5"
+    assert [top["first"], top["last"]] == dates([times.min(), times.max()])
+    assert top["reason"].startswith(f"147 failed logins in {np.ptp(times) / 60:.0f} min; usually none")
+
+
+def test_a_burst_is_told_apart_from_the_actors_ordinary_day(run, make_log):
+    log = make_log()
+    burst = log[:400].assign(src_ip="10.0.0.5", ts=log["ts"].min() + 500 + np.linspace(0, 34, 400))
+    top = run(pd.concat([log, burst])).text("incidents.csv").iloc[0]
+    assert (top["src_ip"], top["rows"]) == ("10.0.0.5", "400")
+    assert "400 rows in 34 s; usually none" in top["reason"]
+
+
+def test_a_connection_held_open_stands_out(run, make_log):
+    log = make_log().assign(duration=lambda log: log["bytes"] / 1000)
+    log.loc[:2, [*KEY, "duration"]] = *BEACON[:2], 443, 25_000
+    assert "connected for 20.8 h" in listed(run(log)).T[BEACON]["reason"]
+
+
+def test_a_value_new_to_the_log_stands_out(run, make_log):
+    log = make_log()[["ts", "src_ip"]].sort_values("ts", ignore_index=True)
+    log["eventName"] = np.random.default_rng(0).choice([f"Get{n}" for n in range(40)], len(log))
+    log.loc[1200:1207, "src_ip"] = "10.0.0.5"
+    log.loc[1200:1207, "eventName"] = [f"Delete{n}" for n in range(8)]
+    top = run(log).text("incidents.csv").iloc[0]
+    assert top["src_ip"] == "10.0.0.5"
+    assert "8 values new to the log" in top["reason"]
+
+
+def test_order_files_and_little_memory_change_nothing(run, make_log, monkeypatch):
     log = make_log("beacon", "scan", "upload")
-    first = run(log)
-    expected = listed(first)
+    model = run(log).model
+    expected = listed(run(log, "--model", model)).iloc[:, :-2]
     ordered = log.sort_values("ts")
-    again = run(ordered[900:], ordered[:900], "--model", first.model)
-    pd.testing.assert_frame_equal(listed(again), expected)
-    monkeypatch.setattr(finding, "EVENTS_AT_ONCE", 400)
-    spilled = run(log, "--model", first.model)
-    pd.testing.assert_frame_equal(listed(spilled), expected)
-    assert all(path.is_file() for path in spilled.out.iterdir())
+    monkeypatch.setattr(measures, "_EVENTS_AT_ONCE", 50)
+    again = run(ordered[900:], ordered[:900], "--model", model)
+    pd.testing.assert_frame_equal(listed(again).iloc[:, :-2], expected)
+    assert all(path.is_file() for path in again.out.iterdir())
 
 
-def test_an_actor_too_large_for_memory_is_counted_in_full(run, make_log, monkeypatch):
-    monkeypatch.setattr(finding, "EVENTS_AT_ONCE", 50)
-    result = run(make_log("scan", rows=300))
-    assert listed(result).loc[[SCAN], "rows"].tolist() == ["200"]
-    assert "at a time" in result.said
-
-
-def test_what_the_baseline_also_did_is_marked_and_sinks(run, make_log):
+def test_a_baseline_says_new_or_ongoing_and_demotes_nothing(run, make_log):
     today = make_log("beacon", seed=1)
-    twin = today[today["dst_ip"] == BEACON[1]].assign(src_ip="10.0.0.9")[:90]
-    today = pd.concat([today, twin])
-    trained = run(today, "--train", make_log("beacon"))
+    twin = today[today["dst_ip"] == BEACON[1]].nsmallest(60, "ts").assign(src_ip="10.0.0.9")
+    today, yesterday = pd.concat([today, twin]), make_log("beacon")
+    trained = run(today, "--train", yesterday)
     incidents = listed(trained)
-    assert incidents.index[0] == ("10.0.0.9", *BEACON[1:])
-    assert "(as it did in the baseline)" in incidents.T[BEACON]["reason"]
+    assert list(incidents["status"][:2].items()) == [
+        (BEACON, "ongoing"),
+        (("10.0.0.9", *BEACON[1:]), "new"),
+    ]
+    assert incidents.T[BEACON]["id"] == listed(run(yesterday)).T[BEACON]["id"]
     pd.testing.assert_frame_equal(listed(run(today, "--model", trained.model)), incidents)
 
 
 def test_a_much_shorter_baseline_does_not_make_everyone_busy(run, make_log):
     today = make_log(rows=6000, seed=1)
     result = run(today, "--train", make_log(rows=6000).nsmallest(200, "ts"))
-    assert not listed(result)["reason"].str.contains(" rows in |tried").any()
-    assert "its own actors set what is usual" in result.said
+    assert not listed(result)["kind"].isin(["volume", "fan-out", "burst"]).any()
 
 
 def test_a_lone_device_stands_out_without_peers(run, make_log):
@@ -88,16 +131,22 @@ def test_a_lone_device_stands_out_without_peers(run, make_log):
 
 def test_replies_count_for_the_client(run, make_log):
     log = make_log("beacon")
-    turned = {
-        "src_ip": "dst_ip",
-        "dst_ip": "src_ip",
-        "src_port": "dst_port",
-        "dst_port": "src_port",
-    }
-    replies = log.rename(columns=turned).assign(ts=log["ts"] + 0.05)
-    incidents = listed(run(pd.concat([log, replies])))
+    sides = {"src_ip": "dst_ip", "src_port": "dst_port"}
+    replies = log.rename(columns=sides | {new: old for old, new in sides.items()})
+    incidents = listed(run(pd.concat([log, replies.assign(ts=log["ts"] + 0.05)])))
     assert (incidents.index[0], incidents["rows"].iloc[0]) == (BEACON, "240")
     assert not incidents["reason"].str.contains("tried").any()
+
+
+@pytest.mark.parametrize("source", ["src_ip", "id.orig_h"])
+def test_a_scan_from_a_services_port_is_no_reply(run, make_log, source):
+    log = make_log("scan")
+    scan = log["src_ip"] == SCAN[0]
+    log.loc[scan, "src_port"], log.loc[scan, "dst_port"] = 53, log["dst_port"] * 30
+    incidents = run(log.rename(columns={"src_ip": source})).text("incidents.csv")
+    assert incidents[source][0] == SCAN[0]
+    assert "tried 200 ports" in incidents["reason"][0]
+    assert SCAN[1] not in set(incidents[source])
 
 
 def test_a_scan_needs_no_time(run, make_log):
@@ -112,10 +161,17 @@ def test_time_and_by_name_any_columns(run, make_log):
     )
     assert not (run(log).out / "incidents.csv").exists()
     top = run(log, "--time", "K", "--by", "a,b").text("incidents.csv").iloc[0]
-    assert (top["a"], top["b"], top["reason"][:6]) == ("u10.0.0.7", "s203.0.113.9", "recurs")
+    assert (top["a"], top["b"], top["kind"]) == ("u10.0.0.7", "s203.0.113.9", "regular timing")
     assert "no column 'c'" in run.fails(log, "--by", "c")
     assert "holds no dates" in run.fails(log, "--by", "a", "--time", "b")
-    assert "needs --by" in run.fails(log, "--time", "k")
+
+
+def test_an_actor_may_be_the_first_filled_of_several_columns(run, make_log):
+    log = make_log("beacon")[["ts", "src_ip", "dst_ip"]]
+    half = log.index % 2 == 0
+    log = log.assign(a=log["src_ip"].where(half), b=log["src_ip"].mask(half, "nobody"))
+    top = run(log.drop(columns="src_ip"), "--by", "a|b,dst_ip").text("incidents.csv").iloc[0]
+    assert (top["a|b"], top["rows"]) == (BEACON[0], "120")
 
 
 def test_random_ids_change_nothing(run, make_log):
@@ -123,44 +179,7 @@ def test_random_ids_change_nothing(run, make_log):
     rng = np.random.default_rng(0)
     ids = [str(uuid.UUID(bytes=rng.bytes(16))) for _ in log.index]
     with_ids = run(log.assign(token=ids))
-    pd.testing.assert_frame_equal(listed(with_ids), listed(run(log)))
-
-
-@pytest.mark.parametrize(
-    ("text", "hidden"),
-    [
-        ("src_ip,dst_ip,dst_port,note\n10.0.0.7,203.0.113.9,443,updates\n", {BEACON}),
-        ("SRC_IP;dst_port\n10.0.0.66;\n10.0.0.7;22\n", {SCAN}),
-        ("dst_ip\n203.0.113.0/24\n", {BEACON, UPLOAD}),
-        ("# Ours\n10.0.0.66  # the scanner\n\n203.0.113.9, 443\n203.0.113.5, 22\n", {BEACON, SCAN}),
-        ("", set()),
-    ],
-)
-def test_allow_hides_and_counts(run, make_log, tmp_path, text, hidden):
-    (path := tmp_path / "allow.csv").write_text(text)
-    result = run(make_log("beacon", "scan", "upload"), "--allow", path)
-    assert {BEACON, SCAN, UPLOAD} - set(listed(result).index) == hidden
-    rows = sum({BEACON: 120, SCAN: 200, UPLOAD: 3}[key] for key in hidden)
-    assert f"It matched {rows} row(s)" in result.said
-
-
-def test_incidents_csv_is_an_allow_list_and_alerts_stay(run, make_log):
-    log = make_log("beacon", "scan")
-    first = run(log)
-    second = run(log, "--allow", first.out / "incidents.csv")
-    assert listed(second).empty
-    assert f"--allow hid {len(listed(first))} incident(s)" in second.said
-    pd.testing.assert_frame_equal(second.text(), first.text())
-    assert len(second.text("alerts.csv")) == len(first.text("alerts.csv"))
-
-
-@pytest.mark.parametrize(
-    ("text", "cause"),
-    [("src_ip,colour\n1,2\n", "no column 'colour'"), ("10.0.0.0/99\n", "is no network")],
-)
-def test_a_faulty_allow_list_is_refused(run, make_log, tmp_path, text, cause):
-    (path := tmp_path / "allow.csv").write_text(text)
-    assert cause in run.fails(make_log(), "--allow", path)
+    pd.testing.assert_frame_equal(listed(with_ids).iloc[:, :-2], listed(run(log)).iloc[:, :-2])
 
 
 def test_a_party_stays_text(run, make_log):
@@ -169,25 +188,7 @@ def test_a_party_stays_text(run, make_log):
     assert listed(run(log)).index[0] == ("'" + name, *SCAN[1:])
 
 
-def test_a_quiet_day_has_no_incidents(run, make_log):
-    log = make_log()
-    model = run(log, "--no-report").model
-    calm = run(log, "--model", model).scores.nsmallest(20, "anomaly_score").index
-    for rows in (log.loc[calm], log[:0], log.loc[calm].assign(src_ip="", dst_ip="", dst_port="")):
-        result = run(rows, "--model", model)
-        assert listed(result).empty
-        assert "0 incidents" in result.report
-
-
 def test_a_scanner_does_not_make_ordinary_conversations_look_busy(run, make_log):
     log = make_log("scan", rows=2400)
     log.loc[log["src_ip"] != SCAN[0], ["dst_ip", "dst_port"]] = "198.51.100.1", 443
-    assert not listed(run(log))["reason"][1:].str.contains(" rows in ").any()
-
-
-def test_a_long_log_is_judged_against_all_its_actors(run, make_log):
-    log = make_log(rows=140_000)[["ts", "src_ip", "bytes"]]
-    log["src_ip"] = np.resize([f"10.0.0.{n}" for n in range(6)], len(log))
-    reasons = run(log, "--method", "kmeans", "--no-report").text("incidents.csv")["reason"]
-    assert len(reasons) == 6
-    assert not reasons.str.contains(" rows in ").any()
+    assert not listed(run(log))["kind"][1:].isin(["volume", "burst"]).any()

@@ -1,3 +1,4 @@
+import pandas as pd
 import pytest
 
 from helpers.analysis.options import Options
@@ -26,10 +27,10 @@ def parties(log, folder):
 
 @pytest.mark.parametrize("publisher", FLOWS)
 def test_flow_logs(make_log, tmp_path, publisher):
-    time, source, source_port, target, port, size = names = FLOWS[publisher].split(",")
+    time, source, source_port, target, port, _ = names = FLOWS[publisher].split(",")
     found = parties(make_log(rows=100).set_axis(names, axis=1).iloc[:, ::-1], tmp_path)
     assert (found.time, found.key) == ((time,), (source, target, port))
-    assert (found.source_port, found.amounts) == (source_port, (size,))
+    assert found.source_port == source_port
 
 
 def test_addresses_are_known_by_their_look(make_log, tmp_path):
@@ -57,6 +58,19 @@ def test_a_date_and_a_time_of_day_add_up(make_log, tmp_path):
     moments = log.pop("ts").astype("datetime64[s]")
     log = log.assign(date=moments.dt.date, time=moments.dt.time)
     assert parties(log, tmp_path).time == ("date", "time")
+
+
+def test_in_windows_events_the_process_and_the_account_act(run, make_log):
+    log = make_log("scan", rows=600)
+    culprit, half = log["src_ip"] == "10.0.0.66", log.index % 2 == 0
+    program = ("C:\\Apps\\p" + log["src_ip"].str[-1] + ".exe").mask(culprit, "C:\\T\\Evil.exe")
+    events = pd.DataFrame({"@timestamp": log["ts"], "port": 60_737, "EventID": 4624})
+    events["EventID"] += culprit
+    events["Image"], events["ProcessName"] = program.where(half), program.str.lower().mask(half)
+    events["SubjectUserName"] = ("u" + log["dst_ip"].str[-1]).mask(culprit, "eve")
+    top = run(events).text("incidents.csv").iloc[0]
+    assert (top["process"], top["account"]) == ("evil.exe", "eve")
+    assert top["reason"].startswith("200 failed logins")
 
 
 def test_a_table_of_measurements_has_no_actor(make_log, tmp_path):

@@ -55,8 +55,24 @@ def test_it_can_be_read_sorted_and_filtered(page):
     page.locator(f"{ENTRIES} summary").click()
     assert LONG_ADDRESS in page.locator(f"{ENTRIES} .scroll").inner_text()
     page.locator("#incidents select").select_option("")
-    page.locator("#incidents input").fill("203.0.113 -recurs")
-    assert column(page, ".who") == ["10.0.0.8"]
+
+
+def test_the_filter_takes_whole_values_and_outlasts_a_visit_elsewhere(page):
+    everyone = column(page, ".who")
+    for terms, expected in {
+        "-113 -44": everyone,
+        "203.0.113.*": ["10.0.0.8"],
+        "src_ip=443": [],
+        "dst_port=443 recurs": ["10.0.0.7"],
+    }.items():
+        page.locator("#incidents input").fill(terms)
+        assert column(page, ".who") == expected
+    page.goto("about:blank")
+    page.go_back()
+    assert column(page, ".who") == ["10.0.0.7"]
+    page.locator(f"{ENTRIES} summary").click()
+    assert column(page, ".allow") == [f"src_ip=10.0.0.7,dst_ip={LONG_ADDRESS},dst_port=443"]
+    assert "2024-03-01 " in page.locator(f"{ENTRIES} .scroll").inner_text()
 
 
 def test_nothing_overflows_and_no_address_wraps(page):
@@ -73,7 +89,7 @@ def test_nothing_overflows_and_no_address_wraps(page):
         }
         return found;
     }"""
-    for width in (1280, 900, 390):
+    for width in (1280, 1000, 800, 390):
         page.set_viewport_size({"width": width, "height": 800})
         assert page.evaluate("document.documentElement.scrollWidth") <= width
         assert page.evaluate(wrapped) == []
