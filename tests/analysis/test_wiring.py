@@ -46,7 +46,7 @@ def test_an_hour_without_rows_has_no_alerts(run, tmp_path):
         assert "No rows to score" in result.said
         assert result.text().empty
         assert result.text("alerts.csv").empty
-    assert load_model(first.model).behaviour is not None
+    assert load_model(first.model).past is not None
 
 
 def test_text_is_measured_and_the_measures_are_saved(run):
@@ -110,8 +110,8 @@ def test_the_rule_book_is_given_each_rows_period(run, make_flows, monkeypatch):
 
     monkeypatch.setattr(RuleBook, "fit", watched)
     known, today = make_flows(attacks=20), make_flows(20, seed=1)
-    run(today, "--train", known.assign(ts=1.7e9 + known["bytes"]), "--label", "label")
-    assert (given[0]["group"] - given[0]["bytes"] == 1.7e9).all()
+    run(today, "--train", known.assign(ts=1.7e9 + known["bytes"] % 10), "--label", "label")
+    assert (given[0]["group"] - given[0]["bytes"] % 10 == 1.7e9).all()
     early = known["seconds"] < 5
     run(today, "--train", known[early], known[~early], "--label", "label")
     assert given[-1]["group"].equals((given[-1]["seconds"] >= 5).astype(float))

@@ -45,6 +45,9 @@ def test_a_spreadsheets_day_numbers_are_dates(run, log):
 
 
 def test_the_events_own_clock_wins(run, log):
-    others = {"session.creationDate": "2020-01-01T00:00:00Z", "ingest_time": pd.Timestamp(2025, 1, 1)}
+    others = {
+        "session.creationDate": "2020-01-01T00:00:00Z",
+        "ingest_time": pd.Timestamp(2025, 1, 1),
+    }
     log = pd.DataFrame(others, log.index).join(log.rename(columns={"ts": "eventTime"}))
     assert first_day(run(log)) == "2024-03-04"

@@ -185,20 +185,25 @@ def test_restatements_of_the_label_are_set_aside(roles):
 
 def test_honest_predictors_are_kept(roles):
     columns = {
-        "failed": BAD,
-        "syn": BAD.astype(int),
-        "dst_port": np.where(BAD, 22, 443),
-        "service": np.where(BAD, "irc", "http"),
-        "proto": np.where(BAD, "udp", "tcp"),
-        "src": np.where(BAD, "198.51.100.7", "10.0.0.5"),
+        "failed": BAD | (N % 11 == 0),
+        "dst_port": np.where(BAD, 22, RNG.choice([80, 443], ROWS)),
+        "service": np.where(BAD, RNG.choice(["irc", "ftp"], ROWS), "http"),
         "team": np.where(BAD, "ops", RNG.choice(["web", "mail"], ROWS)),
         "priority": np.where(N % 23 == 0, "high", "normal"),
-        "packets": np.where(BAD, 900, 3),
+        "packets": np.where(BAD, 900, 3) + N % 3,
         "category": RNG.choice(["web", "mail"], ROWS),
     }
     assert "set aside" not in set(
         list(roles(columns | {"Stage": STAGE}, label="Stage").values())[:-1]
     )
+
+
+@pytest.mark.parametrize("values", [("a", "b"), (7, 3), (True, False)])
+def test_a_column_that_maps_onto_the_label_is_set_aside_unless_asked_for(run, make_flows, values):
+    flows = make_flows(attacks=20)
+    flows["grp"] = np.where(flows["label"] == "attack", *values)
+    assert "grp (restates the label" in run(flows, "--label", "label").said
+    assert "restates" not in run(flows, "--label", "label", "--categorical", "grp").said
 
 
 def test_a_baseline_of_normal_rows_does_not_keep_their_other_labels(roles):

@@ -8,7 +8,7 @@ from helpers.analysis.archive import load_model
 from helpers.data.tables import read_table
 
 CHANGES = {
-    "counter": lambda log, day: 1e6 * day + log["bytes"].cumsum(),
+    "counter": lambda log, day: 2e6 * day + log["bytes"].cumsum(),
     "disk": lambda log, day: (500 + 15 * day + log.index / 400).round(2),
     "day number": lambda log, day: 60 + day,
     "sensor": lambda log, day: f"probe-{'ab'[day]}",
@@ -30,7 +30,7 @@ def test_a_column_that_has_moved_on_is_one_finding(run, days, change):
     assert result.scores["anomaly_score"].idxmax() == 123
     assert 0 < result.flags.mean() <= 0.05
     assert result.said.count("'moved' has changed in 100% of the rows") == 1
-    assert result.said.index("'moved' has changed") < result.said.index("incident")
+    assert result.said.index("'moved' has changed") < result.said.index(", by src_ip")
 
 
 def test_with_a_saved_model_the_scores_stay_and_the_headline_names_the_column(run, days):

@@ -77,6 +77,13 @@ def decide_columns(
         sample, labelling, others_follow=scored is not trained or sample.size < trained.size
     )
     columns = tuple(judge.column(name, fixed.get(name_key(name))) for name in names)
+    layouts = [layout for layout in trained.layouts if not layout.may_lack_columns]
+    columns = tuple(
+        c
+        if c.role is Role.ASIDE or c.chosen or c.is_blank or all(map(c.is_in, layouts))
+        else replace(c, role=Role.ASIDE, why="not in every file")
+        for c in columns
+    )
     if judge.informative.isdisjoint(column.name for column in used_columns(columns)):
         causes = "; ".join(f"{quoted(column.name)}: {column.why}" for column in columns[:4])
         raise NothingToLearnError(

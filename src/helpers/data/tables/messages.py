@@ -50,7 +50,7 @@ def addresses_in(messages: pa.Array) -> pa.Array:
     """Return the address that each message comes from, or else the first that it names."""
     before = pc.replace_substring_regex(messages, _BEFORE_A_NAME + ".*", "")
     after = pc.extract_regex(messages, _BEFORE_A_NAME + r"\S*(?P<rest>.*)").flatten()[0]
-    to_port = pc.extract_regex(after, r"^(?P<start>.*) port \d").flatten()[0]
+    to_port = pc.extract_regex(after, r"^(?P<start>.* from \S+$|.* port \d)").flatten()[0]
     found = pa.nulls(len(messages), pa.string())
     places = (before, _FROM), (before, ""), (to_port, ".*"), (after, ".*" + _FROM), (after, ".*")
     for texts, lead in places:

@@ -23,6 +23,11 @@ def as_lines(*scores: pd.Series) -> pd.DataFrame:
     return lines.sort_values(SCORE, ascending=False, kind="stable", ignore_index=True)
 
 
+def in_order(incidents: pd.DataFrame) -> pd.DataFrame:
+    """Return a list of incidents as lines without ties, since it is read in its own order."""
+    return incidents[CONVERSATION].assign(**{SCORE: -np.arange(len(incidents))})
+
+
 def names_a_culprit(log: Dataset, lines: pd.DataFrame) -> pd.Series:
     """Return which lines are mostly malicious rows. An empty cell of a line matches any value.
 

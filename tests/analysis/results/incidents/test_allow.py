@@ -18,7 +18,7 @@ BEACON, SCAN, UPLOAD = "10.0.0.7", "10.0.0.66", "10.0.0.8"
 )
 def test_allow_hides_and_counts(run, make_log, tmp_path, text, hidden):
     (path := tmp_path / "allow.csv").write_text(text)
-    result = run(make_log("beacon", "scan", "upload"), "--allow", path, "--method", "kmeans")
+    result = run(make_log("beacon", "scan", "upload"), "--allow", path)
     shown = result.text("incidents.csv")["src_ip"]
     assert {BEACON, SCAN, UPLOAD} - set(shown) == hidden
     assert f"{len(hidden)} hidden by --allow" in result.said

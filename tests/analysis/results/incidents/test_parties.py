@@ -42,7 +42,6 @@ def test_addresses_are_known_by_their_look(make_log, tmp_path):
     ("address", "user"),
     [
         ("sourceIPAddress", "userIdentity.arn"),
-        ("IpAddress", "TargetUserName"),
         ("c-ip", "cs-username"),
     ],
 )

@@ -7,39 +7,36 @@ import numpy as np
 from helpers.analysis.fitting.model import Past
 from helpers.analysis.results.incidents.listing import Incidents, describe
 from helpers.analysis.results.incidents.log import MOST_LISTED, EventLog, Period, period_of
-from helpers.analysis.results.incidents.measures import MEASURES, ODD_ROWS, Measure
+from helpers.analysis.results.incidents.measures import MEASURES, NEWCOMER, ODD_ROWS, Measure
 from helpers.analysis.results.incidents.ranking import Finding, in_turn
 from helpers.analysis.results.incidents.wording import counted, within
 from helpers.analysis.results.queries import ScoredTable
 
-NEWCOMER = "newcomer"
-
 _FEW_NEWCOMERS, _MOST_ACTORS = 3, 200_000
 
 
-def find_incidents(
-    tables: Sequence[ScoredTable], past: Past | None, measures: Mapping[str, Measure] = MEASURES
-) -> tuple[Incidents, Past]:
+def find_incidents(tables: Sequence[ScoredTable], past: Past | None) -> tuple[Incidents, Past]:
     """Return the incidents among the scored events, and those events as a later run's past."""
-    periods, order = [*map(period_of, tables)], [*measures, NEWCOMER]
+    periods = [*map(period_of, tables)]
 
     def found(*, allowing: bool) -> tuple[list[EventLog], list[Finding]]:
         logs = [*_logs(tables, periods, allowing=allowing)]
         new = [finding for log in logs for finding in _newcomers(log, past)]
-        return logs, _measured(logs, measures) + new
+        return logs, _measured(logs, MEASURES) + new
 
     logs, findings = found(allowing=False)
-    cases, hidden = in_turn(findings, order), None
+    cases, shown, hidden = in_turn(findings), findings, None
     readers = [log.reader for log in logs]
     if readers[0].allow is not None:
-        shown = in_turn(found(allowing=True)[1], order)
-        hidden, cases = len({c.subject for c in cases} - {c.subject for c in shown}), shown
+        everyone, shown = {case.subject for case in cases}, found(allowing=True)[1]
+        cases = in_turn(shown)
+        hidden = len(everyone - {case.subject for case in cases})
     period = Period(
         np.fmin.reduce([p.first for p in periods]), np.fmax.reduce([p.last for p in periods])
     )
     key = tuple(dict.fromkeys(name for reader in readers for name in reader.parties.key))
-    incidents = Incidents(describe(cases, period, past), key, readers[0].parties, period, hidden)
-    return incidents, _past(logs, findings)
+    listed = describe(cases, period, past)
+    return Incidents(listed, key, readers[0].parties, period, shown, hidden), _past(logs, findings)
 
 
 def learn_past(tables: Sequence[ScoredTable]) -> Past:

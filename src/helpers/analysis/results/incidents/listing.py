@@ -16,7 +16,7 @@ from helpers.analysis.fitting.model import Past
 from helpers.analysis.outputs import INCIDENT_COLUMNS, names_beside
 from helpers.analysis.results.incidents.log import ACTOR, CONVERSATION, EventLog, Period, Record
 from helpers.analysis.results.incidents.measures import ODD_ROWS
-from helpers.analysis.results.incidents.ranking import Case, Finding, digest
+from helpers.analysis.results.incidents.ranking import Case, Finding, digest, in_turn
 from helpers.analysis.results.queries import ScoredRow
 
 IN_DETAIL = 200
@@ -111,6 +111,7 @@ class Incidents:
     key: tuple[str, ...]
     parties: Parties
     period: Period
+    findings: list[Finding]
     hidden: int | None = None
 
     def __len__(self) -> int:
@@ -136,6 +137,11 @@ class Incidents:
         return pd.DataFrame(
             records, columns=[*names_beside(INCIDENT_COLUMNS, self.key), *INCIDENT_COLUMNS]
         )
+
+    def without(self, measure: str) -> pd.DataFrame:
+        """Return the parties of each line, in order, had one measure been left out."""
+        cases = in_turn(finding for finding in self.findings if finding.measure != measure)
+        return pd.DataFrame([case.findings[0].key for case in cases], columns=self.key).fillna("")
 
     def lines(self, count: int) -> list[str]:
         """Return a heading and the worst few, for the terminal."""

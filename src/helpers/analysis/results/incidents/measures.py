@@ -28,7 +28,7 @@ from helpers.analysis.results.incidents.wording import (
 )
 from helpers.features.timing import rhythm
 
-ODD_ROWS = "odd rows"
+ODD_ROWS, NEWCOMER = "odd rows", "newcomer"
 CHANCE = 15.0
 """Nats of deviance. Events that come at random reach it in one window in some ten million."""
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from helpers.analysis.results.incidents.log import EventLog, Record
+from helpers.analysis.results.incidents.measures import MEASURES, NEWCOMER
 
 _FURTHER = 0.3  # What each further finding counts, of the one before. It only settles near ties.
 
@@ -92,8 +93,9 @@ def digest(values: Sequence[str | None]) -> str:
     return hashlib.sha256(json.dumps(values).encode()).hexdigest()[:12]
 
 
-def in_turn(findings: Iterable[Finding], order: Sequence[str]) -> list[Case]:
-    """Rank by the best place in any measure's list, then by the others, then by their `order`."""
+def in_turn(findings: Iterable[Finding]) -> list[Case]:
+    """Rank by the best place in any measure's list, then by its others, then by measure."""
+    order = [*MEASURES, NEWCOMER]
     findings = sorted(findings, key=lambda f: (-f.lead, str(f.conversation), f.sentence))
     conversations = {f.subject for f in findings if f.of_conversation}
     cases: dict[tuple[str | None, ...], Case] = {}
