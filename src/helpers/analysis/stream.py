@@ -35,9 +35,15 @@ def detect_stream(
     model = saved = load_model(options.model).at_rate(options.alert_rate)
     tally, oddities = _Tally(tell), Oddities()
     labels = len([*takewhile(lambda column: _is_label(column, model), reversed(model.columns))])
-    names, decimal = [column.name for column in model.columns], options.decimal_mark
+    names, *others = ([column.name for column in part.columns] for part in (model, *model.others))
     batches = stream_rows(
-        source, options.encoding, tally.skip, names, labels=labels, decimal=decimal
+        source,
+        options.encoding,
+        tally.skip,
+        names,
+        labels=labels,
+        others=others,
+        decimal=options.decimal_mark,
     )
     tell("Reading standard input ...")
     if options.out != Options.out:

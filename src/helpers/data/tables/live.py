@@ -34,6 +34,7 @@ def stream_rows(
     names: Sequence[str],
     *,
     labels: int = 0,
+    others: Sequence[Sequence[str]] = (),
     decimal: Mark | None = None,
 ) -> Iterator[Rows]:
     """Yield the rows of whatever whole lines have arrived, without waiting for more.
@@ -49,9 +50,12 @@ def stream_rows(
         scrolled by, as with ``tail -f``.
     labels : int
         How many of the last `names` are labels, which rows without a header may lack.
+    others : sequence
+        The columns of further kinds of log, which are expected only under their header.
     """
-    reading, earlier = Reading(encoding, skipped, fields=set(map(name_key, names))), None
-    for parsed in _Router(reading, names, labels).rows(_arriving(source, reading)):
+    kinds = [set(map(name_key, each)) for each in (names, *others)]
+    reading, earlier = Reading(encoding, skipped, fields=set().union(*kinds)), None
+    for parsed in _Router(reading, names, labels, kinds).rows(_arriving(source, reading)):
         if len(rows := tidied(parsed, reading)):
             # The first rows show how the stream writes its numbers, as a file's first rows do.
             layout, known = rows.layout, rows
@@ -69,10 +73,12 @@ class _Router:
     or, before there is one, with the first line that fits the expected names.
     """
 
-    def __init__(self, reading: Reading, names: Sequence[str], labels: int) -> None:
+    def __init__(
+        self, reading: Reading, names: Sequence[str], labels: int, kinds: Sequence[set[str]]
+    ) -> None:
         self._reading, self._names, self._labels = reading, tuple(names), labels
-        self._keys = set(map(name_key, names))
-        self._first_words = {_BETWEEN_WORDS.split(key)[0] for key in self._keys}
+        self._kinds = kinds
+        self._first_words = {_BETWEEN_WORDS.split(key)[0] for keys in kinds for key in keys}
         self._json, self._zeek = JsonLinesParser(reading), ZeekParser(reading)
         self._current: Parser | None = None
         self._header, self._separator, self._width = "", "", 0  # Of delimited text.
@@ -145,14 +151,14 @@ class _Router:
 
     def _expects(self, names: Sequence[str]) -> bool:
         """Whether most of these names are expected, or most expected names are among them."""
-        known = len(self._keys.intersection(map(name_key, names)))
-        return 2 * known > min(filled(names), len(self._keys))
+        own = set(map(name_key, names))
+        return any(2 * len(own & keys) > min(filled(names), len(keys)) for keys in self._kinds)
 
     def _first(self, line: str) -> Parser:
         """Return the parser for a stream that starts without a header."""
         if (log := line_log_of([line])) and self._expects(log.layout.names):
             return LineLogParser(self._reading, log)
-        if self._keys >= set(TEXT_LOG.names):
+        if any(keys >= set(TEXT_LOG.names) for keys in self._kinds):
             return LineLogParser(self._reading, TEXT_LOG)
         dialect, cells = split_line(line)
         unlabelled = len(self._names) - self._labels
