@@ -133,6 +133,15 @@ def test_a_lone_device_stands_out_without_peers(run, make_log):
     assert listed(run(log)).index[0] == BEACON
 
 
+def test_a_lone_devices_incidents_say_with_whom(run, make_log):
+    log = make_log().assign(src_ip="10.0.0.7")
+    flood = log[:500].assign(dst_ip="203.0.113.9", ts=log["ts"].min() + np.linspace(9, 39, 500))
+    log.loc[:299, ["dst_ip", "result"]] = "203.0.113.5", "denied"
+    incidents = listed(run(pd.concat([log, flood]))).droplevel(["src_ip", "dst_port"])
+    assert "500 rows in 30 s" in incidents["reason"]["203.0.113.9"]
+    assert incidents["kind"]["203.0.113.5"] == "failures"
+
+
 def test_replies_count_for_the_client(run, make_log):
     log = make_log("beacon")
     sides = {"src_ip": "dst_ip", "src_port": "dst_port"}

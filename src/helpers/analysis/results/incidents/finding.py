@@ -1,6 +1,7 @@
 """Find a run's incidents, in all its kinds of log, and what a later run must know of them."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -51,7 +52,11 @@ def _logs(
     for table, period in zip(tables, periods, strict=True):
         assert table.parts.reader is not None
         for side in range(len(table.parts.reader.parties.actors)):
-            yield EventLog(table, table.parts.reader, side, period, allowing=allowing)
+            log_of = partial(EventLog, table, table.parts.reader, side, period, allowing=allowing)
+            yield (log := log_of())
+            # To name a capture's only device tells nothing: the question is with whom it talks.
+            if (actor := log.dominant_actor()) is not None:
+                yield log_of(within=actor)
 
 
 def _measured(logs: Sequence[EventLog], measures: Mapping[str, Measure]) -> list[Finding]:
@@ -59,13 +64,14 @@ def _measured(logs: Sequence[EventLog], measures: Mapping[str, Measure]) -> list
         Finding.of(name, log, episode, sentence, of_conversation=measure.of_conversations)
         for log in logs
         for name, measure in measures.items()
+        if log.within is None or not measure.of_conversations
         for episode, sentence in measure.find(log)
     ]
 
 
 def _newcomers(log: EventLog, past: Past | None) -> Iterator[Finding]:
     """Find the actors that the baseline lacks, unless strangers are usual in this log."""
-    if past is None or past.actors is None:
+    if past is None or past.actors is None or log.within is not None:
         return
     actors, names, rows = _actors(log)
     new = np.flatnonzero(~np.isin(names, past.actors))
@@ -77,7 +83,7 @@ def _newcomers(log: EventLog, past: Past | None) -> Iterator[Finding]:
 
 
 def _past(logs: Sequence[EventLog], findings: Sequence[Finding]) -> Past:
-    names = np.unique(np.concatenate([_actors(log)[1] for log in logs]))
+    names = np.unique(np.concatenate([_actors(log)[1] for log in logs if log.within is None]))
     signatures = np.unique(np.array([f.signature for f in findings], dtype=np.uint64))
     return Past(names if len(names) < _MOST_ACTORS else None, signatures)
 

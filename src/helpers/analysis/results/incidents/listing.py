@@ -195,6 +195,9 @@ def _incident(case: Case, tally: Record, past: Past | None) -> Incident:
     lead, findings, timeline = case.findings[0], case.findings, dict(tally["timeline"] or ())
     # A baseline's rows are not scored, so it has no odd ones to compare with.
     telling = next((finding for finding in findings if finding.measure != ODD_ROWS), lead)
+    distinct: dict[str, Finding] = {}  # Two measures may cite the same figures.
+    for finding in findings:
+        distinct.setdefault(finding.sentence.partition(";")[0], finding)
     return Incident(
         digest(case.subject),
         "" if past is None else "ongoing" if known(telling) else "new",
@@ -206,7 +209,7 @@ def _incident(case: Case, tally: Record, past: Past | None) -> Incident:
         tally["rows"],
         case.score,
         list(dict.fromkeys(finding.measure for finding in findings)),
-        [*map(clause, findings[:_CLAUSES])],
+        [*map(clause, distinct.values())][:_CLAUSES],
         *_origin(lead),
         [timeline.get(part, 0) for part in range(TIMELINE_BINS)],
         {},

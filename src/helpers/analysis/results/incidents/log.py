@@ -86,13 +86,27 @@ class EventLog:
 
     Beside the columns of the scored rows, it has hashes of the ``actor`` and the ``conversation``,
     and the ``slot``: which of `WINDOWS` equal parts of the period a row lies in.
+
+    Given one actor's hash as `within`, it has that actor's rows alone, and each of its
+    destinations stands as an actor.
     """
 
     def __init__(
-        self, table: ScoredTable, reader: EventReader, side: int, period: Period, *, allowing: bool
+        self,
+        table: ScoredTable,
+        reader: EventReader,
+        side: int,
+        period: Period,
+        *,
+        allowing: bool,
+        within: int | None = None,
     ) -> None:
         self.table, self.reader, self.period, self.timed = table, reader, period, period.span > 0
-        self.actor = reader.parties.actors[side]
+        self.actor, self.within = reader.parties.actors[side], within
+        rows = f"allowed & {allowing << side} = 0"
+        if within is not None:
+            rows += f" AND hash({', '.join(map(reader.column, self.actor))}) = {within}"
+            self.actor += reader.parties.partners[:1]
         self.partners = tuple(name for name in reader.parties.partners if name not in self.actor)
         own, partners = ([*map(reader.column, names)] for names in (self.actor, self.partners))
         first, last = (period.first, period.last) if period.span >= 0 else (0.0, 0.0)
@@ -104,7 +118,7 @@ class EventLog:
                     hash({", ".join(own + partners)}) AS conversation,
                     * REPLACE (if(time BETWEEN {first:.17e} AND {last:.17e}, time, NULL) AS time)
                 FROM scored
-                WHERE {own[-1]} IS NOT NULL AND allowed & {allowing << side} = 0
+                WHERE {own[-1]} IS NOT NULL AND {rows}
             )"""
         self.events = self.keep(sql, "VIEW")
         self.each_row = f"SELECT *, 1 AS weight FROM {self.events}"
@@ -121,6 +135,13 @@ class EventLog:
         return self.keep(f"""
             SELECT actor, slot, count(*) AS rows, count(failure) AS failures
             FROM {self.events} GROUP BY ALL""")
+
+    def dominant_actor(self) -> int | None:
+        """Return the actor that has most of the rows, if it has partners to tell them apart by."""
+        sql = f"""SELECT actor FROM {self.slots} GROUP BY actor
+            HAVING 2 * sum(rows) > (SELECT sum(rows) FROM {self.slots})"""
+        found = self.table.records(sql) if self.partners else []
+        return found[0]["actor"] if found else None
 
     @cached_property
     def conversations(self) -> str:

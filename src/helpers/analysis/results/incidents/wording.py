@@ -54,7 +54,8 @@ def size(value: float) -> str:
 
 def duration(seconds: float) -> str:
     """Print seconds, such as ``90 s`` or ``4.5 min``."""
-    return _in_units(seconds, _UNITS_OF_TIME, 2)
+    brief = 0 < seconds < 0.1
+    return f"{number(1000 * seconds)} ms" if brief else _in_units(seconds, _UNITS_OF_TIME, 2)
 
 
 def _in_units(value: float, units: tuple[tuple[float, str], ...], least: float) -> str:
