@@ -87,14 +87,15 @@ def flows(rows: int, seed: int = 0) -> pd.DataFrame:
 
 
 def against_forest(folder: Path, scale: float, runs: int) -> Iterator[Result]:
-    """A small file and a middling one."""
+    """A small file, a middling one and a large one."""
     path = folder / "flows.csv"
-    for name, rows in (("detect_1k", 1_000), ("detect_500k", round(500_000 * scale))):
+    sizes = {"1k": 1_000, "500k": round(5e5 * scale), "5m": round(5e6 * scale)}
+    for name, rows in sizes.items():
         flows(rows).to_csv(path, index=False)
         ours = cost(OURS, path, "--out", folder / "out", runs=runs)
         peer = cost(FOREST, path, folder / "peer.csv", runs=runs)
         note = f"{rows:,} simulated flows; the peer is pandas, Arrow's CSV and Isolation Forest"
-        yield row(name, ours, peer, note)
+        yield row(f"detect_{name}", ours, peer, note)
 
 
 def write_wide_flows(path: Path, size: float) -> int:
@@ -157,8 +158,42 @@ def against_one_file(folder: Path, scale: float, runs: int) -> Iterator[Result]:
         for kind in rng.integers(100, size=12_000)
     ]
     path.write_text("".join(json.dumps(event) + "\n" for event in events))
-    note = "1 MB of JSON Lines, 6 of 501 keys a line; the peer is the same table as CSV"
-    yield row("detect_sparse_json", *both(path, pd.DataFrame(events)), note)
+    dense = pd.DataFrame([[*event.values()] for event in events], columns=["kind", *"abcde"])
+    note = "1 MB of JSON Lines, 6 of 501 keys a line; the peer is a dense CSV of its filled cells"
+    yield row("detect_sparse_json", *both(path, dense), note)
+
+
+def many_alerts(folder: Path, scale: float, runs: int) -> Iterator[Result]:
+    """A day that is mostly attack, beside a quiet one."""
+    base, quiet, bad = (folder / f"{name}.csv" for name in ("base", "quiet", "bad"))
+    flows(20_000, seed=1).to_csv(base, index=False)
+    (today := flows(round(200_000 * scale))).to_csv(quiet, index=False)
+    attack = today.index % 10 > 0
+    today.loc[attack, "service"] = "irc"
+    today.to_csv(bad, index=False)
+    ours, peer = (
+        cost(OURS, path, "--train", base, "--out", folder / "out", runs=runs)
+        for path in (bad, quiet)
+    )
+    note = f"{len(today):,} flows against a baseline, 90% flagged; the peer has 1% flagged"
+    yield row("detect_90_percent", ours, peer, note)
+
+
+def on_a_cluster(folder: Path, scale: float, runs: int) -> Iterator[Result]:
+    """The CPU seconds that stay on the client, beside those of a local run."""
+    from distributed import LocalCluster
+
+    (logs := folder / "logs").mkdir()
+    rows = write_wide_flows(logs / "0.csv", 5e7 * scale)
+    for copy in range(1, 10):
+        shutil.copy(logs / "0.csv", logs / f"{copy}.csv")
+    arguments = OURS, logs, "--out", folder / "out"
+    local = cost(*arguments, runs=1)
+    loopback = {"host": "127.0.0.1", "dashboard_address": None}
+    with LocalCluster(n_workers=2, threads_per_worker=1, **loopback) as cluster:
+        client = cost(*arguments, "--scheduler", cluster.scheduler_address, runs=1)
+    note = f"CPU seconds of the client alone, for {10 * rows:,} flows; the peer is a local run"
+    yield Result("detect_cluster", client.cpu_seconds, local.cpu_seconds, client.peak_mb, note)
 
 
 def stream(folder: Path, scale: float, runs: int) -> Iterator[Result]:
@@ -208,6 +243,8 @@ def stream(folder: Path, scale: float, runs: int) -> Iterator[Result]:
 PARTS: dict[str, Callable[[Path, float, int], Iterator[Result]]] = {
     "forest": against_forest,
     "shapes": against_one_file,
+    "alerts": many_alerts,
+    "cluster": on_a_cluster,
     "stream": stream,
     "arrow": against_arrow,
 }

@@ -65,7 +65,7 @@ def test_no_study_imports_another(study):
 
 
 STEPS = [
-    {"outputs", "journal"},
+    {"outputs", "journal", "executors"},
     {"source"},
     {"kinds"},
     {"columns"},

@@ -19,7 +19,7 @@ class StagedFolder(ABC):
     """A run claims each of its files by name, and writes it under that name in `scratch`."""
 
     def __init__(self, path: Path) -> None:
-        self.path, self.scratch = path, path / ".unfinished-run"
+        self.path, self.scratch = path, path.resolve() / ".unfinished-run"
         self.names: list[str] = []
         self._replaced = self.scratch / "replaced"
 

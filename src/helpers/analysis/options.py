@@ -77,6 +77,9 @@ class Options:
     dates: str | None = _option(
         None, "day-first|month-first", "The order in dates such as 03/04/2024, if nothing shows it."
     )
+    scheduler: str | None = _option(
+        None, "ADDRESS", "Read and score on this Dask cluster, whose workers see the same folders."
+    )
 
     def __post_init__(self) -> None:
         if not self.files:

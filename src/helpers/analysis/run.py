@@ -14,7 +14,8 @@
 3. `scoring`
     Each batch becomes typed features, and each row gets a score, a flag and, if flagged, a reason.
     A row whose label was learnt is scored by a fold that lacks it. The rows go to ``scores.csv``,
-    and their results and events to a Parquet part. A `stream` runs this step alone.
+    and their results and events to a Parquet part. A `stream` runs this step alone, and the
+    `executors` spread it over threads or a cluster.
 4. `results`
     DuckDB queries over the parts give the alerts and the top rows, and the incidents.
     Then the report is written, and all files replace those of an earlier run together.
@@ -40,6 +41,7 @@ from helpers.analysis.columns.labels import Labelling
 from helpers.analysis.columns.parties import Parties, find_parties, named_parties
 from helpers.analysis.columns.roles import Overrides, decide_columns
 from helpers.analysis.columns.sampling import Sample, draw_sample
+from helpers.analysis.executors import Executor, executor_for
 from helpers.analysis.fitting.drift import drift_from
 from helpers.analysis.fitting.methods import learns_rules, new_detector
 from helpers.analysis.fitting.model import Model, Past
@@ -72,9 +74,13 @@ def detect_files(options: Options, *, show_progress: bool = False) -> Findings:
     """
     options = _checked(options)
     inputs = [*options.files, *options.train, *filter(None, [options.model, options.allow])]
-    with output_folder(options.out, inputs) as folder, warnings.catch_warnings():
+    with (
+        output_folder(options.out, inputs) as folder,
+        executor_for(options.scheduler, folder.scratch) as executor,
+        warnings.catch_warnings(),
+    ):
         warnings.simplefilter("ignore", SampledFitWarning)  # The model's history tells it.
-        run = _Run(options, folder, Journal(show_progress))
+        run = _Run(options, folder, Journal(show_progress), executor)
         if options.model:
             plans = run.load(options.model)
         else:
@@ -116,13 +122,17 @@ class _Plan(NamedTuple):
 class _Run:
     """Reads the files, and hands each step the options that concern it."""
 
-    def __init__(self, options: Options, folder: OutputFolder, journal: Journal) -> None:
-        self.options, self.folder, self.journal = options, folder, journal
+    def __init__(
+        self, options: Options, folder: OutputFolder, journal: Journal, executor: Executor
+    ) -> None:
+        self.options, self.folder, self.journal, self.executor = options, folder, journal, executor
         folder.claim(outputs.SCORES, outputs.ALERTS, *[outputs.REPORT] * options.report)
         folder.claim(*[outputs.MODEL] * (options.model is None))
         with journal.stage("Reading") as advance:
             self.source, self.baseline = (
-                Source.read(paths, options.encoding, options.decimal_mark, folder.scratch, advance)
+                Source.read(
+                    paths, options.encoding, options.decimal_mark, folder.scratch, advance, executor
+                )
                 for paths in (options.files, options.train)
             )
         self.logs, self.both = by_kind(self.source, self.baseline), self.source + self.baseline
@@ -235,7 +245,10 @@ class _Run:
             tells_kinds=any(plan.model.tells_kinds for plan in plans),
         )
         self._path_of(outputs.ALERTS).write_bytes(scorer.alerts_header)
-        parts = [scorer.score(plan.log.source, plan.model, plan.reader(allow)) for plan in plans]
+        parts = [
+            scorer.score(plan.log.source, plan.model, plan.reader(allow), self.executor)
+            for plan in plans
+        ]
         if allow and (idle := [*map(quoted, allow.unmatched)]):
             self.journal.headlines.append(f"In {options.allow}, no row matches {some_of(idle)}.")
         return parts
@@ -264,7 +277,7 @@ class _Run:
 
     def _past_of_baseline(self, plans: Sequence[_Plan]) -> Past | None:
         events = [
-            write_events(plan.log.baseline, reader, self.folder.scratch)
+            write_events(plan.log.baseline, reader, self.folder.scratch, self.executor)
             for plan in plans
             if (reader := plan.reader()) and plan.log.baseline.size
         ]

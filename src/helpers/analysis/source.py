@@ -6,15 +6,17 @@ import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from functools import reduce
-from itertools import chain
+from dataclasses import replace
+from functools import partial, reduce
+from itertools import chain, repeat
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
 import pyarrow as pa
 
 from helpers.analysis import DetectError
+from helpers.analysis.executors import Executor
 from helpers.analysis.outputs import is_ours
 from helpers.arrays import IntArray
 from helpers.data.tables import Layout, Rows, Table, name_key, open_table, quoted
@@ -27,6 +29,19 @@ BYTES_IN_MEMORY = 100_000_000
 SMALL_BATCH_BYTES = 2_000_000
 
 _PARQUET = (".parquet", ".pq", ".parq")
+_Tag = TypeVar("_Tag")
+
+
+class Stretch(NamedTuple):
+    """Parts of files that make one batch, whose first row is number `start`. It travels light."""
+
+    start: int
+    layout: Layout
+    parts: list[Table]
+
+    def rows(self) -> Rows:
+        batches = [rows for part in self.parts for rows in part.batches()]
+        return Rows.joined(self.layout, batches) if batches else Rows.of_records(self.layout, [])
 
 
 class Source:
@@ -54,30 +69,24 @@ class Source:
     @classmethod
     def read(
         cls,
-        paths: Iterable[Path],
+        paths: Sequence[Path],
         encoding: str,
         decimal: Mark | None,
         scratch: Path,
         advance: Callable[[int], object],
+        executor: Executor,
     ) -> Self:
         """Parse each file, once. What does not fit in memory waits in `scratch`."""
-        folder, used = Path(tempfile.mkdtemp(dir=scratch)), 0
-        writing: list[Future[None]] = []
-
-        def keep(batch: pa.RecordBatch) -> pa.RecordBatch | Path:
-            nonlocal used
-            used += batch.nbytes
-            advance(len(batch))
-            if used < BYTES_IN_MEMORY:
-                return batch
-            wait(writing[-1:])  # One batch is written while the next is parsed.
-            writing.append(writer.submit(spill, batch, folder / str(used)))
-            return folder / str(used)
-
-        with ThreadPoolExecutor(1) as writer:
-            tables = [open_table(path, encoding, decimal, keep) for path in paths]
-        for written in writing:
-            written.result()
+        if not executor.remote:
+            return cls(_parsed(paths, encoding, decimal, scratch, BYTES_IN_MEMORY, advance))
+        # Workers cannot read a pipe, and they get the cells of any file by way of `scratch`.
+        parse = partial(_parsed, encoding=encoding, decimal=decimal, scratch=scratch)
+        stored = [[path.resolve()] for path in paths if path.is_file()]
+        parsed, tables = executor.map(parse, stored), []
+        for path in paths:
+            (table,) = next(parsed) if path.is_file() else parse([path])
+            tables.append(replace(table, layout=replace(table.layout, path=path)))
+            advance(table.size)
         return cls(tables)
 
     @property
@@ -97,13 +106,18 @@ class Source:
             start += len(rows)
         return found
 
+    def stretches(self) -> Iterator[Stretch]:
+        """Yield all rows in order, a batch at a time, without reading those that wait on disk."""
+        start = 0
+        parts = (replace(table, parts=[part]) for table in self.tables for part in table.parts)
+        loaded = ((next(part.batches()), part) for part in parts)
+        for layout, run in _alike(loaded, SMALL_BATCH_BYTES):
+            yield Stretch(start, layout, [part for _, part in run])
+            start += sum(len(rows) for rows, _ in run)
+
     def batches(self) -> Iterator[tuple[int, Rows]]:
         """Yield all rows in order, each batch with the number of its first."""
-        start = 0
-        batches = (rows for table in self.tables for rows in table.batches())
-        for rows in joined(batches, SMALL_BATCH_BYTES):
-            yield start, rows
-            start += len(rows)
+        return ((stretch.start, stretch.rows()) for stretch in self.stretches())
 
     def places(self, rows: IntArray) -> tuple[IntArray, IntArray]:
         """Return the position of each row's file, and its number there, counted from 1."""
@@ -147,18 +161,53 @@ def _short(path: Path) -> str:
     return "stdin" if path.name == "-" else path.name
 
 
+def _parsed(
+    paths: Iterable[Path],
+    encoding: str,
+    decimal: Mark | None,
+    scratch: Path,
+    bytes_in_memory: int = 0,
+    advance: Callable[[int], object] = lambda _: None,
+) -> list[Table]:
+    folder, used = Path(tempfile.mkdtemp(dir=scratch)), 0
+    writing: list[Future[None]] = []
+
+    def keep(batch: pa.RecordBatch) -> pa.RecordBatch | Path:
+        nonlocal used
+        used += batch.nbytes
+        advance(len(batch))
+        if used < bytes_in_memory:
+            return batch
+        wait(writing[-1:])  # One batch is written while the next is parsed.
+        writing.append(writer.submit(spill, batch, folder / str(used)))
+        return folder / str(used)
+
+    with ThreadPoolExecutor(1) as writer:
+        tables = [open_table(path, encoding, decimal, keep) for path in paths]
+    for written in writing:
+        written.result()
+    return tables
+
+
 def joined(batches: Iterable[Rows], enough_bytes: float = np.inf) -> Iterator[Rows]:
     """Join small batches that read alike, so that they share their overhead."""
-    waiting: list[Rows] = []
+    for layout, run in _alike(zip(batches, repeat(None)), enough_bytes):
+        yield Rows.joined(layout, [rows for rows, _ in run])
+
+
+def _alike(
+    batches: Iterable[tuple[Rows, _Tag]], enough_bytes: float
+) -> Iterator[tuple[Layout, list[tuple[Rows, _Tag]]]]:
+    run: list[tuple[Rows, _Tag]] = []
     layout, size = None, 0
-    for rows in batches:
+    for rows, tag in batches:
         if layout and (size > enough_bytes or not layout.reads_like(rows.layout)):
-            yield Rows.joined(layout, waiting)
-            waiting, layout, size = [], None, 0
-        waiting.append(rows)
+            yield layout, run
+            run, layout, size = [], None, 0
+        run.append((rows, tag))
         layout, size = (layout or rows.layout).merged(rows.layout), size + rows.batch.nbytes
     if layout:
-        yield Rows.joined(layout, waiting)
+        yield layout, run
 
 
 def list_files(files: Iterable[Path], train: Iterable[Path]) -> tuple[list[Path], list[Path]]:

@@ -25,7 +25,7 @@ def detect_stream(
     options: Options, source: BinaryIO, alerts: BinaryIO, tell: Callable[[str], None]
 ) -> None:
     """Score `source` with the saved model until it ends. `tell` gets all but the alerts."""
-    for name in ("label", "normal", "group_by", "time", "by", "allow"):
+    for name in ("label", "normal", "group_by", "time", "by", "allow", "scheduler"):
         if getattr(options, name):
             raise DetectError(
                 f"--{name.replace('_', '-')} needs whole files, and a stream is judged row by "

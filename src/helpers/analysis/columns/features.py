@@ -1,6 +1,5 @@
 """Turn rows of text into the typed columns that a detector sees."""
 
-import threading
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from enum import Enum
@@ -49,20 +48,25 @@ _FEW_NOTES = 3
 
 
 class Oddities:
-    """Counts odd cells by their kind and column, in any number of threads."""
+    """Counts odd cells by their kind and column."""
 
     def __init__(self) -> None:
         self._counts: Counter[tuple[Oddity, str]] = Counter()
         self._examples: dict[tuple[Oddity, str], str] = {}
-        self._lock = threading.Lock()
 
     def add(self, kind: Oddity, name: str, odd: BoolArray, cells: Any) -> None:
         """Count the `odd` ones among some cells."""
         if odd.any():
-            key, example = (kind, name), str(cells[int(odd.argmax())])
-            with self._lock:
-                self._counts[key] += int(odd.sum())
-                self._examples[key] = min(example, self._examples.get(key, example))
+            self._count((kind, name), int(odd.sum()), str(cells[int(odd.argmax())]))
+
+    def update(self, other: "Oddities") -> None:
+        """Add what another batch had."""
+        for key, count in other._counts.items():
+            self._count(key, count, other._examples[key])
+
+    def _count(self, key: tuple[Oddity, str], count: int, example: str) -> None:
+        self._counts[key] += count
+        self._examples[key] = min(example, self._examples.get(key, example))
 
     def notes(self, rows: int) -> dict[tuple[Oddity, str], str]:
         """Describe what was met among so many rows."""

@@ -13,8 +13,9 @@ import pandas as pd
 import pyarrow as pa
 
 from helpers.analysis import DetectError
+from helpers.analysis.executors import THREADS
 from helpers.analysis.outputs import names_beside
-from helpers.analysis.scoring.parts import THREADS, Parts
+from helpers.analysis.scoring.parts import Parts
 from helpers.data.tables import Rows
 from helpers.data.tables.arrays import text_bytes
 

@@ -38,7 +38,7 @@ class AllowList:
     """Matches rows against entries, each of exact values, networks or ``*.domain`` endings."""
 
     def __init__(self, entries: Sequence[Entry] = ()) -> None:
-        self._entries, self._matched = entries, set[Entry]()
+        self._entries, self.matched = entries, set[Entry]()
         # Thousands of exact entries cost one look-up for each set of columns.
         self._exact: dict[tuple[str | None, ...], dict[str, Entry]] = defaultdict(dict)
         self._others: list[Entry] = []
@@ -52,7 +52,7 @@ class AllowList:
     @property
     def unmatched(self) -> list[str]:
         """The entries that no row has matched so far."""
-        idle = (entry for entry in self._entries if entry not in self._matched)
+        idle = (entry for entry in self._entries if entry not in self.matched)
         return [
             ",".join(f"{name}={value}" if name else value for name, value in entry)
             for entry in idle
@@ -76,7 +76,7 @@ class AllowList:
                 joined = pc.binary_join_element_wise(*texts, _JOIN)
                 fits = pc.is_in(joined, pa.array(entries))
                 allowed[np.asarray(fits)] |= bits
-                self._matched.update(
+                self.matched.update(
                     map(entries.__getitem__, joined.filter(fits).unique().to_pylist())
                 )
         for entry in self._others:
@@ -88,7 +88,7 @@ class AllowList:
             for bits, name in [(_EVERY_SIDE, first)] if first else sides:
                 fits = np.all([_fit(cells(name), value), *each], axis=0)
                 allowed[fits] |= bits
-                self._matched.update([entry] * bool(fits.any()))
+                self.matched.update([entry] * bool(fits.any()))
         return allowed
 
 

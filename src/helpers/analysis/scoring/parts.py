@@ -1,4 +1,4 @@
-"""Score a source's batches, in threads, into ``scores.csv`` and Parquet parts.
+"""Score a source's batches, side by side, into ``scores.csv`` and Parquet parts.
 
 ========================== ===============================================================
 row                        Its position in the source, which has its cells
@@ -12,37 +12,32 @@ party, time and the like   See `events`; only for a log with incidents
 """
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from tempfile import mkdtemp
-from typing import Any, TypeVar
+from typing import Any
 
-import joblib
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet
-from threadpoolctl import threadpool_limits
 
 from helpers.analysis.columns.features import Oddities, count_unlabelled, read_features
+from helpers.analysis.executors import Executor
 from helpers.analysis.fitting.examples import labels_of
 from helpers.analysis.fitting.judging import count_unseen, judge
 from helpers.analysis.fitting.model import Model
 from helpers.analysis.journal import Journal
 from helpers.analysis.outputs import ORIGIN_COLUMNS, RESULT_COLUMNS, SCORES, names_beside
+from helpers.analysis.scoring.allow import Entry
 from helpers.analysis.scoring.csv_text import csv_header, csv_lines, extended
 from helpers.analysis.scoring.events import EventReader
-from helpers.analysis.source import Source
-from helpers.data.tables import Layout, Rows, quoted
+from helpers.analysis.source import Source, Stretch
+from helpers.data.tables import Layout, quoted
 from helpers.data.tables.arrays import text_bytes
-
-THREADS = min(joblib.cpu_count(), 4)
-
-_Result = TypeVar("_Result")
 
 
 @dataclass(frozen=True)
@@ -84,25 +79,33 @@ class Scorer:
             if old != new
         ]
 
-    def score(self, source: Source, model: Model, reader: EventReader | None) -> Parts:
+    def score(
+        self, source: Source, model: Model, reader: EventReader | None, executor: Executor
+    ) -> Parts:
         """Score every row."""
         parts, oddities = Parts(Path(mkdtemp(dir=self._scratch)), source, reader), Oddities()
         # Even without rows there is a part, for the queries to find its columns.
-        nothing = [(0, Rows.of_records(Layout("", tuple(self._names)), []))]
-        batches = source.batches() if source.size else nothing
+        nothing = [Stretch(0, Layout("", tuple(self._names)), [])]
+        work = partial(self._score_batch, parts, model)
+        scored = executor.map(work, source.stretches() if source.size else nothing)
         with (
             self._journal.stage("Scoring", source.size) as advance,
             (self._scratch / SCORES).open("ab") as file,
         ):
-            for lines in _in_threads(partial(self._score_batch, parts, model, oddities), batches):
+            for lines, odd, allowed in scored:
                 file.write(text_bytes(lines))
+                oddities.update(odd)
+                if reader and reader.allow:
+                    reader.allow.matched |= allowed
                 advance(len(lines))
         self._journal.notes += oddities.summary(source.size)
         return parts
 
     def _score_batch(
-        self, parts: Parts, model: Model, oddities: Oddities, start: int, rows: Rows
-    ) -> pa.Array:
+        self, parts: Parts, model: Model, stretch: Stretch
+    ) -> tuple[pa.Array, Oddities, set[Entry]]:
+        """Write a part. Return its lines, its odd cells, and the allow list's matches."""
+        start, rows, oddities, reader = stretch.start, stretch.rows(), Oddities(), parts.reader
         features = read_features([rows], model.columns, oddities)
         count_unseen(model, features, oddities)
         count_unlabelled(rows, model.labelling, oddities)
@@ -123,24 +126,21 @@ class Scorer:
         results["alert"] = pc.replace_with_mask(pa.nulls(len(rows), pa.string()), flags, alerts)
         results |= {"learnt": judged.learnt, "label": labels_of([rows], model.labelling)}
         results |= {"group": rows.text(self._group_by)} if self._group_by else {}
-        _write(
-            parts.folder,
-            start,
-            results | (parts.reader.read(rows, features) if parts.reader else {}),
-        )
-        return lines
+        _write(parts.folder, start, results | (reader.read(rows, features) if reader else {}))
+        return lines, oddities, reader.allow.matched.copy() if reader and reader.allow else set()
 
 
-def write_events(baseline: Source, reader: EventReader, scratch: Path) -> Parts:
+def write_events(baseline: Source, reader: EventReader, scratch: Path, executor: Executor) -> Parts:
     """Write all of a baseline's rows as events, unscored. A sample would break its rhythms."""
     parts = Parts(Path(mkdtemp(dir=scratch)), baseline, reader)
-
-    def work(start: int, rows: Rows) -> None:
-        unscored = {"score": np.zeros(len(rows)), "flagged": np.zeros(len(rows), dtype=bool)}
-        _write(parts.folder, start, unscored | reader.read(rows, pd.DataFrame()))
-
-    deque(_in_threads(work, baseline.batches()), maxlen=0)
+    deque(executor.map(partial(_write_events, parts.folder, reader), baseline.stretches()), 0)
     return parts
+
+
+def _write_events(folder: Path, reader: EventReader, stretch: Stretch) -> None:
+    rows = stretch.rows()
+    unscored = {"score": np.zeros(len(rows)), "flagged": np.zeros(len(rows), dtype=bool)}
+    _write(folder, stretch.start, unscored | reader.read(rows, pd.DataFrame()))
 
 
 def _write(folder: Path, start: int, columns: dict[str, Any]) -> None:
@@ -151,16 +151,3 @@ def _write(folder: Path, start: int, columns: dict[str, Any]) -> None:
         pyarrow.parquet.write_table(
             table, file, use_dictionary=coded, compression="lz4", write_statistics=False
         )
-
-
-def _in_threads(
-    work: Callable[[int, Rows], _Result], batches: Iterable[tuple[int, Rows]]
-) -> Iterator[_Result]:
-    """Yield the results in order, while threads work on the next few batches."""
-    with threadpool_limits(1), ThreadPoolExecutor(THREADS) as pool:
-        waiting: deque[Future[_Result]] = deque()
-        for batch in batches:
-            waiting.append(pool.submit(work, *batch))
-            if len(waiting) > THREADS:
-                yield waiting.popleft().result()
-        yield from (future.result() for future in waiting)

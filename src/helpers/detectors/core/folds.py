@@ -5,7 +5,7 @@ may know their labels by heart.
 """
 
 from collections.abc import Iterator
-from threading import Lock
+from threading import RLock
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,7 @@ from helpers.detectors.core.distinct import Hashes, fingerprints
 
 _NO_FOLD = -1
 _COMMON_COPIES = 20
+_FITTING = RLock()  # Not an attribute, for folds must travel to a cluster's workers.
 
 
 class Folds:
@@ -44,7 +45,6 @@ class Folds:
         self._detector, self._rows = detector, X
         self._arguments = more if y is None else {"y": y, **more}
         self._fitted: dict[int, Any] = {_NO_FOLD: detector}
-        self._lock = Lock()
         self._anomalous = np.zeros(len(X), dtype=bool)
         if is_classifier(detector):
             self._anomalous = np.asarray(y != detector.normal_label)
@@ -86,7 +86,7 @@ class Folds:
         return np.concatenate(scores), np.concatenate(excess)
 
     def _without(self, fold: int) -> Any:
-        with self._lock:
+        with _FITTING:
             if fold not in self._fitted:
                 copy, kept = clone(self._detector), self._assigned != fold
                 if not is_classifier(copy):
