@@ -11,6 +11,8 @@ from helpers.arrays import BoolArray
 
 NOTHING = pa.scalar("", pa.string())
 
+_PADDING = " \t\r\n\0\xa0"
+
 
 def text_bytes(cells: pa.Array) -> bytes:
     """Return all cells of a text array run together, for a quick search."""
@@ -24,6 +26,14 @@ def matches(cells: pa.Array, pattern: str) -> BoolArray:
     return pc.match_substring_regex(cells, f"^(?:{pattern})$").to_numpy(zero_copy_only=False)
 
 
+def among(cells: pa.Array, marks: pa.Array) -> BoolArray:
+    """Tell which cells are among a few marks. Only those of a fitting length are looked at."""
+    lengths = np.asarray(pc.binary_length(cells))
+    found = np.isin(lengths, np.asarray(pc.binary_length(marks)), kind="sort")
+    found[found] = np.asarray(pc.is_in(cells.filter(found), marks))
+    return found
+
+
 def mapped(cells: pa.Array, change: Callable[[str], str]) -> pa.Array:
     """Apply a function once to each distinct cell."""
     encoded = cells.dictionary_encode()
@@ -33,10 +43,12 @@ def mapped(cells: pa.Array, change: Callable[[str], str]) -> pa.Array:
 
 def trimmed(cells: pa.Array) -> pa.Array:
     """Return the cells without padding, and in one Unicode form."""
-    cells = pc.utf8_trim(cells, " \t\r\n\0\xa0")
-    if text_bytes(cells).isascii():
-        return cells
-    return mapped(cells, lambda text: unicodedata.normalize("NFC", text))
+    data = text_bytes(cells)
+    if data.isascii():
+        # Most columns have no padding, and it is quicker to see that than to trim them.
+        padded = any(mark in data for mark in _PADDING[:-1].encode())
+        return pc.ascii_trim(cells, _PADDING[:-1]) if padded else cells
+    return mapped(cells, lambda text: unicodedata.normalize("NFC", text.strip(_PADDING)))
 
 
 def spread(cells: pa.Array, count: int) -> list[str]:

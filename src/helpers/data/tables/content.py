@@ -7,10 +7,9 @@ from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from helpers.arrays import FloatArray
-from helpers.data.tables.arrays import matches, spread, text_bytes
+from helpers.data.tables.arrays import among, matches, spread, text_bytes
 from helpers.data.tables.categories import EMPTY_MARKS
 from helpers.data.tables.names import TableError, name_key, quoted
 from helpers.data.tables.numbers import (
@@ -63,8 +62,8 @@ class Content:
     @cached_property
     def filled(self) -> pa.Array:
         """The cells that are not empty."""
-        gaps = pc.is_in(self.text, _GAPS)
-        return self.text.filter(pc.invert(gaps)) if gaps.true_count else self.text
+        gaps = among(self.text, _GAPS)
+        return self.text.filter(~gaps) if gaps.any() else self.text
 
     @cached_property
     def examples(self) -> list[str]:

@@ -16,7 +16,14 @@ from helpers.data.tables.fillers import skipped_footer, without_footer
 from helpers.data.tables.header import HEAD_RECORDS, filled, find_header, usual_width
 from helpers.data.tables.line_logs import LEADING_TIME
 from helpers.data.tables.names import TableError
-from helpers.data.tables.parser import MAX_CELL_BYTES, Parser, Reading, is_unfinished, split_lines
+from helpers.data.tables.parser import (
+    MAX_CELL_BYTES,
+    Parser,
+    Reading,
+    first_lines,
+    is_unfinished,
+    split_lines,
+)
 from helpers.data.tables.rows import Layout, Rows
 
 # Where several fit equally well, the first wins: commas also occur inside numbers.
@@ -67,7 +74,7 @@ class DelimitedParser(Parser):
 
     def _parse(self, text: str, line: int, last: bool) -> Iterator[Rows]:
         if text and not self._layout.names:
-            above = self._read_header(split_lines(text)[:HEAD_RECORDS])
+            above = self._read_header(first_lines(text, HEAD_RECORDS))
             text, line = text[sum(map(len, above)) :], line + len(above)
         if columns := read_regular(text, self._dialect, len(self._layout.names)):
             rows = Rows.of(self._layout, columns)

@@ -3,22 +3,28 @@
 import os
 import warnings
 from collections.abc import Iterable
+from contextlib import suppress
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
 
+from helpers.arrays import FloatArray
+from helpers.data.tables.arrays import matches, text_bytes
 from helpers.data.tables.content import Content, ambiguity, comma_notes
 from helpers.data.tables.files import UTF_8, open_table
 from helpers.data.tables.marks import Marks
 from helpers.data.tables.names import TableError, column_names, distinct_names, name_key, quoted
-from helpers.data.tables.numbers import NOT_LEARNT, Mark, Numbers
+from helpers.data.tables.numbers import NOT_LEARNT, Mark
 from helpers.data.tables.rows import Layout, Rows
 from helpers.data.tables.units import is_unit
 
-_TRUTHS = {"true": True, "false": False}
+_TRUTHS = ("true", "false")
 
 
 def read_table(
@@ -80,7 +86,7 @@ def read_table(
         columns[name] = _typed(content := Content(batches, name), name_key(name) in as_text)
         if columns[name].dtype.kind in "iuf" and is_unit(content.unit):
             units[name] = content.unit
-    frame = pd.DataFrame(columns)
+    frame = pd.DataFrame(columns, copy=False)
     frame.attrs |= {"units": units, "escaped": any(layout.escaped for layout in layouts)}
     frame.attrs["notes"] = []
     for table in tables:
@@ -106,33 +112,35 @@ def rows_of_frame(frame: pd.DataFrame) -> Rows:
 
 
 def _typed(content: Content, as_text: bool) -> pd.Series:
-    text, name = content.text.to_pandas(), content.name
+    text, name = content.text, content.name
     as_text = as_text or content.is_declared_category
     numbers = None if as_text else content.numbers
     if numbers is not None and (numbers.is_numeric or not numbers.stray.any()):
         if numbers.ambiguous.any():
             row = int(numbers.ambiguous.argmax())
             batch = int((np.cumsum([*map(len, content.batches)]) <= row).sum())
-            raise ambiguity(content.batches[batch].layout, name, text[row])
+            raise ambiguity(content.batches[batch].layout, name, text[row].as_py())
         if numbers.stray.any():
             warnings.warn(
                 f"{numbers.stray.sum():,} cell(s) of the numeric column {name!r}, such as "
-                f"{quoted(text[numbers.stray].iloc[0])}, are not numbers and were read as NaN.",
-                stacklevel=4,
+                f"{quoted(text[numbers.stray.argmax()].as_py())}, are not numbers and were read "
+                "as NaN.",
+                stacklevel=3,
             )
-        return _narrowed(numbers, text)
-    if not as_text and text.str.lower().isin(_TRUTHS).all():
-        return text.str.lower().map(_TRUTHS).astype(bool)
-    return text.mask(text == "")
+        return pd.Series(_narrowed(numbers.values, text), copy=False)
+    truths = all(cell.lower() in _TRUTHS for cell in content.examples[:1])
+    if not as_text and truths and matches(text, "(?i)true|false").all():
+        return pd.Series(matches(text, "(?i)true"))
+    empty = pc.equal(pc.binary_length(text), 0)
+    return (pc.if_else(empty, None, text) if empty.true_count else text).to_pandas()
 
 
-def _narrowed(numbers: Numbers, text: pd.Series) -> pd.Series:
+def _narrowed(values: FloatArray, text: pa.Array) -> NDArray[Any]:
     """Keep whole numbers as integers, which stay exact where floats would not."""
-    if np.isfinite(numbers.values).all() and (numbers.values % 1 == 0).all():
+    if not text_bytes(text).translate(None, b"-0123456789") and np.isfinite(values).all():
+        if np.abs(values).max(initial=0) < 2**53:
+            return values.astype(np.int64)
         for kind in (pa.int64(), pa.uint64()):
-            if text.str.fullmatch(r"-?[0-9]+").all():
-                try:
-                    return pa.array(text).cast(kind).to_pandas()
-                except pa.ArrowInvalid:
-                    continue
-    return pd.Series(numbers.values)
+            with suppress(pa.ArrowInvalid):
+                return np.array(text.cast(kind))
+    return np.array(values)

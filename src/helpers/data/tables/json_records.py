@@ -5,11 +5,13 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
+from helpers.arrays import IntArray
 from helpers.data.tables.names import TableError, name_key
 from helpers.data.tables.parser import Parser, Reading, split_lines
 from helpers.data.tables.rows import Layout, Rows
@@ -17,9 +19,11 @@ from helpers.data.tables.rows import Layout, Rows
 MAX_DOCUMENT_CHARACTERS = 256_000_000
 
 Record = dict[str, Any]
+_Filled = tuple[IntArray, list[Any]]
 
 _BATCH_CELLS, _BATCH_ROWS = 20_000_000, 20_000
 _BETWEEN_OBJECTS = re.compile(r"[\s,\[\]\x1e\x1a\0]*")
+_BLANKS = " \t\r\n"
 _ENVELOPE = re.compile(r'\{\s*"Records"')
 _DECODER = json.JSONDecoder()
 _ENCODER = json.JSONEncoder(ensure_ascii=False, default=str)
@@ -96,8 +100,10 @@ def _next_value(text: str, start: int) -> int:
 def _object_in(line: str) -> list[Record] | None:
     """Return the records of the object that is all of a line, if it is one."""
     try:
-        value = json.loads(line)
-        return _records_in(value, alone=False) if isinstance(value, dict) else None
+        value, end = _DECODER.raw_decode(line := line.strip(_BLANKS))
+        if type(value) is not dict or end < len(line):
+            return None
+        return _records_in(value, alone=False) if "Records" in value else [_flattened(value)]
     except (ValueError, RecursionError):
         return None
 
@@ -159,32 +165,45 @@ def _batches(records: Iterator[Record]) -> Iterator[Rows]:
 
 def rows_of(records: list[Record]) -> Rows:
     """Keys that differ only in case share a column, as in any two files, unless a row has both."""
-    found: dict[str, dict[int, Any]] = defaultdict(dict)
-    for row, record in enumerate(records):
-        for key, value in record.items():
-            found[key][row] = value
     names: dict[str, str] = {}
-    merged: dict[str, dict[int, Any]] = {}
-    for key, values in found.items():
+    merged: dict[str, _Filled] = {}
+    for key, (rows, values) in _by_key(records).items():
         name = key.strip().encode(errors="backslashreplace").decode() or "column"
-        while not merged.get(name_key(name), {}).keys().isdisjoint(values):
+        while name_key(name) in merged and np.isin(rows, merged[name_key(name)][0]).any():
             name += "_2"
         names.setdefault(name_key(name), name)
-        merged.setdefault(name_key(name), {}).update(values)
-    kinds = {key: set(map(type, values.values())) for key, values in merged.items()}
+        earlier, theirs = merged.get(name_key(name), (rows[:0], []))
+        merged[name_key(name)] = np.append(earlier, rows), [*theirs, *values]
+    kinds = {key: set(map(type, values)) for key, (_, values) in merged.items()}
     typed = frozenset(key for key in merged if float in kinds[key])
     layout = Layout("JSON", tuple(names.values()), typed=typed, may_lack_columns=True)
     return Rows.of(layout, (_column(merged[key], kinds[key], len(records)) for key in merged))
 
 
-def _column(values: dict[int, Any], kinds: set[type], size: int) -> pa.Array:
-    texts = [*map(repr if kinds <= {int, float} else as_cell, values.values()), ""]
+def _by_key(records: list[Record]) -> dict[str, _Filled]:
+    """Return for each key the records that have it, and its values there."""
+    shapes: dict[tuple[str, ...], list[int]] = defaultdict(list)
+    for row, keys in enumerate(map(tuple, records)):
+        shapes[keys].append(row)
+    found: dict[str, tuple[list[int], list[Any]]] = defaultdict(lambda: ([], []))
+    for keys, rows in shapes.items():
+        alike = [records[row] for row in rows]
+        for key in keys:
+            found[key][0].extend(rows)
+            found[key][1].extend(map(itemgetter(key), alike))
+    return {key: (np.array(rows), values) for key, (rows, values) in found.items()}
+
+
+def _column(filled: _Filled, kinds: set[type], size: int) -> pa.Array:
+    rows, values = filled
+    written = repr if kinds <= {int, float} else as_cell
+    texts = [*(values if kinds == {str} else map(written, values)), ""]
     try:
         cells = pa.array(texts, pa.string())
     except UnicodeEncodeError:  # JSON can escape half of a surrogate pair.
         cells = pa.array([text.encode(errors="backslashreplace") for text in texts], pa.string())
     places = np.full(size, len(values), dtype=np.int32)
-    places[np.fromiter(values, np.int64, len(values))] = np.arange(len(values))
+    places[rows] = np.arange(len(values))
     return cells.take(places)
 
 

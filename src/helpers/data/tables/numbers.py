@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from helpers.arrays import BoolArray, FloatArray
-from helpers.data.tables.arrays import matches, text_bytes
+from helpers.data.tables.arrays import among, matches, text_bytes
 from helpers.data.tables.units import HEX, SHARE, conversion, seconds_in
 
 Mark = Literal[".", ","]
@@ -193,8 +193,7 @@ def parse_numbers(cells: pa.Array, notation: Notation) -> Numbers:
 
 def _cast(cells: pa.Array) -> FloatArray | None:
     """Return the values if every cell is empty or a number as programs write it."""
-    gaps = pc.is_in(cells, _COMMON_GAPS)
-    if gaps.true_count:
+    if (gaps := among(cells, _COMMON_GAPS)).any():
         cells = pc.if_else(gaps, pa.scalar(None, pa.string()), cells)
     try:
         # A cast that fails is slow for each bad cell, so a few cells go first.

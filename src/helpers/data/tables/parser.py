@@ -122,6 +122,12 @@ def split_lines(text: str) -> list[str]:
     return io.StringIO(text, newline="").readlines()
 
 
+def first_lines(text: str, count: int) -> list[str]:
+    """Return so many lines, as `split_lines` would, without the work on all the rest."""
+    lines = split_lines(text[: 200 * count])
+    return (lines if len(lines) > count else split_lines(text))[:count]
+
+
 def count_lines(text: str) -> int:
     """Return the number of line ends."""
     return text.count("\n") or text.count("\r")
