@@ -12,6 +12,7 @@ parts:
       - file: book/guide
       - file: book/incidents
       - file: notebooks/your_data
+      - file: notebooks/your_comparison
       - file: notebooks/tour
   - caption: BETH
     chapters:

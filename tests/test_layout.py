@@ -11,7 +11,9 @@ import helpers
 PACKAGE = Path(helpers.__file__).parent
 LAYERS = [
     {"cli"},
-    {"book", "analysis", "studies"},
+    {"book", "studies"},
+    {"bench"},
+    {"analysis"},
     {"report"},
     {"evaluation"},
     {"detectors", "features"},
@@ -19,7 +21,7 @@ LAYERS = [
     {"fuzzy"},
     {"arrays", "compiled", "staging"},
 ]
-MAY_READ_DATA = {"cli", "book", "analysis", "studies", "report", "evaluation"}
+MAY_READ_DATA = {"cli", "book", "bench", "analysis", "studies", "report", "evaluation"}
 
 
 def imported_parts(path, package="helpers."):

@@ -1,6 +1,6 @@
 """Which rows train and which are tested."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 from sklearn.model_selection import StratifiedKFold
 
-from helpers.arrays import BoolArray, IntArray
+from helpers import evaluation
+from helpers.arrays import BoolArray, FloatArray, IntArray
 from helpers.data.dataset import Dataset, Source
 from helpers.detectors.core.distinct import distinct_rows
 from helpers.detectors.core.schema import Schema
@@ -64,17 +65,64 @@ class Split:
         return chosen.iloc[rows], self.data.labels.iloc[rows]
 
 
-def folds(data: Dataset, repeats: int = 1, n_folds: int = 5, seed: int = 0) -> list[Split]:
-    """Return the splits of repeated stratified cross-validation, keyed by `repeat` and `fold`."""
+def folds(
+    data: Any, repeats: int = 1, n_folds: int = 5, seed: int = 0, *, label: str | None = None
+) -> list[Split]:
+    """Return the splits of repeated stratified cross-validation, keyed by `repeat` and `fold`.
+
+    `data` is a `Dataset`, or a frame or a file with its `label`. Equal rows may fall on both sides.
+    """
+    if not isinstance(data, Dataset):
+        if label is None:
+            raise TypeError("For a frame or a file, name the column of classes: label=...")
+        data = evaluation.as_dataset(data, label)
+
+    def deal(seed: int) -> Iterable[tuple[IntArray, IntArray]]:
+        splitter = StratifiedKFold(n_folds, shuffle=True, random_state=seed)
+        return splitter.split(data.labels, data.labels)
+
+    return _repeated(data, deal, repeats, n_folds, seed)
+
+
+def grouped_folds(
+    data: Dataset, groups: IntArray, repeats: int = 1, n_folds: int = 5, seed: int = 0
+) -> list[Split]:
+    """Return `folds` in which rows with the same number in `groups` stay together."""
+    shares = np.bincount(groups, data.labels) / np.bincount(groups).clip(1)
+
+    def deal(seed: int) -> Iterable[tuple[IntArray, IntArray]]:
+        # Groups with anomalies are dealt round the folds first, so that each fold gets some.
+        order = np.lexsort((np.random.default_rng(seed).random(len(shares)), -np.ceil(2 * shares)))
+        dealt = (np.argsort(order) % n_folds)[groups]
+        return ((np.flatnonzero(dealt != n), np.flatnonzero(dealt == n)) for n in range(n_folds))
+
+    return _repeated(data, deal, repeats, n_folds, seed)
+
+
+def later_folds(
+    data: Dataset, times: FloatArray, repeats: int = 1, n_folds: int = 5, seed: int = 0
+) -> list[Split]:
+    """Cut the rows by time, and test each part but the first after training on all before it."""
+    cuts = np.quantile(times, np.arange(1, n_folds + 1) / (n_folds + 1))
+    parts = np.searchsorted(cuts, times) - 1
+    sides = [(np.flatnonzero(parts < n), np.flatnonzero(parts == n)) for n in range(n_folds)]
+    return _repeated(data, lambda _: sides, repeats, n_folds, seed)
+
+
+def _repeated(
+    data: Dataset,
+    deal: Callable[[int], Iterable[tuple[IntArray, IntArray]]],
+    repeats: int,
+    n_folds: int,
+    seed: int,
+) -> list[Split]:
     if repeats < 1 or n_folds < 2:
         raise ValueError(f"Need at least 1 repeat and 2 folds, not {repeats} and {n_folds}.")
-    splits = []
-    for repeat in range(repeats):
-        splitter = StratifiedKFold(n_folds, shuffle=True, random_state=seed + repeat)
-        for fold, (train, test) in enumerate(splitter.split(data.labels, data.labels)):
-            key = {"repeat": repeat, "fold": fold}
-            splits.append(Split(data, train, test, (seed + repeat) * n_folds + fold, key))
-    return splits
+    return [
+        Split(data, *sides, (seed + repeat) * n_folds + fold, {"repeat": repeat, "fold": fold})
+        for repeat in range(repeats)
+        for fold, sides in enumerate(deal(seed + repeat))
+    ]
 
 
 def holdout(data: Dataset, train_share: float = 0.7, seed: int = 0) -> Split:

@@ -12,11 +12,12 @@ _LONGEST_LINE = 45
 _CHARACTERS = {"scriptsize": 86, "tiny": 101}  # So many digits fill a line of an article.
 _SHRINK_TO_FIT = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
 
+_BOLD_ON, _BOLD_OFF = "\x02", "\x03"
 _GREEK = {"α": "alpha", "β": "beta", "γ": "gamma", "λ": "lambda", "μ": "mu", "ν": "nu"} | {
     "ρ": "rho", "σ": "sigma", "τ": "tau", "χ": "chi", "ε": "varepsilon", "Δ": "Delta",
 }  # fmt: skip
 _SIGNS = {"±": "pm", "×": "times", "≤": "le", "≥": "ge", "≠": "ne", "≈": "approx", "∈": "in"} | {
-    "∞": "infty", "→": "to", "·": "cdot", "∧": "wedge", "✓": "surd",
+    "∞": "infty", "→": "to", "·": "cdot", "∧": "wedge", "†": "dagger", "✓": "surd",
 }  # fmt: skip
 _LATEX = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
@@ -24,9 +25,15 @@ _LATEX = str.maketrans(
     | {character: f"$\\{name}$" for character, name in (_GREEK | _SIGNS).items()}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
     | {"−": "$-$", "²": "$^2$", "³": "$^3$", "–": "--", "…": r"\ldots{}"}
+    | {_BOLD_ON: r"\textbf{", _BOLD_OFF: "}"}
     # At the start of a row, the line break before it would take these for its own.
     | {character: f"{{{character}}}" for character in "[]*"}
 )
+
+
+def bold(text: str) -> str:
+    """Mark a cell for `to_latex` to set in bold."""
+    return f"{_BOLD_ON}{text}{_BOLD_OFF}"
 
 
 def to_latex(frame: pd.DataFrame, caption: str, label: str, digits: int, missing: str) -> str:

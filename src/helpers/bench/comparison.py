@@ -1,0 +1,185 @@
+"""The outcome of a comparison, as a table, as LaTeX and as a figure."""
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+from html import escape
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+from scipy import stats
+from statsmodels.stats.multitest import multipletests
+
+from helpers.evaluation.intervals import mean_interval
+from helpers.evaluation.metrics import flag_metrics, pr_auc, roc_auc
+from helpers.evaluation.origin import with_origin
+from helpers.evaluation.significance import paired_tests
+from helpers.evaluation.trial import Trial, Trials
+from helpers.report.cells import as_cells
+from helpers.report.latex import bold, to_latex
+from helpers.report.plots import dot_panels
+from helpers.report.tables import flat, to_html
+from helpers.report.theme import apply_theme, method_label
+
+METRICS = {"roc_auc": "ROC AUC", "pr_auc": "PR AUC", "f1": "F1"}
+
+_LEVEL = 0.05
+
+
+class Comparison:
+    """What `compare` returns.
+
+    Attributes
+    ----------
+    table : DataFrame
+        A row for each method, best first. For each metric it has the mean (``roc_auc``), its 95%
+        interval (``roc_auc_low``, ``roc_auc_high``), and the p-value against the best, with Holm's
+        adjustment (``roc_auc_p``). ``fit_seconds`` is the median CPU time.
+
+        On one table, intervals and tests are over the folds, with Nadeau and Bengio's correction
+        for their shared training rows. On several, each table counts once: the interval is
+        Student's, the test is Wilcoxon's, and the methods are ordered by ``mean_rank``.
+    by_table : dict
+        The comparison on each table alone.
+    scores : DataFrame
+        The metrics of each method on each fold.
+    trials : Trials
+        Each test row's score and flag.
+    notes : list of str
+        The columns, rows and folds that were left out, and why.
+    """
+
+    def __init__(self, trials: Trials, metric: str, notes: Sequence[str] = ()) -> None:
+        self.trials, self.metric, self.notes = trials, metric, list(notes)
+        self.scores = trials.table(_measured)
+        self._tables = self.scores["dataset"].unique().tolist()
+        self._n_folds = int(self.scores["fold"].max()) + 1 if "fold" in self.scores else 2
+
+    @cached_property
+    def by_table(self) -> dict[str, "Comparison"]:
+        return {n: Comparison(self.trials.where(dataset=n), self.metric) for n in self._tables}
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        table = pd.concat(map(self._summary, METRICS), axis="columns")
+        table["fit_seconds"] = self.scores.groupby("method")["fit_seconds"].median()
+        table = table.sort_values(self.metric, ascending=False, kind="stable")
+        if len(self._tables) > 1:
+            table.insert(
+                0, "mean_rank", self._values(self.metric).rank(axis=1, ascending=False).mean()
+            )
+            table = table.sort_values("mean_rank", kind="stable")
+        return with_origin(table.rename_axis("method"), self.trials)
+
+    def _values(self, metric: str) -> pd.DataFrame:
+        """Return a column for each method, and a row for each fold or, of several, each table."""
+        unit = self.scores.groupby("method").cumcount() if len(self._tables) == 1 else "dataset"
+        return self.scores.pivot_table(metric, unit, "method", sort=False, dropna=False)
+
+    def _summary(self, metric: str) -> pd.DataFrame:
+        values, alone = self._values(metric), len(self._tables) == 1
+        overlap = 1 / (self._n_folds - 1) if alone else 0.0
+        table = pd.DataFrame([mean_interval(values[name], overlap) for name in values], [*values])
+        gaps = values.rsub(values[best := table["measured"].idxmax()], axis="index")
+        tests = {
+            name: paired_tests(gaps[name].dropna().to_numpy(), self._n_folds)
+            for name in gaps.columns.drop(best)
+        }
+        p = pd.Series(
+            {n: t["corrected" if alone else "wilcoxon"] for n, t in tests.items()}, dtype=float
+        )
+        p[:] = multipletests(p, method="holm")[1] if len(p) else p
+        columns = {"": table["measured"], "_low": table["low"], "_high": table["high"], "_p": p}
+        return pd.DataFrame(columns, table.index).add_prefix(metric)
+
+    def printed(self, digits: int = 3, *, best_in_bold: bool = False) -> pd.DataFrame:
+        """Return the table as text: each mean ± half its interval, and † if behind the best."""
+        table, text = self.table, pd.DataFrame(index=self.table.index)
+
+        def with_best(cells: pd.Series, merits: pd.Series) -> pd.Series:
+            best = merits.round(digits) == merits.round(digits).max()
+            return cells.mask(best & best_in_bold, cells.map(bold))
+
+        if "mean_rank" in table:
+            text["Mean rank"] = with_best(
+                table["mean_rank"].map("{:.2f}".format), -table["mean_rank"]
+            )
+        for metric, name in METRICS.items():
+            means, margins = (
+                values.map(f"{{:.{digits}f}}".format)
+                for values in (table[metric], table[f"{metric}_high"] - table[metric])
+            )
+            behind = np.where(table[f"{metric}_p"] < _LEVEL, "†", "")
+            text[name] = with_best(means + " ± " + margins, table[metric]) + behind
+        return with_origin(text.rename(index=method_label).rename_axis("Method"), self.trials)
+
+    @property
+    def caption(self) -> str:
+        """What the table's numbers are."""
+        if len(self._tables) > 1:
+            means = f"Means over {len(self._tables)} tables, ± half the 95% interval"
+            test = f"Ranks are by {METRICS[self.metric]}. †: behind the best by Wilcoxon's test"
+        else:
+            folds = len(self._values(self.metric))
+            means = (
+                f"Means over {folds} folds of {self._tables[0]}, ± half the corrected 95% interval"
+            )
+            test = "†: behind the best by the corrected resampled t-test"
+        return f"{means}. {test}, at the 5% level with Holm's adjustment."
+
+    def to_latex(
+        self, caption: str | None = None, label: str = "comparison", digits: int = 3
+    ) -> str:
+        """Return a booktabs table, with the best of each column in bold."""
+        text = flat(self.printed(digits, best_in_bold=True))
+        return to_latex(text, caption or self.caption, label, digits, "")
+
+    def plot(self) -> Figure:
+        """Plot each method's mean and interval or, over several tables, its mean rank."""
+        table, name = self.table.rename(index=method_label), METRICS[self.metric]
+        with plt.rc_context():
+            apply_theme()
+            if len(self._tables) == 1:
+                cells = table[[self.metric + end for end in ("", "_low", "_high")]].clip(0, 1)
+                cells = cells.set_axis(["measured", "low", "high"], axis="columns")
+                figure = dot_panels(cells, f"{name}, with its 95% interval")
+            else:
+                gap = critical_difference(len(table), len(self._tables))
+                title = "Nemenyi's test cannot tell those in the band from the best"
+                ranks = table[["mean_rank"]].set_axis([title], axis="columns")
+                figure = rank_diagram(ranks, [gap], f"{name} over {len(self._tables)} tables")
+        plt.close(figure)  # A notebook shows what is returned, and would show it twice.
+        return figure
+
+    def __repr__(self) -> str:
+        return "\n".join([self.printed().to_string(), self.caption, *self.notes])
+
+    def _repr_html_(self) -> str:
+        lines = "".join(f"<p>{escape(line)}</p>" for line in (self.caption, *self.notes))
+        return to_html(flat(self.printed()), 3, "") + lines
+
+
+def _measured(trial: Trial) -> dict[str, float]:
+    return {
+        "roc_auc": roc_auc(trial.labels, trial.scores),
+        "pr_auc": pr_auc(trial.labels, trial.scores),
+        "f1": flag_metrics(trial.labels, trial.flags)["f1"],
+        "fit_seconds": trial.fit_seconds,
+    }
+
+
+def critical_difference(methods: int, datasets: int) -> float:
+    """Return the least gap in mean rank that Nemenyi's test finds significant (Demšar, 2006)."""
+    quantile = stats.studentized_range.ppf(1 - _LEVEL, methods, math.inf) / math.sqrt(2)
+    return float(quantile * math.sqrt(methods * (methods + 1) / (6 * datasets)))
+
+
+def rank_diagram(ranks: pd.DataFrame, differences: Sequence[float], by: str) -> Figure:
+    """Plot each method's (row's) mean rank in each panel (column), and the critical difference."""
+    figure = dot_panels(as_cells(ranks), f"Mean rank by {by}; 1 is best", panel="metric")
+    for axes, best, difference in zip(figure.axes, ranks.min(), differences, strict=True):
+        axes.axvspan(best, best + difference, color="#DDDDDD", alpha=0.6)
+        axes.set_xlim(0.7, len(ranks) + 0.3)
+    return figure
