@@ -3,6 +3,7 @@
 import gzip
 import hashlib
 import io
+import re
 import shutil
 import socket
 import ssl
@@ -19,6 +20,8 @@ from urllib.parse import urlsplit
 import numpy as np
 import pytest
 
+from helpers.book.inputs import fetch_data
+from helpers.book.sources import CHAPTERS
 from helpers.data import (
     DataError,
     download,
@@ -93,6 +96,11 @@ def stall(handler):
     handler.server.finished.wait()
 
 
+def new_process():
+    transfer.given_up.clear()
+    transfer.waited.clear()
+
+
 @pytest.fixture(autouse=True)
 def server(folder, publish, monkeypatch):
     """A server at which every address of the catalogue now points, with its path kept."""
@@ -106,12 +114,13 @@ def server(folder, publish, monkeypatch):
 
     for part in all_parts():
         publish(part.data_set, part.name, sources=[list(map(moved, s)) for s in part.sources])
-    monkeypatch.setattr(transfer, "given_up", {})
+    new_process()
     server.pauses = []
     monkeypatch.setattr(transfer, "time", SimpleNamespace(sleep=server.pauses.append))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.delenv("ANOMALYBOOK_OFFLINE")
     yield server
+    new_process()
     server.finished.set()
     server.shutdown()
     server.server_close()
@@ -205,28 +214,82 @@ def test_a_busy_host_is_asked_again_but_not_for_ever(offer_kdd, server, capsys, 
 
     offer_kdd(busy(99))
     assert str(status) in fetch_missing(["kdd99"])["kdd99"]
-    assert (len(server.requested), server.pauses) == (ATTEMPTS, [0, 2, 4, 8])
-    assert f"Asking again in 8 s, after status {status}." in capsys.readouterr().err
-    transfer.given_up.clear()
+    assert (len(server.requested), server.pauses) == (ATTEMPTS, [1, 2, 4, 8])
+    assert re.search(rf"127.0.0.1:\d+: {status} .* Asking again in 8 s", capsys.readouterr().err)
+    new_process()
     offer_kdd(busy(len(server.requested) + 2))
     assert get_data("kdd99")[0].read_bytes() == KDD_FILE
 
 
-@pytest.mark.parametrize(("asked", "pause"), [(7, 7), (1800, 60)])
-def test_a_host_that_stays_busy_is_left_after_the_pauses_it_names(server, asked, pause):
+@pytest.mark.parametrize(
+    ("status", "asked", "pauses"),
+    [
+        (429, 7, [7] * 4),
+        (429, 60, [60] * 2),
+        (429, 1800, []),
+        (503, "Fri, 01 Jan 2100 00:00:00 GMT", []),
+        (500, 0, [1, 2, 4, 8] * 8),
+    ],
+)
+def test_a_host_that_stays_busy_gets_two_minutes_at_most(server, status, asked, pauses):
     for part in CATALOGUE["adbench"].values():
         server.routes[route_of(part.sources[0][0])] = lambda handler: handler.reply(
-            b"", {"Retry-After": asked}, 429
+            b"", {"Retry-After": asked}, status
         )
-    assert "429" in fetch_missing(["adbench"])["adbench"]
-    assert (len(server.requested), server.pauses) == (ATTEMPTS, [pause] * (ATTEMPTS - 1))
+    assert str(status) in fetch_missing(["adbench", "logs"])["logs"]
+    assert server.pauses == pauses
+    assert len(server.requested) == len(pauses) + len(set(server.requested))
+
+
+@pytest.fixture
+def offer_all(server, monkeypatch):
+    """Serve every file that a build fetches, and accept whatever arrives. Return their routes."""
+    monkeypatch.setattr(download, "status_of", lambda *_: "official")
+    monkeypatch.setattr(download, "pinned_checksum", lambda _: "")
+    sources = {part.title: part.sources[0] for part in all_parts() if part.automatic}
+    routes = [url.removeprefix(server.url).partition("#")[0] for s in sources.values() for url in s]
+    server.routes = dict.fromkeys(routes, KDD_FILE)
+    server.routes[routes[0]] = zipped({p.files[0]: BETH_FILE for p in CATALOGUE["beth"].values()})
+    return list(server.routes)
+
+
+def test_a_first_build_asks_once_for_each_file_and_first_for_the_papers(server, offer_all):
+    fetch_data(CHAPTERS, require_real=False)
+    assert server.requested == offer_all
+    for route, word in zip(offer_all, ["beth", "figshare", "kddcup", *["NSL"] * 3], strict=False):
+        assert word in route
+    fetch_data(CHAPTERS, require_real=False)
+    assert server.requested == offer_all
+
+
+def test_builds_that_are_turned_away_go_on_and_never_fetch_a_file_twice(
+    server, offer_all, folder, capsys
+):
+    contents, served = dict(server.routes), []
+
+    def ten_a_build(handler):
+        if len(server.requested) > 10:
+            return handler.reply(b"", {"Retry-After": 1800}, 429)
+        served.append(handler.path)
+        return handler.reply(contents[handler.path], {})
+
+    server.routes = dict.fromkeys(contents, ten_a_build)
+    for _ in range(0, len(contents), 10):
+        new_process()
+        server.requested.clear()
+        fetch_data(CHAPTERS, require_real=False)
+        assert len(server.requested) <= 11
+    assert (served, server.pauses) == (offer_all, [])
+    assert fetch_missing(CATALOGUE) == {}
+    assert not list(folder.glob(".*"))
+    assert "it asks for a pause of 1,800 s" in capsys.readouterr().err
 
 
 def retrieve_big(server, folder):
     """Return the bytes of `/big` as a new process gets them."""
-    transfer.given_up.clear()
+    new_process()
     with TemporaryDirectory(dir=folder) as scratch:
-        return transfer.retrieve(f"{server.url}/big", "big", Path(scratch)).read_bytes()
+        return transfer.retrieve([f"{server.url}/big"], "big", Path(scratch))[0].read_bytes()
 
 
 class InPieces:
@@ -314,7 +377,7 @@ def test_a_host_that_always_starts_afresh_is_given_up(server, tmp_path):
 
 @pytest.mark.parametrize("slow", [stall, lambda handler: handler.server.finished.wait()])
 def test_one_slow_answer_costs_no_file(offer_kdd, monkeypatch, slow):
-    monkeypatch.setattr(transfer, "TIMEOUT", 1.0)
+    monkeypatch.setattr(transfer, "TIMEOUT", (1.0, 1.0))
     offer_kdd(in_turn(slow, lambda handler: handler.reply(KDD_FILE, {})))
     assert fetch_missing(["kdd99"]) == {}
     assert load_kdd99("corrected").status == load_kdd99().status == "official"
@@ -353,28 +416,27 @@ def test_a_certificate_error_is_named(publish, tmp_path):
         secure.shutdown()
 
 
-def test_a_host_that_stays_stalled_is_left(offer_kdd, server, folder, monkeypatch):
-    monkeypatch.setattr(transfer, "TIMEOUT", 0.2)
-    offer_kdd(stall, stall)
-    failures = fetch_missing(["kdd99", "adbench"])
-    assert ["does not answer" in reason for reason in failures.values()] == [True, True]
-    assert load_adbench("cardio").status == "simulated"
-    assert server.requested == ["/0"] * ATTEMPTS
-    assert files_under(folder) == []
+@pytest.mark.parametrize("stalled", [1, 43])
+def test_one_stalled_file_costs_no_other_and_a_stalled_host_is_left(
+    server, offer_all, folder, monkeypatch, stalled
+):
+    monkeypatch.setattr(transfer, "TIMEOUT", (1.0, 0.2))
+    monkeypatch.setattr(transfer, "PATIENCE", 20)
+    routes = [route for route in offer_all if "ADBench" in route]
+    server.routes |= dict.fromkeys(routes[:stalled], stall)
+    assert "does not answer" in fetch_missing(["adbench"])["adbench"]
+    assert len(files_under(folder)) == 43 - stalled
+    assert len(set(server.requested)) == (43 if stalled == 1 else 2)
 
 
-@pytest.mark.parametrize("listens", [False, True], ids=["refuses", "never answers"])
-def test_an_unreachable_host_is_tried_for_one_file(server, publish, folder, monkeypatch, listens):
-    monkeypatch.setattr(transfer, "TIMEOUT", 0.2)
+def test_an_unreachable_host_is_tried_for_one_file(server, publish, folder):
     with socket.socket() as port:
         port.bind(("127.0.0.1", 0))
-        if listens:
-            port.listen()
         for part in CATALOGUE["adbench"]:
             publish("adbench", part, sources=[[f"http://127.0.0.1:{port.getsockname()[1]}/{part}"]])
         reason = fetch_missing(["adbench"])["adbench"]
-    assert server.pauses == ([0, 2, 4, 8] if listens else [0])
-    assert "does not answer" in reason
+    assert server.pauses == [1]
+    assert "cannot be reached" in reason
     assert f".npz and 37 more in {folder / 'adbench'}" in reason
 
 

@@ -22,7 +22,8 @@ def fetch_data(chapters: Iterable[str], *, require_real: bool) -> None:
             raise BuildError(f"--require-real forbids stand-ins, and {name} is missing. {advice}")
     if failures and not is_offline():
         going_on = "Going on with the files at hand, or else with simulated stand-ins."
-        print(*failures.values(), going_on, sep="\n", file=sys.stderr)
+        later = "The next build fetches what is missing."
+        print(*failures.values(), f"{going_on} {later}", sep="\n", file=sys.stderr)
 
 
 def data_listing() -> list[tuple[str, int, int]]:

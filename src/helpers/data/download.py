@@ -85,8 +85,8 @@ def _stage(part: Part, scratch: Path) -> list[Path]:
     paths, reasons = [scratch / Path(file).name for file in part.files], []
     for urls in part.sources:
         try:
-            for url, path in zip(urls, paths, strict=True):
-                file = transfer.retrieve(url, part.title, scratch)
+            files = transfer.retrieve(urls, part.title, scratch)
+            for url, file, path in zip(urls, files, paths, strict=True):
                 if (pinned := pinned_checksum(url)) and checksum(file) != pinned:
                     raise ValueError("the file it sent has the wrong checksum")
                 unpacking.extract(file, part, path)

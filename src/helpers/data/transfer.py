@@ -3,96 +3,106 @@
 import hashlib
 import sys
 import time
+from collections import defaultdict
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
 import requests
-from requests.adapters import HTTPAdapter
 from tqdm import tqdm
 from urllib3 import Retry
-from urllib3.exceptions import HTTPError, InvalidHeader, ProtocolError, ReadTimeoutError
+from urllib3.exceptions import (
+    HTTPError,
+    InvalidHeader,
+    MaxRetryError,
+    ProtocolError,
+    ReadTimeoutError,
+)
 
 TIMEOUT = (4.0, 15.0)  # Seconds to connect, and of silence.
-_LONGEST_PAUSE = 60
-_BUSY = (429, 503)
+PATIENCE = 120.0  # Seconds that a host may keep this process waiting, over all its files.
+_PAUSES = (1, 2, 4, 8)
 
 given_up: dict[str, str] = {}
 """Why a host or an address failed, so that the failure costs this process its wait only once."""
 
-
-class _AnnouncedRetry(Retry):
-    def sleep(self, response: Any = None) -> None:
-        seconds = self.get_backoff_time()
-        with suppress(InvalidHeader):
-            seconds = min((response and self.get_retry_after(response)) or seconds, _LONGEST_PAUSE)
-        cause = f"status {response.status}" if response else "a failed connection"
-        if seconds:
-            print(f"Asking again in {seconds:.0f} s, after {cause}.", file=sys.stderr)
-        time.sleep(seconds)
+waited: defaultdict[str, float] = defaultdict(float)
 
 
-RETRY = _AnnouncedRetry(
-    total=4,
-    connect=1,
-    other=0,
-    backoff_factor=1,
-    status_forcelist={*_BUSY, *range(500, 600)},
-    raise_on_status=False,
-)
+def retrieve(urls: Sequence[str], title: str, scratch: Path) -> list[Path]:
+    """Return the files that some addresses serve, or raise a ValueError that says why not.
 
-
-def retrieve(url: str, title: str, scratch: Path) -> Path:
-    """Return the file that an address serves, or raise a ValueError that says why not.
-
-    A file that is in `scratch` already is not asked for again. The start of a broken transfer is
-    left beside `scratch`, if the host allows a later run to go on from it.
+    A file that is in `scratch` already is not asked for again. What a later run can go on from is
+    left beside `scratch`: the start of a broken transfer, and the files from a host that was left.
     """
-    host, file = urlsplit(url).netloc, scratch / hashlib.sha256(url.encode()).hexdigest()
-    if file.exists():
-        return file
-    if reason := given_up.get(host) or given_up.get(url):
-        raise ValueError(reason)
-    folder, kept = (place / f".unfinished-{file.name}" for place in (scratch, scratch.parent))
+    files = {url: scratch / hashlib.sha256(url.encode()).hexdigest() for url in urls}
+    try:
+        for url, file in files.items():
+            if not file.exists():
+                _retrieve(url, title, file)
+    except ValueError:
+        for url, file in files.items():
+            if file.exists() and urlsplit(url).netloc in given_up:
+                file.replace(scratch.parent / f".unfinished-{file.name}.whole")
+        raise
+    return [files[url] for url in urls]
+
+
+def _retrieve(url: str, title: str, file: Path) -> None:
+    folder, kept = (place / f".unfinished-{file.name}" for place in file.parents[:2])
     with suppress(FileNotFoundError):  # Moving it claims it from any other process.
+        Path(f"{kept}.whole").replace(file)
+        return
+    if reason := given_up.get(urlsplit(url).netloc) or given_up.get(url):
+        raise ValueError(reason)
+    with suppress(FileNotFoundError):
         kept.replace(folder)
     folder.mkdir(exist_ok=True)
     try:
         _persist(url, title, folder)
-    except (requests.RequestException, HTTPError) as error:
-        reason, whole_host = _explained(error)
-        given_up[host if whole_host else url] = reason
-        raise ValueError(reason) from error
     finally:
         if _resumable_bytes(folder):
             folder.replace(kept)
-    return (folder / "content").replace(file)
+    (folder / "content").replace(file)
 
 
 def _persist(url: str, title: str, folder: Path) -> None:
-    """Apply `RETRY` to the body too, which urllib3 does not. Any progress renews it."""
-    retry, most = RETRY, 0
-    with requests.Session() as session:
-        session.mount("http://", HTTPAdapter(max_retries=RETRY))
-        session.mount("https://", HTTPAdapter(max_retries=RETRY))
-        while True:
-            try:
-                return _receive(session, url, title, folder)
-            except (ProtocolError, ReadTimeoutError) as error:
-                if (size := _resumable_bytes(folder)) > most:
-                    retry, most = RETRY, size
-                else:
-                    retry = retry.increment("GET", url, error=error)
-                    retry.sleep()
+    """Ask again after each of `_PAUSES`, which any progress renews, while `PATIENCE` lasts.
+
+    urllib3's own retries would cover neither the body nor the host's other files.
+    """
+    host, failures, most = urlsplit(url).netloc, 0, 0
+    while True:
+        try:
+            return _receive(url, title, folder)
+        except (requests.RequestException, HTTPError) as error:
+            reason, retries, whole_host = _explained(error)
+            broke_off = isinstance(error, HTTPError)
+            if broke_off and (size := _resumable_bytes(folder)) > most:
+                failures, most = 0, size
+                continue
+            asked = _asked_pause(error)
+            pause = asked or _PAUSES[min(failures, len(_PAUSES) - 1)]
+            if failures < retries:
+                silent = isinstance(error, requests.ReadTimeout | ReadTimeoutError)
+                waited[host] += pause + TIMEOUT[1] * silent
+            if failures >= retries or waited[host] > PATIENCE:
+                reason += f"; it asks for a pause of {asked:,.0f} s" * bool(asked)
+                given_up[host if whole_host or waited[host] > PATIENCE else url] = reason
+                raise ValueError(reason) from error
+        print(f"{host}: {reason}. Asking again in {pause:.0f} s.", file=sys.stderr)
+        time.sleep(pause)
+        failures += 1
 
 
-def _receive(session: requests.Session, url: str, title: str, folder: Path) -> None:
+def _receive(url: str, title: str, folder: Path) -> None:
     """Fill ``content``. While it is resumable, ``version`` holds the host's name for the whole."""
     content, version, start = folder / "content", folder / "version", _resumable_bytes(folder)
     headers = {"Range": f"bytes={start}-", "If-Range": version.read_text()} if start else {}
     headers["Accept-Encoding"] = "identity"
-    with session.get(url, headers=headers, stream=True, timeout=TIMEOUT) as response:
+    with requests.get(url, headers=headers, stream=True, timeout=TIMEOUT) as response:
         if start and response.status_code == 416:
             version.unlink()
             raise ProtocolError("The host has no such bytes, so the transfer starts afresh.")
@@ -123,13 +133,23 @@ def _resumable_bytes(folder: Path) -> int:
     return (folder / "content").stat().st_size if version.exists() and version.read_text() else 0
 
 
-def _explained(error: Exception) -> tuple[str, bool]:
-    """Return a failure in words, and whether the host's other files would meet it too."""
+def _asked_pause(error: Exception) -> float:
     if isinstance(error, requests.HTTPError) and error.response is not None:
-        return str(error).partition(" for url")[0], error.response.status_code in _BUSY
+        with suppress(InvalidHeader):
+            return Retry().get_retry_after(error.response.raw) or 0
+    return 0
+
+
+def _explained(error: Exception) -> tuple[str, int, bool]:
+    """Return a failure in words, how often to ask again, and whether the whole host has it."""
+    if isinstance(error, requests.HTTPError) and error.response is not None:
+        status = error.response.status_code
+        passes = status == 429 or status >= 500
+        return str(error).partition(" for url")[0], len(_PAUSES) * passes, status in (429, 503)
     if isinstance(error, requests.exceptions.SSLError):
         advice = "behind a proxy, name its certificates in REQUESTS_CA_BUNDLE"
-        return f"its certificate could not be verified, or TLS failed; {advice}", True
-    if isinstance(error, requests.ConnectionError) or isinstance(error.__cause__, ReadTimeoutError):
-        return "it does not answer", True
-    return "the transfer was cut off", False
+        return f"its certificate could not be verified, or TLS failed; {advice}", 0, True
+    if error.args and isinstance(error.args[0], MaxRetryError):  # No connection was made.
+        return "it cannot be reached", 1, True
+    silent = isinstance(error, requests.ReadTimeout | ReadTimeoutError)
+    return "it does not answer" if silent else "the transfer was cut off", len(_PAUSES), False
