@@ -61,21 +61,27 @@ def test_beth_reads_back_the_same(folder):
     assert load_beth().source == made.source
 
 
-def test_full_size_beth_has_the_official_counts_but_not_the_status():
-    beth = beth_dataset(stand_ins.simulate_beth(OFFICIAL_ROWS, distinct=200_000))
+def test_beth_has_as_many_distinct_events_as_were_asked_for():
+    beth = beth_dataset(stand_ins.simulate_beth((100_000, 5, 5), distinct=60_000))
+    assert len(beth.train.drop_duplicates()) == 60_000
+
+
+def test_full_size_beth_has_the_counts_and_structure_of_the_real_files_but_not_their_status():
+    beth = beth_dataset(stand_ins.simulate_beth(OFFICIAL_ROWS, distinct=20_000))
     for split, official in CATALOGUE["beth"].items():
-        events = beth.events[split]
-        assert len(events) == official.rows
-        assert events[["sus", "evil"]].sum().to_dict() == official.counts
-    assert len(beth.train.drop_duplicates()) == 200_000
+        assert len(beth.events[split]) == official.rows
+        assert beth.events[split][["sus", "evil"]].sum().to_dict() == official.counts
     assert beth.status == "simulated"
-
-
-def test_beth_event_types_have_their_real_shares():
-    splits = stand_ins.simulate_beth(tuple(rows // 10 for rows in OFFICIAL_ROWS), distinct=2000)
-    shares = pd.concat(splits.values())["eventName"].value_counts(normalize=True)
+    train, test, events = beth.events["train"], beth.events["test"], pd.concat(beth.events)
+    shares = events["eventName"].value_counts(normalize=True)
     assert len(shares) == 46
     assert shares.head(5).tolist() == pytest.approx([0.25, 0.24, 0.15, 0.13, 0.10], abs=0.01)
+    assert train[["eventId", "threadId", "hostName"]].nunique().tolist() == [32, 588, 8]
+    assert beth.train["is_regular_user"].sum() == 996
+    assert events["threadId"].agg(["mean", "max"]).tolist() == [pytest.approx(6913, 0.02), 8619]
+    assert test.query("userId == 1001")["evil"].agg(["size", "sum"]).tolist() == [160_987, 157_270]
+    assert test["processId"].value_counts().max() == 149_155
+    assert len(beth.test.drop_duplicates()) == 4002
 
 
 @pytest.mark.parametrize("rows", [1, 2, 37])

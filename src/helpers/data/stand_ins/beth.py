@@ -1,95 +1,42 @@
-"""A stand-in for BETH: a limited set of events, much repeated, and one noisy intruder."""
+"""A stand-in for BETH: few kinds of event, much repeated, and one intruder with a noisy scan.
+
+Its structure follows published analyses of the real files: the counts below are theirs.
+"""
 
 from math import ceil
 
 import numpy as np
 import pandas as pd
 
-from helpers.arrays import FloatArray, IntArray
 from helpers.data.beth import DEFAULT_MOUNT, EVENT_COLUMNS, STAND_IN_MARK
 from helpers.data.catalogue import FACTS
 
 _PUBLISHED = FACTS["beth"]["parts"]
 OFFICIAL_ROWS = tuple(facts["rows"] for facts in _PUBLISHED.values())
 
-# The five commonest of BETH's 46 event types, and 41 made-up ones. These are their shares of benign
-# events, such that the intruder's connections bring the totals to the real ones.
+# The five commonest of BETH's 46 event types, and 41 made-up ones. These are their shares outside
+# the scan, whose connections bring the totals to the real ones.
 _TAIL = 0.88 ** np.arange(41)
-_EVENTS = pd.DataFrame(
+_TYPES = pd.DataFrame(
     [
-        (3, "close", 1, 0.28),
-        (257, "openat", 4, 0.268),
-        (1005, "security_file_open", 4, 0.168),
-        (42, "connect", 3, 0.027),
-        (5, "fstat", 2, 0.112),
+        (42, "connect", 3, 0.002),
+        (3, "close", 1, 0.288),
+        (257, "openat", 4, 0.276),
+        (1005, "security_file_open", 4, 0.172),
+        (5, "fstat", 2, 0.115),
         *(
-            (4 + 7 * n, f"call_{4 + 7 * n}", n % 6, 0.145 * weight / _TAIL.sum())
+            (4 + 7 * n, f"call_{4 + 7 * n}", n % 6, 0.147 * weight / _TAIL.sum())
             for n, weight in enumerate(_TAIL)
         ),
     ],
     columns=["eventId", "eventName", "argsNum", "share"],
-)
-_CONNECT = 3
+).astype({"eventName": "category"})
 _RETURN_SHARES = np.array([0.7, 0.22, 0.08])  # Zero, positive, negative.
-_THREADS = 8619
-_INTRUDER, _INTRUDER_THREADS = 1001, np.arange(7548, 7556)
-
-# An event is coded as one integer: a position in this grid of thread, type and sign of the result.
-_GRID = (_THREADS, len(_EVENTS), len(_RETURN_SHARES))
-
-
-def _threads(rng: np.random.Generator) -> pd.DataFrame:
-    """Return each thread's process, owner and level of activity."""
-    ids = np.arange(1, _THREADS + 1)
-    is_daemon = ids < 1500
-    activity = rng.lognormal(0, 2.5, _THREADS) * (0.002 + np.exp(-(((ids - 7400) / 350) ** 2)))
-    activity[is_daemon] *= 0.07 * activity.sum() / activity[is_daemon].sum()
-    activity[0] = 0.02 * activity.sum()
-    user = rng.choice([0, 100, 101, 1000], _THREADS, p=[0.9, 0.04, 0.04, 0.02])
-    names = ["systemd", "sshd", "cron", "ps", "sh", "journal", "resolver", "agent"]
-    return pd.DataFrame(
-        {
-            "processId": np.where(rng.random(_THREADS) < 0.05, 1, ids),
-            "threadId": ids,
-            "parentProcessId": np.where(is_daemon | (rng.random(_THREADS) < 0.1), 1, ids - 7),
-            "userId": user,
-            "mountNamespace": DEFAULT_MOUNT + np.where(np.isin(user, [100, 101]), 291 + user, 0),
-            "processName": pd.Categorical(rng.choice(names, _THREADS)),
-            "activity": activity,
-        }
-    )
-
-
-def _benign(codes: IntArray, weights: FloatArray, rows: int, rng: np.random.Generator) -> IntArray:
-    """Draw events from `codes` so that each event type keeps its share."""
-    event = np.unravel_index(codes, _GRID)[1]
-    chance = weights / np.bincount(event, weights)[event] * _EVENTS["share"].to_numpy()[event]
-    return rng.choice(codes, rows, p=chance / chance.sum())
-
-
-def _intrusion(rows: int, rng: np.random.Generator) -> IntArray:
-    """Draw the intruder's events: mostly one thread's failing connections."""
-    is_scan = rng.random(rows) < 0.75
-    thread = np.where(is_scan, _INTRUDER_THREADS[-1], rng.choice(_INTRUDER_THREADS, rows)) - 1
-    event = np.where(is_scan, _CONNECT, rng.choice(len(_EVENTS), rows, p=_EVENTS["share"]))
-    sign = np.where(is_scan, 2, rng.choice(3, rows, p=_RETURN_SHARES))
-    return np.asarray(np.ravel_multi_index((thread, event, sign), _GRID))
-
-
-def _events(
-    codes: IntArray, threads: pd.DataFrame, split: str, rng: np.random.Generator
-) -> pd.DataFrame:
-    """Return the columns of a BETH file for coded events, without labels."""
-    thread, event, sign = np.unravel_index(codes, _GRID)
-    types = _EVENTS.astype({"eventName": "category"})
-    events = pd.concat(
-        [threads.iloc[thread].reset_index(drop=True), types.iloc[event].reset_index(drop=True)],
-        axis=1,
-    )
-    events["returnValue"] = np.array([0, 1, -1])[sign] * rng.integers(1, 115, len(codes))
-    events["timestamp"] = np.sort(rng.uniform(120, 4000, len(codes))).round(6)
-    events["hostName"] = pd.Series(STAND_IN_MARK + split, index=events.index, dtype="category")
-    return events
+_HIGHEST_THREAD, _TRAINING_THREADS, _TRAINING_TYPES = 8619, 588, 32
+_HOSTS = {"train": 8, "validation": 4, "test": 1}
+_REGULAR_SHARE = 996 / 1269  # Of the suspicious events on hosts that nobody attacked.
+_INTRUDER, _INTRUDER_THREADS = 1001, np.arange(7516, 7556)
+_SCAN, _BY_INTRUDER, _EVIL_BY_INTRUDER, _TEST_VECTORS = 149_155, 160_987, 157_270, 4002
 
 
 def simulate_beth(
@@ -107,36 +54,102 @@ def simulate_beth(
     random_state : int
         The seed.
     """
-    if len(rows) != 3 or min(rows) < 1 or not 1 <= distinct <= 1_000_000:
-        raise ValueError("rows must be three positive sizes, and distinct from 1 to 1,000,000.")
-    rng = np.random.default_rng(random_state)
-    threads = _threads(rng)
-    weights = np.einsum("i,j,k->ijk", threads["activity"], _EVENTS["share"], _RETURN_SHARES).ravel()
-    distinct = min(distinct, rows[0])
-    # Weighted sampling without replacement. Other hosts also do some things that training lacks.
-    keys = rng.exponential(size=weights.size) / weights
-    seen = distinct + distinct // 10
-    pool = np.argpartition(keys, seen)[:seen]
-    pool = pool[np.argsort(keys[pool])]
-
+    if len(rows) != 3 or min(rows) < 1 or not 1 <= distinct <= 800_000:
+        raise ValueError("rows must be three positive sizes, and distinct from 1 to 800,000.")
+    rng, distinct = np.random.default_rng(random_state), min(distinct, rows[0])
+    threads = _threads(int(np.clip(_TRAINING_THREADS, distinct / 48, distinct / 8 + 1)), rng)
     splits = {}
     for size, (split, facts) in zip(rows, _PUBLISHED.items(), strict=True):
         sus, evil = (ceil(size * facts["counts"][n] / facts["rows"]) for n in ("sus", "evil"))
-        known = pool[:distinct] if split == "train" else pool
-        codes = _benign(known, weights[known], size, rng)
-        if split == "train":
-            codes[rng.choice(size, distinct, replace=False)] = known
-        # The rarer an event, the likelier that it is suspicious. The attack comes late.
-        oddness = rng.gumbel(size=size) - np.log(weights[codes])
-        lateness = np.linspace(0, 1, size) + rng.normal(0, 0.15, size)
-        rank = np.argsort(np.argsort(-(lateness if evil else oddness)))
-        # The intruder's account makes nearly all evil events, and some that are only suspicious.
-        chance = np.select([rank < evil, rank < sus], [157_270 / 158_432, 0.285]) if evil else 0
-        by_intruder = rng.random(size) < chance
-        codes[by_intruder] = _intrusion(int(by_intruder.sum()), rng)
-        events = _events(codes, threads, split, rng)
-        events.loc[by_intruder, ["userId", "mountNamespace"]] = _INTRUDER, DEFAULT_MOUNT
-        events.loc[by_intruder, "processId"] = events["threadId"]
-        events = events.assign(sus=rank < sus, evil=rank < evil)
+        if split == "test":
+            events = _attacked_host(threads, size, min(distinct, _TEST_VECTORS), evil, rng)
+        else:
+            vectors = distinct if split == "train" else ceil(distinct / 4)
+            events = _quiet_hosts(threads, size, vectors, round(sus * _REGULAR_SHARE), rng)
+        events = events.assign(sus=events.index < sus, evil=events.index < evil)
+        # The attack comes late.
+        events = events.iloc[np.argsort(rng.normal(events["evil"], 0.3))].reset_index(drop=True)
+        events["timestamp"] = np.sort(rng.uniform(120, 4000, size)).round(6)
+        hosts = [f"{STAND_IN_MARK}{split}-{number}" for number in range(_HOSTS[split])]
+        events["hostName"] = pd.Categorical.from_codes(events["threadId"] % len(hosts), hosts)
         splits[split] = events[list(EVENT_COLUMNS)].astype({"sus": "Int64", "evil": "Int64"})
     return splits
+
+
+def _threads(count: int, rng: np.random.Generator) -> pd.DataFrame:
+    """Return some system threads: a few early daemons, and mostly late, short-lived ones."""
+    ids = np.setdiff1d(np.arange(1, _HIGHEST_THREAD + 1), _INTRUDER_THREADS)
+    chances = 0.002 + 0.02 * (ids < 1500) + np.exp(-(((ids - 7400) / 350) ** 2))
+    keys = np.where(ids == _HIGHEST_THREAD, 0, rng.exponential(size=len(ids)) / chances)
+    ids = rng.permutation(ids[np.argsort(keys)[:count]])
+    is_daemon, activity = ids < 1500, rng.lognormal(0, 1.5, len(ids))
+    if is_daemon.any():
+        activity[is_daemon] *= 0.09 * activity.sum() / activity[is_daemon].sum()
+    user = np.where(is_daemon, rng.choice([0, 100, 101], len(ids)), 0)
+    names = ["systemd", "sshd", "cron", "ps", "sh", "journal", "resolver", "agent"]
+    return pd.DataFrame(
+        {
+            "processId": np.where(is_daemon & (rng.random(len(ids)) < 0.3), 1, ids),
+            "threadId": ids,
+            "parentProcessId": np.where(is_daemon | (rng.random(len(ids)) < 0.1), 1, ids - 7),
+            "userId": user,
+            "mountNamespace": DEFAULT_MOUNT + np.where(user > 0, 291 + user, 0),
+            "processName": pd.Categorical(rng.choice(names, len(ids))),
+            "activity": activity,
+        }
+    )
+
+
+def _quiet_hosts(
+    threads: pd.DataFrame, rows: int, distinct: int, regular: int, rng: np.random.Generator
+) -> pd.DataFrame:
+    """Return a regular user's few events, then the system's: the most suspicious first."""
+    regular = min(regular, rows - 1) * (distinct > 1)
+    own = min(regular, ceil(distinct / 200))
+    user = _events(threads.head(12).assign(userId=1000), _TRAINING_TYPES, regular, own, rng)
+    system = _events(threads, _TRAINING_TYPES, rows - regular, distinct - own, rng)
+    return pd.concat([user, system], ignore_index=True)
+
+
+def _attacked_host(
+    threads: pd.DataFrame, rows: int, distinct: int, evil: int, rng: np.random.Generator
+) -> pd.DataFrame:
+    """Return the intruder's events and the system's: the malicious first, then the suspicious."""
+    scan, by_intruder, evil_by_intruder = (
+        rows * count // OFFICIAL_ROWS[2] for count in (_SCAN, _BY_INTRUDER, _EVIL_BY_INTRUDER)
+    )
+    ids = {"processId": _INTRUDER_THREADS, "threadId": _INTRUDER_THREADS}
+    own = threads.sample(len(_INTRUDER_THREADS), replace=True, random_state=rng)
+    own = own.assign(**ids, parentProcessId=7515, userId=_INTRUDER, mountNamespace=DEFAULT_MOUNT)
+    vectors = ceil(distinct / 5)
+    intruder = pd.concat(
+        [
+            _events(own.tail(1), 1, scan, 2, rng),
+            _events(own.head(-1), len(_TYPES), by_intruder - scan, vectors, rng),
+        ]
+    )
+    system = _events(threads, len(_TYPES), rows - by_intruder, max(distinct - vectors - 2, 1), rng)
+    first, second = evil_by_intruder, evil - evil_by_intruder
+    parts = intruder[:first], system[:second], intruder[first:], system[second:]
+    return pd.concat(parts, ignore_index=True)
+
+
+def _events(
+    threads: pd.DataFrame, types: int, rows: int, distinct: int, rng: np.random.Generator
+) -> pd.DataFrame:
+    """Draw events of the first `types` types that have `distinct` vectors, the rarer ones first."""
+    shares = _TYPES["share"].to_numpy()[:types]
+    weights = np.einsum("i,j,k->ijk", threads["activity"], shares, _RETURN_SHARES)
+    keys = rng.exponential(size=weights.shape) / weights  # To sample without replacement.
+    if distinct > 2 * (len(threads) + types):  # Then every thread and every type occurs.
+        keys[:, 1, 0] = keys[0, :, 0] = 0
+    codes = np.argsort(keys, axis=None)[: min(distinct, rows)]
+    if rows > len(codes):  # Repeats, such that each type keeps its share.
+        kind, own = np.unravel_index(codes, weights.shape)[1], weights.flat[codes]
+        chances = own / np.bincount(kind, own)[kind] * shares[kind]
+        codes = np.r_[codes, rng.choice(codes, rows - len(codes), p=chances / chances.sum())]
+    codes = codes[np.argsort(np.log(weights.flat[codes]) - rng.gumbel(size=rows))]
+    thread, kind, sign = np.unravel_index(codes, weights.shape)
+    parts = threads.iloc[thread], _TYPES.iloc[kind]
+    events = pd.concat([part.reset_index(drop=True) for part in parts], axis="columns")
+    return events.assign(returnValue=np.array([0, 1, -1])[sign] * rng.integers(1, 115, rows))
