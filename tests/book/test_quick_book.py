@@ -92,9 +92,8 @@ def test_every_claim_is_measured_by_some_chapter_and_none_is_tested(build):
     claims = table(build, "claims")
     assert list(claims) == COLUMNS
     assert not claims.duplicated(KEY).any()
-    # Quick tries two of Kitsune's five numbers of attributes, and never KDD'99's full file.
-    unmeasured = claims[claims["data"].isna() & (claims["id"] != "table_1/kdd99/rows")]
-    assert unmeasured["row"].str.contains("(?:25|50|100) attributes").all()
+    # Quick never has KDD'99's full file.
+    assert claims.loc[claims["data"].isna(), "id"].tolist() == ["table_1/kdd99/rows"]
     assert set(claims["verdict"]) == {"not tested"}
     assert claims.loc[claims["data"] == "simulated", "measured"].isna().all()
 
@@ -213,9 +212,8 @@ def test_no_exhibit_or_claim_is_made_twice_and_each_claim_has_its_evidence(build
 def test_each_paper_has_its_readings_its_audit_and_its_place_on_the_front_page(build, pages, paper):
     assert table(build, f"{paper}/readings")["reading"].nunique() > 4
     assert set(table(build, f"{paper}/audit")["grade"]) <= set(GRADES)
-    assert (
-        f"../results/scorecard/{paper}_summary.png" in pages[build / "html/book/intro.html"].loads
-    )
+    front = pages[build / "html/book/intro.html"]
+    assert f"../notebooks/scorecard.html#account-{paper}" in front.links
 
 
 def test_nothing_published_holds_a_local_path(build):

@@ -13,6 +13,7 @@ from sklearn.ensemble import IsolationForest
 from sklearn.manifold import spectral_embedding as dense_embedding
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.mixture import GaussianMixture
+from sklearn.neighbors import kneighbors_graph
 from sklearn.preprocessing import StandardScaler
 
 from helpers import detectors
@@ -99,6 +100,25 @@ def test_spectral_matches(data, gamma):
     assert ours.anomaly_score(data.unseen) == pytest.approx(
         data.distance_to(centroids(data.points, labels))
     )
+
+
+@pytest.mark.filterwarnings("ignore:Graph is not fully connected")
+@pytest.mark.parametrize("gap", [2.5, 50], ids=["one part", "two parts"])
+def test_spectral_with_nearest_neighbours_matches(gap):
+    rows = np.random.default_rng(0).normal(size=(200, 2)) + gap * (np.arange(200) < 70)[:, None]
+    points = StandardScaler().fit_transform(rows)
+    labels = SpectralClustering(2, affinity="nearest_neighbors", random_state=0).fit_predict(points)
+    ours = make_detector("spectral", affinity="nearest_neighbors").fit(rows).anomaly_score(rows)
+    assert ours == pytest.approx(cdist(points, centroids(points, labels)).min(axis=1))
+
+
+def test_neighbours_in_many_parts_give_vectors_of_the_least_eigenvalue():
+    points = np.random.default_rng(0).normal(size=(30, 2)).repeat(np.arange(10, 40), axis=0)
+    links = kneighbors_graph(points, 10, include_self=True).toarray()
+    links = (links + links.T) / 2 - np.diag(links.diagonal())
+    embedding, degrees = spectral._neighbour_embedding(points, 3, 0), links.sum(axis=1)[:, None]
+    np.testing.assert_allclose(links @ embedding, degrees * embedding)
+    np.testing.assert_allclose(embedding.T @ (degrees * embedding), np.eye(3), atol=1e-12)
 
 
 def test_spectral_embedding_matches_from_a_short_factor(monkeypatch):

@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 from helpers.evaluation.intervals import Estimate, least, mean_interval
-from helpers.evaluation.significance import corrected_t_test
+from helpers.evaluation.significance import paired_tests
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -14,7 +14,7 @@ def test_intervals_agree_with_their_tests(seed):
     expected = stats.ttest_1samp(values, 0).confidence_interval()
     assert mean_interval(values)[2:] == pytest.approx(tuple(expected))
     low = mean_interval(values, overlap=1 / 4).low
-    assert corrected_t_test(values - low, n_folds=5) == pytest.approx(0.05)
+    assert paired_tests(values - low, n_folds=5)["corrected"] == pytest.approx(0.05)
 
 
 def test_one_value_has_an_interval_only_from_its_floor():

@@ -42,17 +42,6 @@ def test_folds_are_paired_whatever_their_order_and_holm_scales_the_smallest():
     assert table.loc["worse", "holm"] < 0.01 < table.loc["same", "holm"]
 
 
-@pytest.mark.parametrize(
-    "differences", [[1, 1, 2, -1, 0, 3], [-1, -1, -2, 1, 0, -3], [*range(1, 20), -500]]
-)
-def test_a_lead_is_tested_as_scipy_does_even_if_ranks_and_mean_disagree(differences):
-    tests = paired_tests(np.array(differences, dtype=float), 5)
-    t_test = stats.ttest_1samp(differences, 0, alternative="greater")
-    wilcoxon = stats.wilcoxon(differences, alternative="greater")
-    assert tests["t_test_lead"] == pytest.approx(t_test.pvalue)
-    assert tests["wilcoxon_lead"] == pytest.approx(wilcoxon.pvalue)
-
-
 def test_a_fold_on_which_the_metric_is_undefined_is_left_out():
     scores = pd.DataFrame(
         {"dataset": "d", "repeat": 0, "fold": fold, "method": method, "f1": f1}

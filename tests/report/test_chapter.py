@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 
 import matplotlib.pyplot as plt
@@ -12,6 +13,7 @@ from helpers.evaluation.trial import run_trials
 from helpers.report import Chapter
 from helpers.report import chapter as chapter_module
 from helpers.report.cells import as_cells
+from helpers.report.claims import DEPENDS
 from helpers.report.records import read_records
 
 OFFICIAL = Source("KDD'99", "official", "a")
@@ -55,7 +57,7 @@ def test_a_figure_gets_its_files_and_its_stamp(source, stamps):
 def test_simulated_numbers_are_never_set_beside_the_papers():
     chapter = Chapter("ifrscad_rules")
     assert chapter.reported("table_2", data=SIMULATED).empty
-    assert len(chapter.reported("table_2", data=OFFICIAL)) == 6 * 3 * 6
+    assert len(chapter.reported("table_2", data=OFFICIAL)) == 6 * 3 * 6 + 1
 
 
 @pytest.mark.parametrize(
@@ -112,7 +114,7 @@ def test_the_papers_value_stands_beside_ours(shown):
     assert "a & 0.50 (0.75) \\\\\nb & 0.60 \\\\" in latex
 
 
-def test_readings_get_a_verdict_each_and_record_no_claim(shown):
+def test_readings_get_a_verdict_each_and_the_claim_one_for_all(shown):
     chapter = Chapter("fcbct_readings")
     claim = chapter.reported("abstract", data=OFFICIAL).query("metric == 'Accuracy'").iloc[0]
     frame = pd.DataFrame(
@@ -125,9 +127,21 @@ def test_readings_get_a_verdict_each_and_record_no_claim(shown):
     ).assign(sound=[True, True, False], low=[86, 94, 97.4], high=[88, 98, 97.6])
     judged = chapter.readings(frame, "Accuracy.", data=OFFICIAL)
     assert judged["verdict"].tolist() == ["worse", "inconclusive", "reproduced"]
-    assert "*worse* under 1, *inconclusive* under 1" in shown[-1]["text/markdown"]
     assert len(pd.read_csv(chapter.results / "fcbct" / "readings.csv")) == 3
-    assert not read_records(chapter.results)[0].claims
+    chapter.claims("abstract", frame, data=OFFICIAL)
+    assert "fails under 1. Turns on several choices" in shown[-1]["text/html"]
+    written = pd.read_csv(chapter.results / "claims.csv").set_index("id").loc[claim["id"]]
+    assert written[["verdict", "measured", "highest"]].tolist() == [DEPENDS, 87, 96]
+
+
+def test_a_bound_is_printed_as_one_and_written_as_a_number(shown):
+    chapter = Chapter("beth_models")
+    aucs = pd.DataFrame({"test sus ROC AUC": 0.9}, ["Gaussian mixture", "DBSCAN"])
+    chapter.reproduce("table_s3", as_cells(aucs), "AUCs.", data=OFFICIAL)
+    assert re.findall(r"\(([≥ \d.]+)\)", shown[-2]["text/html"]) == ["≥ 0.95", "0.971"]
+    assert r"($\ge$ 0.95)" in (chapter.results / "beth" / "table_s3.tex").read_text()
+    written = pd.read_csv(chapter.results / "beth" / "table_s3.csv")
+    assert written["test sus ROC AUC reported"].tolist() == [0.95, 0.971]
 
 
 def sizes(chapter, status):

@@ -5,7 +5,14 @@ import pytest
 
 from helpers.data import Source
 from helpers.evaluation.origin import Origin
-from helpers.report.claims import accepted_range, all_claims, judge, one_verdict_a_fact, verdict
+from helpers.report.claims import (
+    DEPENDS,
+    accepted_range,
+    across_readings,
+    all_claims,
+    judge,
+    verdict,
+)
 from helpers.report.papers import PAPERS, reported_numbers
 
 
@@ -24,7 +31,8 @@ def holds(kind, reported, measured, rounding=0.0):
         ("percent", 1.2, 1.5, 1.51),
         ("alerts", 173_000, 174_730, 174_731),
         ("count", 786, 786, 787),
-        ("at least", 0.995, 0.995, 0.9949),
+        ("at least", 0.995, 0.985, 0.9849),
+        ("at least", 0, 0, -0.0001),
         ("at most", 1, 1, 2),
         ("above", 0.99, 0.9901, 0.99),
         ("below", 0.05, 0.049, 0.05),
@@ -41,6 +49,7 @@ def test_tolerances(kind, reported, inside, outside):
         (math.nan, False, "no", "higher", "not tested"),
         (math.nan, True, "no", "higher", "undefined"),
         (0.5, True, "no", "higher", "not comparable"),
+        (0.5, True, "", "higher", ""),
         (0.505, True, "yes", "higher", "reproduced"),
         (0.6, True, "yes", "higher", "better"),
         (0.6, True, "yes", "lower", "worse"),
@@ -65,6 +74,7 @@ CLAIM = {"kind": "rate", "reported": 0.5, "rounding": 0, "comparable": "yes", "b
         ("rate", 0.40, 0.60, "inconclusive"),
         ("rate", 0.40, 0.489, "worse"),
         ("rate", 0.511, 0.6, "better"),
+        ("rate", 0.495, 0.6, "reproduced"),
         ("rate", math.nan, math.nan, "inconclusive"),
         ("above", 0.501, 0.9, "reproduced"),
         ("above", 0.499, 0.9, "inconclusive"),
@@ -76,8 +86,8 @@ def test_a_verdict_needs_its_whole_interval_on_one_side(kind, low, high, expecte
 
 
 def test_a_printed_bound_may_have_been_rounded():
-    assert holds("at least", 0.995, 0.9946, rounding=0.0005)
-    assert not holds("at least", 0.995, 0.9944, rounding=0.0005)
+    assert holds("at least", 99.5, 99.46, rounding=0.05)
+    assert not holds("at least", 99.5, 99.44, rounding=0.05)
     assert holds("rate", 0.0, 0.00004, rounding=0.00005)
     numbers = reported_numbers("ifrscad").set_index("id")["rounding"]
     assert numbers["abstract/kdd99/normal-tpr"] == pytest.approx(0.005)
@@ -112,7 +122,7 @@ def test_a_misspelt_claim_is_an_error():
 
 def test_claims_that_no_chapter_measured_are_listed_as_not_tested():
     verdicts = all_claims(judged().to_dict("records"))["verdict"].value_counts()
-    total = sum(len(reported_numbers(paper)) for paper in PAPERS)
+    total = sum((reported_numbers(paper)["comparable"] != "").sum() for paper in PAPERS)
     assert verdicts.to_dict() == {"not tested": total - 1, "reproduced": 1}
 
 
@@ -121,12 +131,14 @@ def test_reported_numbers_are_well_formed(paper):
     numbers = reported_numbers(paper)
     assert numbers["id"].is_unique
     assert not numbers.duplicated(["exhibit", "row", "metric"]).any()
-    assert set(numbers["same_as"]) <= {"", *numbers.query("same_as == ''")["id"]}
+    assert set(numbers["same_as"]) <= {"", *numbers.query("comparable == ''")["id"]}
     assert set(numbers["subject"]) <= {"method", "rival", "data"}
     assert numbers["reported"].notna().all()
     assert set(numbers["better"]) <= {"higher", "lower", "neither"}
     assert set(numbers["protocol"]) <= {"paper", "ours"}
-    assert set(numbers["comparable"]) <= {"yes", "no"}
+    assert set(numbers["comparable"]) <= {"yes", "no", ""}
+    assert (numbers["comparable"] == "no").sum() < 5
+    assert not numbers.query("comparable != ''")["metric"].str.contains("SD|variance| p$").any()
     for kind in numbers["kind"].unique():
         assert holds(kind, 1.0, 1.0) == (kind not in {"above", "below"})
     # A miss of "at least" can only be worse, so its better side must be the stated one.
@@ -136,10 +148,28 @@ def test_reported_numbers_are_well_formed(paper):
     assert not (numbers["better"] == sides).any()
 
 
-def test_a_repeated_number_takes_the_verdict_on_the_first_if_both_were_tested():
-    claims = pd.DataFrame(
-        {"paper": "p", "id": list("abcde"), "same_as": ["", "a", "a", "", "d"]}
-        | {"verdict": ["worse", "reproduced", "not tested", "not tested", "better"]}
+@pytest.mark.parametrize(
+    ("verdicts", "expected", "depends_on"),
+    [
+        ("worse worse worse worse", "worse", ""),
+        ("better reproduced better better", "reproduced", ""),
+        ("worse reproduced worse worse", DEPENDS, "α"),
+        ("reproduced worse inconclusive worse", DEPENDS, "α; λ"),
+        ("worse worse worse better", DEPENDS, "several choices at once"),
+        ("inconclusive inconclusive inconclusive inconclusive", "inconclusive", ""),
+        ("worse worse not_tested worse", "not tested", ""),
+    ],
+)
+def test_a_claim_holds_or_fails_only_under_every_sound_reading(verdicts, expected, depends_on):
+    readings = pd.DataFrame(
+        {
+            "id": "claim",
+            "choice": ["all", "α", "λ", "all", "leak"],
+            "sound": [True] * 4 + [False],
+            "measured": [3, 1, 4, 2, 9],
+            "verdict": [each.replace("_", " ") for each in verdicts.split()] + ["better"],
+        }
     )
-    expected = ["worse", "worse", "not tested", "not tested", "better"]
-    assert one_verdict_a_fact(claims)["verdict"].tolist() == expected
+    (claim,) = across_readings(readings).to_dict("records")
+    assert (claim["verdict"], claim["depends_on"]) == (expected, depends_on)
+    assert [claim[name] for name in ("measured", "lowest", "highest", "readings")] == [3, 1, 4, 4]

@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 
 import matplotlib.pyplot as plt
@@ -26,7 +27,7 @@ def card(tmp_path, monkeypatch):
     chapter = Chapter("fcbct_comparison")
     chapter.table("table_4", TABLE, '"Rates" <b>', data=OFFICIAL)
     bounds = reported_numbers("fcbct").query("exhibit == 'conclusion' and comparable == 'yes'")
-    bounds = bounds[bounds["kind"].isin(["above", "at least"])].head(3)
+    bounds = bounds[bounds["kind"] == "above"].head(3)
     measured = bounds[["id"]].assign(
         measured=bounds["reported"],
         low=bounds["reported"] + [1, -2, -1],
@@ -35,33 +36,36 @@ def card(tmp_path, monkeypatch):
     chapter.claims("conclusion", measured, data=OFFICIAL)
     accuracy = pd.DataFrame({"row": ["F-CBCT"], "metric": "Accuracy", "measured": 87.0})
     chapter.claims("abstract", accuracy, data=OFFICIAL)
+    chapter.finding("Answer", "It works in part.", data=OFFICIAL)
     chapter.finding("gap", "It trails.", data=OFFICIAL)
     chapter.finding("variant", "Ours leads.", data=OFFICIAL, ours=True)
     chapter.finding("made_up", "It is perfect.", data=SIMULATED)
     chapter = Chapter("beth_models")
     area = pd.DataFrame({"id": ["conclusion/four-find-evil"], "measured": 1.0})
     chapter.claims("conclusion", area, data=EXCERPT)
+    chapter.claims("abstract", {"abstract/four-evil-pr/lowest": 1.0}, data=EXCERPT)
+    chapter.finding("Answer", "It works.", data=EXCERPT)
     chapter.finding("evil", "It finds them.", data=EXCERPT, shown_in="table_s5")
     return Scorecard(tmp_path)
 
 
 def test_tested_papers_come_first_and_the_others_say_why_not(card):
     assert card.papers == ["fcbct", "beth", "ifrscad"]
-    assert "1 holds, 1 does not hold, 1 is inconclusive" in card.tally("fcbct")
-    assert "only an excerpt of the data. `anomalybook data get beth`" in card.tally("beth")
-    assert "have not run" in card.tally("ifrscad")
+    assert card.answer("fcbct") == "It works in part."
+    assert "only an excerpt of the data. `anomalybook data get beth`" in card.answer("beth")
+    assert "has not run" in card.answer("ifrscad")
 
 
-def test_each_fact_is_counted_once(card):
-    for paper in PAPERS:
-        facts = reported_numbers(paper).query("same_as == '' or exhibit == 'conclusion'")
-        assert card.counts.loc[paper].to_numpy().sum() == len(facts)
+@pytest.mark.parametrize("paper", PAPERS)
+def test_an_account_has_its_four_parts(card, paper):
+    headings = re.findall(r"^\*\*(.+?)\.\*\*", card.account(paper), re.MULTILINE)
+    assert headings == ["The claim", "What we did", "What we found", "What would change our mind"]
 
 
 def test_a_verdict_names_its_file_and_links_to_its_evidence(card):
     table, files = card.verdicts("fcbct", "conclusion")
     row = table.query("file != ''").head(1)
-    assert files.startswith("Measured on iris.data (150 rows). Where the test is the worst of")
+    assert files.startswith("Measured on iris.data (150 rows).")
     link = '<a href="../notebooks/fcbct_comparison.html#fcbct-table-4">holds</a>'
     assert link in to_html(row, 3, "")
 
@@ -76,21 +80,20 @@ def test_verdicts_on_different_files_each_get_a_letter(card):
     assert table["on"].iloc[-1] == "B"
 
 
-def test_excerpts_are_marked_and_stay_off_the_front_page_and_stand_ins_off_all(card):
+def test_the_front_page_has_the_answers_and_no_account_has_a_stand_in(card):
     page = card.front_page()
-    assert page.index("1 does not hold") < page.index("It trails.") < page.index("Ours leads.")
-    assert "*On an excerpt, so no verdict.* It finds them." in card.findings("beth")
+    assert page.index("It works in part.") < page.index("Not tested") < page.index("Ours leads.")
+    assert "It works." not in page
+    assert "*On an excerpt, so no verdict.* It finds them." in card.account("beth")
     assert "Not tested on the excerpt BETH" in card.verdicts("beth", "conclusion")[1]
-    assert "It finds them." not in page
-    assert "- **gap.** It trails." in page
-    assert "perfect" not in page
+    assert "- **gap.** It trails." in card.account("fcbct")
+    assert "perfect" not in page + card.account("fcbct")
 
 
 def test_the_picture_shows_only_tested_values(card):
-    for paper, expected in ("fcbct", [87.0]), ("beth", []):
-        figure, plotted, _ = summary_figure(card, paper)
-        plt.close(figure)
-        assert plotted["measured"].dropna().tolist() == expected
+    figure, plotted = summary_figure(card, "fcbct")
+    plt.close(figure)
+    assert plotted["measured"].tolist() == [87.0]
 
 
 def test_the_index_links_what_was_built(card):

@@ -22,7 +22,7 @@ from helpers.book.parameters import declared_parameters
 _ONE_THREAD = {f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL", "NUMBA")}
 # glibc otherwise hands each large temporary array back to the system, and faults it in again.
 _REUSE_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**28)}
-_SUMMARY = "summary-2.json"  # The number goes up when a run's records change form.
+_SUMMARY = "summary-3.json"  # The number goes up when a run's records change form.
 
 
 class _OwnKernel(AsyncKernelManager):

@@ -102,7 +102,7 @@ class Dataset:
             hashlib.sha256("".join(source.fingerprint for source in sources).encode()).hexdigest(),
             next(source.command for source in sources if source.status == status),
             " + ".join(source.file or source.name for source in sources),
-            len(features),
+            sum(part.source.rows or len(part.labels) for part in parts),
         )
         return cls(
             features.astype(dict.fromkeys(text, "category")),

@@ -1,7 +1,8 @@
 """Means and paired differences over folds and data sets, with their intervals.
 
 `scores` is a table of trials: ``dataset``, ``repeat``, ``fold``, ``method`` and some metrics.
-The data sets are fixed, so the doubt is that of the seeds, which draw the folds and the searches.
+Folds share most of their training rows, so every interval has Nadeau and Bengio's (2003)
+correction: it excludes zero just when the corrected resampled t-test rejects it.
 """
 
 from collections.abc import Iterable
@@ -16,7 +17,6 @@ from helpers.evaluation.intervals import LEVEL, Estimate, least
 from helpers.evaluation.origin import with_origin
 
 _FOLD = ["dataset", "repeat", "fold"]
-_ENOUGH_REPEATS = 3
 
 
 def by_fold(scores: pd.DataFrame, metric: str) -> pd.DataFrame:
@@ -28,9 +28,8 @@ def by_fold(scores: pd.DataFrame, metric: str) -> pd.DataFrame:
 def estimates(values: pd.DataFrame) -> pd.DataFrame:
     """Return an `Estimate` for each column of `by_fold`, each data set counting equally.
 
-    A data set's error comes from the means of its repeats or, if those are too few, from its
-    folds, which overstates it. The errors add up by Welch and Satterthwaite's rule. Rows without
-    a ``dataset`` in their index are the repeats on one set, and give Student's interval.
+    ``sd`` is the spread of whole repeats. The data sets' errors add up by Welch and Satterthwaite's
+    rule. Rows without a ``dataset`` in their index are independent, and give Student's interval.
     """
     table = pd.DataFrame(_pooled(_moments(values)), values.columns, Estimate._fields)
     return with_origin(table, values)
@@ -46,21 +45,23 @@ def each_set(values: pd.DataFrame) -> pd.DataFrame:
 
 
 def _moments(values: pd.DataFrame) -> FloatArray:
-    """Stack the mean, the repeats' variance, and the variance and count behind the error."""
-    if "dataset" not in values.index.names:
+    """Stack each data set's mean, repeats' variance, squared error and number of folds."""
+    overlap = 0.0
+    if "dataset" in values.index.names:
+        overlap = 1 / max(values.index.get_level_values("fold").max(), 1)
+    else:
         values = pd.concat([values.reset_index(drop=True)], keys=[""], names=_FOLD[:2])
     folds = values.groupby("dataset", sort=False)
     repeats = values.groupby(_FOLD[:2], sort=False).mean().groupby("dataset", sort=False)
-    spread = repeats.var().to_numpy().round(20)  # Equal repeats show none, however summed.
-    n_repeats = repeats.count().to_numpy()
-    own = np.where(n_repeats >= _ENOUGH_REPEATS, [spread, n_repeats], [folds.var(), folds.count()])
-    return np.stack([repeats.mean(), spread, *own])
+    # Equal values show no spread, however they were summed.
+    spreads, variances, counts = repeats.var().round(20), folds.var().round(20), folds.count()
+    return np.stack([repeats.mean(), spreads, variances * (1 / counts + overlap), counts])
 
 
 @np.errstate(invalid="ignore", divide="ignore")
 def _pooled(moments: FloatArray, level: float = LEVEL) -> FloatArray:
-    means, spreads, variances, counts = moments
-    squares, mean = variances / counts, means.mean(axis=0)
+    means, spreads, squares, counts = moments
+    mean = means.mean(axis=0)
     freedom = np.nan_to_num(
         squares.sum(axis=0) ** 2 / (squares**2 / (counts - 1)).sum(axis=0), nan=1
     )

@@ -43,11 +43,14 @@ def detection_at_false_alarms(labels: ArrayLike, scores: ArrayLike, rate: float)
     return float(np.interp(rate, false_alarms[corner:][:2], detections[corner:][:2]))
 
 
-def false_alarms_at_recall(labels: ArrayLike, scores: ArrayLike, recall: float) -> float:
+def false_alarms_at_recall(
+    labels: ArrayLike, scores: ArrayLike, recall: float, weights: ArrayLike | None = None
+) -> float:
     """Return the lowest false-positive rate of any threshold that reaches `recall`."""
-    if not _has_both_classes(labels, None):
+    if not _has_both_classes(labels, weights):
         return math.nan
-    false_alarms, detections, _ = roc_curve(labels, scores, drop_intermediate=False)
+    curve = roc_curve(labels, scores, sample_weight=weights, drop_intermediate=False)
+    false_alarms, detections, _ = curve
     return float(false_alarms[detections >= recall].min())
 
 

@@ -13,31 +13,19 @@ from helpers.evaluation.origin import with_origin
 _MOST_SIGNS_ENUMERATED = 13
 
 
-def corrected_t_test(differences: FloatArray, n_folds: int) -> float:
-    """Return the two-sided p-value of Nadeau and Bengio's (2003) corrected resampled t-test.
-
-    Folds share most of their training rows, so the plain test understates the variance.
-    """
-    return _t_test(differences, overlap=1 / (n_folds - 1))
-
-
 def paired_tests(differences: FloatArray, n_folds: int) -> dict[str, float]:
-    """Return the mean difference, three two-sided p-values, and two one-sided ones for a lead.
+    """Return the mean difference and three two-sided p-values, which are 1 if nothing differs.
 
-    All p-values are 1 if nothing differs.
+    Folds share most of their training rows, so the plain tests understate the variance.
+    ``corrected`` is Nadeau and Bengio's (2003) resampled t-test, which allows for that.
     """
     # Equal gaps must tie in Wilcoxon's ranks, however they were rounded.
     differences = differences.round(10)
-    t_test = _t_test(differences, overlap=0)
-    wilcoxon, wilcoxon_lead = _wilcoxon(differences)
-    t_test_lead = t_test / 2 if differences.mean() > 0 else 1 - t_test / 2
     return {
         "difference": float(differences.mean()),
-        "t_test": t_test,
-        "wilcoxon": wilcoxon,
-        "corrected": corrected_t_test(differences, n_folds),
-        "t_test_lead": t_test_lead if differences.any() else 1.0,
-        "wilcoxon_lead": wilcoxon_lead,
+        "t_test": _t_test(differences, overlap=0),
+        "wilcoxon": _wilcoxon(differences),
+        "corrected": _t_test(differences, overlap=1 / (n_folds - 1)),
     }
 
 
@@ -62,17 +50,14 @@ def compare_with(scores: pd.DataFrame, reference: str, metric: str) -> pd.DataFr
     return with_origin(pd.concat(tables, ignore_index=True), scores)
 
 
-def _wilcoxon(differences: FloatArray) -> tuple[float, float]:
-    """Return the two-sided p-value, and the one-sided one for positive differences."""
+def _wilcoxon(differences: FloatArray) -> float:
     signed = differences[differences != 0]
     if len(signed) > _MOST_SIGNS_ENUMERATED:
-        both, lead = (stats.wilcoxon(differences, alternative=s) for s in ("two-sided", "greater"))
-        return float(both.pvalue), float(lead.pvalue)
+        return float(stats.wilcoxon(differences).pvalue)
     # Exact even with ties. SciPy does the same for few pairs, but hundreds of times more slowly.
     ranks = stats.rankdata(np.abs(signed))
     possible = np.array(list(product((-1, 1), repeat=len(signed)))) @ ranks
-    observed = np.sign(signed) @ ranks
-    return float(np.mean(np.abs(possible) >= abs(observed))), float(np.mean(possible >= observed))
+    return float(np.mean(np.abs(possible) >= abs(np.sign(signed) @ ranks)))
 
 
 def _t_test(differences: FloatArray, overlap: float) -> float:

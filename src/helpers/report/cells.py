@@ -14,6 +14,8 @@ from helpers.evaluation.intervals import Estimate
 from helpers.evaluation.origin import with_origin
 from helpers.report.papers import reported_numbers
 
+INEQUALITIES = {"at least": "≥", "at most": "≤", "above": ">", "below": "<"}
+
 
 def as_cells(table: pd.DataFrame) -> pd.DataFrame:
     """Return the cells of a table that has a column for each metric."""
@@ -27,6 +29,8 @@ def as_table(cells: pd.DataFrame) -> pd.DataFrame:
         columns[metric] = part["measured"]
         if part["id"].notna().any():
             columns[f"{metric} reported"] = part["reported"]
+        if part["bound"].notna().any():
+            columns[f"{metric} bound"] = part["bound"]
     return with_origin(pd.DataFrame(columns, cells.index.unique()), cells)
 
 
@@ -39,10 +43,28 @@ def as_claims(values: Mapping[str, Estimate | float]) -> pd.DataFrame:
 def with_reported(cells: pd.DataFrame, paper: str, exhibit: str, status: str) -> pd.DataFrame:
     """Add the ``id`` and the ``reported`` value of the cells that a paper's exhibit has too.
 
-    Simulated cells get no value. A column ``data`` gives each cell's own `status`.
+    ``bound`` is the sign of a value that the paper gives only as a bound. Simulated cells get no
+    value. A column ``data`` gives each cell's own `status`.
     """
     rows = cells.get("row", cells.index).astype(str)
     numbers = reported_numbers(paper, exhibit).set_index(["row", "metric"])
     found = numbers.reindex(pd.MultiIndex.from_arrays([rows, cells["metric"].astype(str)]))
     reported = np.where(cells.get("data", status) == "simulated", np.nan, found["reported"])
-    return cells.assign(row=rows.to_numpy(), id=found["id"].to_numpy(), reported=reported)
+    bounds = found["kind"].map(INEQUALITIES).where(~np.isnan(reported)).to_numpy()
+    ids = found["id"].to_numpy()
+    return cells.assign(row=rows.to_numpy(), id=ids, reported=reported, bound=bounds)
+
+
+def rank_agreement(cells: pd.DataFrame, within: str) -> float:
+    """Return the share of pairs of cells that our values put in the order of the ``reported`` ones.
+
+    Cells pair up if they agree in `within`. A pair that the paper ties is left out, and one that we
+    tie counts half, so chance gives 0.5.
+
+    >>> cells = pd.DataFrame({"set": "a", "reported": [1, 2, 3, 3], "measured": [1, 5, 4, 5]})
+    >>> rank_agreement(cells, "set")
+    0.7
+    """
+    cells = cells.reset_index()[[within, "reported", "measured"]].dropna()
+    pairs = cells.merge(cells, on=within).query("reported_x > reported_y")
+    return float((np.sign(pairs["measured_x"] - pairs["measured_y"]).mean() + 1) / 2)

@@ -20,7 +20,7 @@ from helpers.evaluation.runner import STANDALONE_FOLDER
 from helpers.report import readings
 from helpers.report.cells import as_claims, as_table, with_reported
 from helpers.report.claim_text import claims_html
-from helpers.report.claims import COLUMNS, judge, one_verdict_a_fact
+from helpers.report.claims import COLUMNS, across_readings, judge
 from helpers.report.exhibits import Exhibit, caveat
 from helpers.report.papers import PAPER_EXHIBITS, PAPERS, reported_numbers, study_settings
 from helpers.report.records import Record, read_records, write_claims
@@ -89,6 +89,12 @@ class Chapter:
         """Whether this run is the experiment that the verdicts are about."""
         return not self.origin.departure
 
+    @property
+    def verdicts(self) -> pd.DataFrame:
+        """The claims that this chapter has judged so far, by ``id``, as in ``claims.csv``."""
+        claims = pd.DataFrame(self._record.claims.values(), columns=COLUMNS).set_index("id")
+        return claims.astype(dict.fromkeys(["measured", "low", "high", "lowest", "highest"], float))
+
     def by_profile(
         self, given: Value | None, *, quick: Value, standard: Value, paper: Value
     ) -> Value:
@@ -113,7 +119,7 @@ class Chapter:
 
         They link to the exhibit `shown_in`: by default, the last one shown. Its `data` is theirs,
         unless they have their own. A finding about one of the book's own methods is `ours`, and is
-        not listed under the chapter's paper.
+        not listed under the chapter's paper. The topic ``"Answer"`` opens the paper's account.
         """
         shown_in = shown_in or self._last_exhibit
         origin = self._origin(data, self._origins.get(shown_in, UNKNOWN))
@@ -160,10 +166,11 @@ class Chapter:
         """Show one of the paper's tables, with its values under ours, and give them verdicts.
 
         `cells` are as for `claims`. Their index labels the table's lines, and stands for a ``row``
-        that they lack.
+        that they lack. Of several readings, the table shows the first.
         """
         cells = self.beside(name, cells, data=data)
-        self.table(name, as_table(cells), caption, data=data, digits=digits)
+        first = cells[~cells.set_index("metric", append=True).index.duplicated()]
+        self.table(name, as_table(first), caption, data=data, digits=digits)
         self.claims(name, cells, data=data)
 
     def beside(self, exhibit: str, cells: pd.DataFrame, *, data: Any = ...) -> pd.DataFrame:
@@ -200,6 +207,9 @@ class Chapter:
             these columns it is taken as exact. ``sd``, and each row's own ``source`` and
             ``shown_in``, are optional. Cells that the paper lacks are passed over. A mapping gives
             a number or an `Estimate` for each ``id``.
+
+            A claim may have a row for each ``reading`` of an open ``choice``, the book's first. Its
+            verdict then spans those that are ``sound``.
         data
             What they were measured from. For a mapping it is by default that of the evidence.
         shown_in : str, optional
@@ -215,25 +225,27 @@ class Chapter:
         measured = measured.reset_index(drop=True).dropna(subset="id")
         if measured.empty:
             raise ValueError(f"The {PAPERS[self.paper]} paper has no such cell in {exhibit!r}.")
-        claims = one_verdict_a_fact(judge(self.paper, measured, origin))
+        claims = across_readings(judge(self.paper, measured, origin))
         places = claims.get("shown_in", evidence)
-        kept = claims[COLUMNS].assign(chapter=self.name, shown_in=places)
+        kept = claims[COLUMNS].assign(chapter=self.name, shown_in=places).query("verdict != ''")
         for claim in json.loads(kept.to_json(orient="records", double_precision=15)):
             self._record.claims[claim["id"]] = claim
         self._write()
         _show(claims_html(exhibit, claims))
 
-    def readings(self, measured: pd.DataFrame, caption: str, *, data: Any = ...) -> pd.DataFrame:
-        """Show headline claims under every reading, as a specification curve; return the verdicts.
+    def readings(
+        self, measured: pd.DataFrame, caption: str, *, data: Any = ..., plotted: Sequence[str] = ()
+    ) -> pd.DataFrame:
+        """Show claims under every reading, as a specification curve; return each one's verdict.
 
-        `measured` is as for `claims`, with a row for each claim and reading, and also has the
-        open ``choice``, the ``reading`` of it, and whether that is ``sound``.
+        `measured` is as for `claims`, with a row for each claim and reading. The CSV holds them
+        all, and the figure those whose ``id`` is `plotted`, if any are named.
         """
         origin = self._origin(data, measured)
         judged = judge(self.paper, measured, origin)
-        figure = readings.specification_curve(judged)
+        shown = pd.concat(judged[judged["id"] == name] for name in plotted or judged["id"].unique())
+        figure = readings.specification_curve(shown)
         self.figure("readings", figure, judged[readings.COLUMNS], caption, data=origin)
-        self.say(readings.agreement(judged))
         return judged[readings.COLUMNS]
 
     def _open_record(self, settings: dict[str, Any]) -> Record:

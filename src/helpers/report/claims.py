@@ -1,4 +1,4 @@
-"""The rules that turn a measured value and its interval into a verdict."""
+"""The rules that turn measured values and their intervals, under each reading, into a verdict."""
 
 import math
 from collections.abc import Iterable, Mapping
@@ -10,10 +10,15 @@ from helpers.evaluation.origin import Origin
 from helpers.report.papers import PAPERS, reported_numbers
 
 KEY = ["paper", "id"]
-COLUMNS = ["paper", "exhibit", "row", "metric", "reported", "measured", "sd", "data", "protocol"]
-COLUMNS += ["verdict", "id", "low", "high", "subject", "same_as", "source"]
 MEASURED = ["measured", "sd", "low", "high"]
-DECIDED = ("reproduced", "better", "worse")
+ACROSS = ["readings", "holds", "fails", "lowest", "highest", "depends_on"]
+COLUMNS = ["paper", "exhibit", "row", "metric", "reported", "measured", "sd", "data", "protocol"]
+COLUMNS += ["verdict", "id", "low", "high", "subject", "same_as", "source", *ACROSS]
+
+DEPENDS = "depends on the reading"
+OUTCOMES = {"reproduced": "holds", "better": "holds", "worse": "does not hold"}
+TESTED = (*OUTCOMES, DEPENDS, "inconclusive")
+VERDICTS = (*TESTED, "not comparable", "undefined", "not tested")
 
 _FLOAT_ERROR = 1e-9  # So that 0.97 is within 0.01 of 0.96 in binary floats too.
 
@@ -21,6 +26,8 @@ _FLOAT_ERROR = 1e-9  # So that 0.97 is within 0.01 of 0.96 in binary floats too.
 def accepted_range(kind: str, reported: float, rounding: float = 0.0) -> tuple[float, float]:
     """Return the least and the greatest value that meet a claim, as its kind fixes in advance."""
     margin = rounding + _FLOAT_ERROR
+    if kind in {"at least", "at most"} and 0 < reported < 1:  # A bound on a rate is no stricter.
+        margin = accepted_range("rate", reported, rounding)[1] - reported
     match kind:
         case "rate" | "percent":
             unit = 100 if kind == "percent" else 1
@@ -46,6 +53,8 @@ def accepted_range(kind: str, reported: float, rounding: float = 0.0) -> tuple[f
 
 def verdict(claim: Mapping[str, Any], *, tested: bool = True) -> str:
     """Return the first verdict that applies to a reported number with its `MEASURED` values."""
+    if not claim["comparable"]:  # The number is only shown.
+        return ""
     if not tested:
         return "not tested"
     if math.isnan(claim["measured"]):
@@ -53,13 +62,12 @@ def verdict(claim: Mapping[str, Any], *, tested: bool = True) -> str:
     if claim["comparable"] == "no":
         return "not comparable"
     least, most = accepted_range(claim["kind"], claim["reported"], claim["rounding"])
-    if least <= claim["low"] and claim["high"] <= most:
-        return "reproduced"
-    if claim["low"] > most or claim["high"] < least:
-        # A miss of a claim that has no better side, such as a row count, counts against it.
-        side = "higher" if claim["low"] > most else "lower"
+    side = "higher" if claim["low"] > most else "lower" if claim["high"] < least else ""
+    if side:  # A miss of a claim that has no better side, such as a row count, counts against it.
         return "better" if claim["better"] == side else "worse"
-    return "inconclusive"
+    high_enough = least <= claim["low"] or (claim["better"] == "lower" and claim["low"] < least)
+    low_enough = claim["high"] <= most or (claim["better"] == "higher" and claim["high"] > most)
+    return "reproduced" if high_enough and low_enough else "inconclusive"
 
 
 def judge(paper: str, measured: pd.DataFrame, origin: Origin) -> pd.DataFrame:
@@ -95,24 +103,38 @@ def judge(paper: str, measured: pd.DataFrame, origin: Origin) -> pd.DataFrame:
     return claims
 
 
+def across_readings(judged: pd.DataFrame) -> pd.DataFrame:
+    """Return a line for each claim: its first reading's values, and a verdict that spans them all.
+
+    Only ``sound`` readings count. A claim holds, or fails, only if it does so under each of them.
+    """
+    judged = judged.assign(choice=judged.get("choice", ""), sound=judged.get("sound", True))
+    claims = judged[judged["sound"]].groupby("id", sort=False)
+    return pd.DataFrame([dict(rows.iloc[0]) | _spanned(rows) for _, rows in claims])
+
+
+def _spanned(readings: pd.DataFrame) -> dict[str, Any]:
+    verdicts, choices = readings["verdict"].tolist(), readings["choice"].tolist()
+    outcomes = [OUTCOMES.get(each, each) for each in verdicts]
+    verdict, depends_on = min(verdicts, key=[*VERDICTS, ""].index), ""
+    if "not tested" in verdicts:
+        verdict = "not tested"
+    elif len(set(outcomes)) > 1:
+        turning = (c for c, each in zip(choices, outcomes, strict=True) if each != outcomes[0])
+        # The first reading's choice is that of the readings which change several at once.
+        single = dict.fromkeys(choice for choice in turning if choice != choices[0])
+        verdict, depends_on = DEPENDS, "; ".join(single) or "several choices at once"
+    counts = len(verdicts), outcomes.count("holds"), outcomes.count("does not hold")
+    ends = readings["measured"].min(), readings["measured"].max()
+    return dict(zip(ACROSS, (*counts, *ends, depends_on), strict=True), verdict=verdict)
+
+
 def all_claims(judged: Iterable[Mapping[str, Any]]) -> pd.DataFrame:
     """Return every paper's claims; one that no chapter measured is not tested."""
-    reported = pd.concat(map(reported_numbers, PAPERS))
-    names = [*KEY, *MEASURED, "data", "source", "verdict", "chapter", "shown_in"]
-    measured = pd.DataFrame(list(judged), columns=names)
-    measured = measured.astype(dict.fromkeys(KEY, str) | dict.fromkeys(MEASURED, float))
+    reported = pd.concat(map(reported_numbers, PAPERS)).query("comparable != ''")
+    names = [*KEY, *MEASURED, *ACROSS, "data", "source", "verdict", "chapter", "shown_in"]
+    types = dict.fromkeys([*MEASURED, *ACROSS], float) | dict.fromkeys([*KEY, "depends_on"], "str")
+    measured = pd.DataFrame(list(judged), columns=names).astype(types)
     claims = reported.merge(measured.drop_duplicates(KEY, keep="last"), on=KEY, how="left")
-    return one_verdict_a_fact(claims.fillna({"verdict": "not tested"}))
-
-
-def is_repeat(claims: pd.DataFrame) -> pd.Series:
-    """Mark the numbers that a paper has printed before, which are not counted again."""
-    return (claims["same_as"] != "") & (claims["exhibit"] != "conclusion")
-
-
-def one_verdict_a_fact(claims: pd.DataFrame) -> pd.DataFrame:
-    """Give a number that a paper repeats, perhaps to other digits, the verdict on the first."""
-    judged = claims["verdict"].isin([*DECIDED, "inconclusive"])
-    verdicts = claims[judged].set_index(KEY)["verdict"]
-    first = verdicts.reindex(pd.MultiIndex.from_frame(claims[["paper", "same_as"]])).to_numpy()
-    return claims.assign(verdict=claims["verdict"].mask(judged & pd.notna(first), first))
+    claims = claims.astype(dict.fromkeys(["readings", "holds", "fails"], "Int64"))
+    return claims.fillna({"verdict": "not tested", "depends_on": ""})

@@ -20,6 +20,11 @@ PAPER_EXHIBITS = {
 }
 
 
+def study_account(paper: str) -> dict[str, str]:
+    """Return the parts of a paper's account that no run changes, by heading."""
+    return dict(_FILES[paper].get("account", {}))
+
+
 def study_settings(paper: str) -> dict[str, Any]:
     """Return the choices that a paper's verdicts are about."""
     return dict(_FILES[paper]["settings"])
@@ -40,5 +45,6 @@ def reported_numbers(paper: str, exhibit: str | None = None) -> pd.DataFrame:
 
 def reported_table(paper: str, exhibit: str) -> pd.DataFrame:
     """Return an exhibit's numbers as the paper lays them out, with a column for each metric."""
-    numbers = reported_numbers(paper, exhibit)
+    # A claim about a whole table, which is not comparable, is none of its cells.
+    numbers = reported_numbers(paper, exhibit).query("comparable != 'no'")
     return numbers.pivot_table("reported", "row", "metric", sort=False)

@@ -112,14 +112,22 @@ def draw_dots(
             axes.scatter(own["measured"], places, 32, colour, lw=0, zorder=3, **style)
         if "low" in own:
             axes.hlines(places, own["low"], own["high"], colour, lw=1.5)
-        if "reported" in own and own["reported"].notna().any():
-            axes.plot(own["reported"], places, **PAPER_MARKER, label="Reported")
+        if "reported" in own:
+            _draw_reported(axes, own, places)
     axes.set_yticks(range(len(lines)), lines)
     axes.set_ylim(len(lines) - 0.4, -0.6)
     if step and len(groups) > 1:  # Bands tell better than rules which line a dot belongs to.
         axes.grid(visible=False, axis="y")
         for place in range(0, len(lines), 2):
             axes.axhspan(place - 0.5, place + 0.5, color="#F4F4F4", zorder=0)
+
+
+def _draw_reported(axes: Axes, cells: pd.DataFrame, places: Any) -> None:
+    floor = cells.reindex(columns=["bound"])["bound"].eq("≥")
+    for label, marker, chosen in ("Reported", "D", ~floor), ("Reported: at least", ">", floor):
+        if (values := cells["reported"].where(chosen)).notna().any():
+            style: dict[str, Any] = PAPER_MARKER | {"marker": marker, "label": label}
+            axes.plot(values, places, **style)
 
 
 def line_panels(

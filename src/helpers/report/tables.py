@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-_FINDINGS = {"reproduced", "better", "worse", "inconclusive", "holds", "does not hold"}
+_FINDINGS = {"reproduced", "better", "worse", "holds", "does not hold", "depends on the reading"}
 _MOST_ROWS_UNSCROLLED = 30
 _LONGEST_NAME = 16
 _INTERVAL = re.compile(r"\([+−]?[\d.]+ to [+−]?[\d.]+\)$")
@@ -64,10 +64,15 @@ def as_text(frame: pd.DataFrame, digits: int, missing: str) -> pd.DataFrame:
 
 
 def apart(frame: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Return the table without its ``"X reported"`` columns, and those as text in X's place."""
+    """Return the table without its ``"X reported"`` columns, and those as text in X's place.
+
+    A column ``"X bound"`` gives the sign that goes before a reported value.
+    """
     pairs = {f"{name} reported": name for name in frame if f"{name} reported" in frame}
     ours = frame.drop(columns=[*pairs])
     reported = frame[[*pairs]].astype(object).map(_as_printed).rename(columns=pairs)
+    for name in (name for name in reported if f"{name} bound" in ours):
+        reported[name] = (ours.pop(f"{name} bound").astype("str") + " ").fillna("") + reported[name]
     return ours, reported.reindex(columns=ours.columns, fill_value="")
 
 

@@ -29,16 +29,6 @@ PAPER_MARKER: dict[str, Any] = {
 }
 """Use as ``ax.plot(x, y, **PAPER_MARKER, label="Reported")``."""
 
-VERDICT_COLOURS = {
-    "reproduced": TEAL,
-    "better": BLUE,
-    "worse": RED,
-    "inconclusive": PURPLE,
-    "not comparable": SAND,
-    "undefined": SLATE,
-    "not tested": GREY,
-}
-
 # Two methods share a colour only if no figure shows both.
 _METHODS = [*csv.DictReader(Path(__file__).with_name("methods.csv").read_text().splitlines())]
 _NAMES = {method["key"]: method["name"] for method in _METHODS}

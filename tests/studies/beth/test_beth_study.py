@@ -20,9 +20,11 @@ from helpers.evaluation.origin import Origin
 from helpers.report.papers import study_settings
 from helpers.studies.beth import limits as beth_limits
 from helpers.studies.beth import metrics as beth_metrics
+from helpers.studies.beth.claims import conclusions
 from helpers.studies.beth.embedding import embed_events
-from helpers.studies.beth.models import paper_models
+from helpers.studies.beth.models import BENCHMARK, CLUSTERING, paper_models
 from helpers.studies.beth.protocol import Benchmark, fits, study_seeds
+from helpers.studies.beth.readings import at_once
 
 ORIGIN = Origin("standard", study_settings("beth"), study_settings("beth"))
 
@@ -90,7 +92,7 @@ def test_fits_say_what_they_saw(beth):
     assert table["rows fitted"][["asked", "all"]].tolist() == [100, 600]
     notes = ["sample", "", "sample: too many distinct rows", "learns from sus labels"]
     assert table["note"].tolist() == notes
-    assert f"eps={models['all'].fit(beth.train).eps_:.3g} (derived)" in table.loc["all", "settings"]
+    assert "max_samples=100" in table.loc["asked", "settings"]
 
 
 def test_each_seed_is_its_own_fit(beth):
@@ -128,7 +130,7 @@ def test_a_label_that_no_event_has_gives_no_number(tied):
     tables = [
         beth_metrics.flag_table(events["evil"], flags),
         beth_limits.per_process_aucs(events, "evil", scores),
-        beth_limits.bootstrap_aucs(events, "evil", scores, 5, 0).drop(columns="resamples"),
+        beth_limits.paired_leads(events, "evil", scores, "a", 5, 0).drop(columns="metric"),
         beth_limits.at_prevalences(events["evil"], scores, flags, [0.01]),
         beth_limits.two_stages(events["evil"], flags["a"], scores, flags),
     ]
@@ -217,12 +219,65 @@ def test_resampled_aucs_equal_those_of_the_copied_processes(tied):
 
 
 @pytest.mark.filterwarnings("error")
-def test_resamples_without_an_attack_are_left_out():
-    events = pd.DataFrame({"processId": range(20), "evil": [1] + [0] * 19})
-    scores = events[["evil"]].astype(float)
-    row = beth_limits.bootstrap_aucs(events, "evil", scores, 1000, 0).iloc[0]
-    assert row["ROC AUC low"] == 1
-    assert row["resamples"] / 1000 == pytest.approx(1 - 0.95**20, abs=0.05)
+def test_pairing_finds_a_lead_that_each_models_own_interval_would_hide():
+    generator = np.random.default_rng(0)
+    events = pd.DataFrame({"processId": range(60), "evil": [1] * 6 + [0] * 54})
+    noise = generator.normal(size=60)
+    scores = pd.DataFrame({"a": noise + events["evil"], "b": noise + 1.3 * events["evil"]})
+    leads = beth_limits.paired_leads(events, "evil", scores, "a", 1000, 0)
+    a, b = (row for _, row in leads.query("metric == 'ROC AUC'").iterrows())
+    own = beth_limits.resampled_aucs(
+        events["evil"].to_numpy(bool), scores["a"], np.arange(60), 1000, 0
+    )
+    assert np.isnan(own).any()  # Some resamples lack an attack.
+    assert b["AUC"] < np.nanquantile(own[:, 0], 0.975)
+    assert 0 < b["low"] < b["measured"] == pytest.approx(b["AUC"] - a["AUC"])
+
+
+def test_the_busiest_process_is_that_with_the_most_labelled_events():
+    events = pd.DataFrame({"processId": [1, 1, 1, 2, 2, 3], "evil": [0, 0, 0, 1, 1, 1]})
+    assert beth_limits.without_busiest(events, "evil")["processId"].tolist() == [1, 1, 1, 3]
+
+
+def test_each_host_validates_once_and_never_trains_then(beth):
+    held = []
+    for other in beth_limits.host_splits(beth, 3):
+        train, validation = (other.events[split]["hostName"] for split in ("train", "validation"))
+        assert set(train).isdisjoint(validation)
+        assert other.train["threadId"].equals(other.events["train"]["threadId"])
+        assert len(train) + len(validation) == 900
+        held += list(validation.unique())
+    assert sorted(held) == sorted(
+        {*beth.events["train"]["hostName"], *beth.events["validation"]["hostName"]}
+    )
+    nameless = beth.events | {"train": beth.events["train"].drop(columns="hostName")}
+    assert not list(beth_limits.host_splits(replace(beth, events=nameless), 3))
+
+
+def test_the_bounds_enclose_every_mix_of_the_models_readings():
+    generator = np.random.default_rng(0)
+    index = pd.MultiIndex.from_product([CLUSTERING + BENCHMARK, [42]], names=["model", "seed"])
+    columns = [
+        f"{task} {auc} AUC"
+        for task in ("validation sus", "test sus", "test evil")
+        for auc in ("ROC", "PR")
+    ]
+    tables = [pd.DataFrame(generator.random((7, 6)), index, columns) for _ in range(3)]
+    low, high = (
+        pd.Series(conclusions(at_once(tables, favourable=side).droplevel("seed")))
+        for side in (False, True)
+    )
+    for picks in generator.integers(3, size=(20, 7)):
+        mix = pd.concat(tables[pick].iloc[[row]] for row, pick in enumerate(picks))
+        assert pd.Series(conclusions(mix.droplevel("seed"))).between(low, high).all()
+
+
+def test_an_rbf_affinity_can_give_the_regular_user_a_cluster_and_neighbours_do_not():
+    beth = beth_dataset(simulate_beth((8000, 4000, 50), distinct=1000))
+    book, benchmark = paper_models(ORIGIN)["Spectral"], Benchmark(beth, ORIGIN)
+    rbf = paper_models(ORIGIN.with_settings(gamma=1 / 8))["Spectral"]
+    areas = benchmark.aucs(benchmark.trials({"book": book, "rbf": rbf}))["validation sus PR AUC"]
+    assert areas["rbf"] < 0.3 < 0.7 < areas["book"]
 
 
 def test_two_stages_by_hand():

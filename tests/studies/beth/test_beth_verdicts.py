@@ -1,10 +1,7 @@
 """Official files turn the BETH claims into verdicts; the same rows as a stand-in never do."""
 
 from dataclasses import replace
-from pathlib import Path
 
-import matplotlib.pyplot as plt
-import nbformat
 import numpy as np
 import pandas as pd
 import pytest
@@ -14,15 +11,13 @@ from helpers.data import load_beth
 from helpers.data.catalogue import CATALOGUE
 from helpers.data.stand_ins import write_beth_stand_in
 from helpers.detectors import make_detector
-from helpers.report.claims import DECIDED
-from helpers.report.exhibits import Exhibit
+from helpers.report.claims import DEPENDS, OUTCOMES
 from helpers.report.papers import PAPER_EXHIBITS
-from helpers.report.records import read_claims, read_records
+from helpers.report.records import read_records
 from helpers.studies.beth import claims as beth_claims
 from helpers.studies.beth import models
 from helpers.studies.beth.audit import audit, highest_area
 
-NOTEBOOKS = Path(__file__).parents[3] / "notebooks"
 WITH_CLAIMS = ("beth_data", "beth_models", "beth_sensitivity")
 
 
@@ -45,76 +40,56 @@ def official(stand_in):
 
 
 @pytest.fixture
-def run(tmp_path, monkeypatch):
-    """Run chapters in this process, where the test's catalogue holds, and return the claims."""
-    monkeypatch.setenv("ANOMALYBOOK_RESULTS", str(tmp_path / "results"))
-    # Verdicts need neither a well-trained network nor pictures, and both are slow.
+def run(run_chapter, monkeypatch):
+    # Verdicts need no well-trained network, which is slow.
     monkeypatch.setattr(models, "vae_settings", lambda _: {"steps": 5})
-    monkeypatch.setattr(Exhibit, "figure", lambda self, _, frame: self.table(frame, 4, ""))
 
     def run_chapters(*chapters, **parameters):
-        for chapter in chapters:
-            names = {}
-            for cell in nbformat.read(NOTEBOOKS / f"{chapter}.ipynb", as_version=4).cells:
-                if cell.cell_type == "code":
-                    exec(cell.source, names)
-                if "parameters" in cell.metadata.get("tags", ()):
-                    names |= {"repeats": 2, "map_points": 10, "resamples": 20} | parameters
-        return read_claims(tmp_path / "results").query("paper == 'beth'")
+        small = {"repeats": 2, "map_points": 10, "resamples": 20, "host_groups": 2}
+        return [run_chapter(name, **small | parameters) for name in chapters][-1]
 
-    yield run_chapters
-    plt.close("all")
+    return run_chapters
 
 
-def test_official_files_give_every_claim_a_verdict(official, run, tmp_path):
-    claims = run(*WITH_CLAIMS, "beth_limits").set_index(["exhibit", "row", "metric"]).sort_index()
+def test_official_files_give_every_claim_a_verdict(official, run, results, read_account):
+    claims = run(*WITH_CLAIMS, "beth_limits")
     assert (claims["data"] == "official").all()
     assert claims["measured"].notna().all()
     assert (claims["low"] <= claims["high"]).all()
     assert claims["source"].str.endswith("_data.csv (1,700 rows)").all()
-    assert set(claims["verdict"]) - {"inconclusive"} == {*DECIDED, "not comparable"}
-    assert set(claims.loc["table_s4", "verdict"]) == {"not comparable"}
-    assert claims.loc[("table_1", "train", "evil = 1"), "verdict"] == "reproduced"
-    assert claims.loc[("table_1", "test", "evil = 1"), "verdict"] == "worse"
+    assert set(claims["verdict"]) - {"inconclusive"} == {*OUTCOMES, DEPENDS, "not comparable"}
+    assert claims.loc["table_1/train/evil-1", "verdict"] == "reproduced"
+    assert claims.loc["table_1/test/evil-1", "verdict"] == "worse"
+    assert (claims.query("subject == 'method'")["readings"] > 1).all()
+    assert claims["depends_on"].ne("").equals(claims["verdict"].eq(DEPENDS))
+    assert read_account("beth").startswith("On BETH")
 
     beth = load_beth()
     scores = make_detector("ward", guard=False).fit(beth.train).anomaly_score(beth.test)
-    assert claims.loc[("table_s5", "Ward", "test evil ROC AUC"), "measured"] == pytest.approx(
+    assert claims.loc["table_s5/ward/test-evil-roc-auc", "measured"] == pytest.approx(
         roc_auc_score(beth.events["test"]["evil"], scores)
     )
-    made = {name for record in read_records(tmp_path / "results") for name in record.exhibits}
-    assert made >= set(PAPER_EXHIBITS["beth"])
-    assert set(claims["shown_in"]) <= made
-    assert "not tested" not in set(pd.read_csv(tmp_path / "results/beth/readings.csv")["verdict"])
-    table_s5 = pd.read_csv(tmp_path / "results/beth/table_s5.csv")
+    made = {name for record in read_records(results) for name in record.exhibits}
+    assert made >= {*PAPER_EXHIBITS["beth"], "host_splits", *claims["shown_in"]}
+    readings = pd.read_csv(results / "beth/readings.csv")
+    assert "not tested" not in set(readings["verdict"])
+    for choice in "affinity", "DBSCAN's settings", "VAE's sizes", "starts":
+        assert readings["choice"].str.contains(choice).any()
+    table_s5 = pd.read_csv(results / "beth/table_s5.csv")
     assert table_s5["validation evil ROC AUC"].isna().all()
 
 
 def test_a_stand_in_with_the_official_counts_gives_none(stand_in, run):
-    claims = run("beth_data", "beth_models").dropna(subset="data")
+    claims = run("beth_data", "beth_models", until="## From scores").dropna(subset="data")
     assert set(claims["data"]) == {"simulated"}
     assert set(claims["verdict"]) == {"not tested"}
     assert claims["measured"].isna().all()
 
 
 def test_a_changed_setting_gives_none(official, run):
-    claims = run("beth_models", n_clusters=3)
+    claims = run("beth_models", n_clusters=3, until="## Malicious events")
     assert claims["measured"].notna().any()
     assert set(claims["verdict"]) == {"not tested"}
-
-
-def test_mcnemar_claims_count_significant_wins():
-    pairs = pd.DataFrame(
-        [
-            ("Gaussian mixture", "Spectral", 1, 30, 0.001),
-            ("Gaussian mixture", "Ward", 20, 2, 0.002),
-            ("Spectral", "Ward", 9, 0, 0.004),
-            ("Ward", "DBSCAN", 2, 1, 1.0),
-            ("Ward", "A reader's own", 50, 0, 0.0),
-        ],
-        columns=["first", "second", "only first right", "only second right", "p"],
-    )
-    assert list(beth_claims.mcnemar(pairs).values()) == [3, 1, 20, 2, 1, 0]
 
 
 def test_orderings_rank_only_the_papers_seven():

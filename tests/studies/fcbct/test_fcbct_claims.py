@@ -4,7 +4,7 @@ import pytest
 
 from helpers.evaluation.origin import Origin
 from helpers.fuzzy.shapes import SHAPES
-from helpers.report.cells import with_reported
+from helpers.report.cells import as_claims, with_reported
 from helpers.report.claims import judge
 from helpers.studies.fcbct import alert_rules, claims, tables
 from helpers.studies.fcbct.audit import audit
@@ -26,26 +26,25 @@ def verdicts(measured):
     return judge("fcbct", measured, Origin()).set_index("id")["verdict"]
 
 
-def test_reconstructions_have_no_say_and_one_clear_loss_refutes_a_lead_everywhere():
+def test_reconstructions_have_no_say_and_a_claim_needs_its_methods():
     levels = dict.fromkeys(STANDARD_RIVALS, 80) | {"fcbct": 97}
-    levels |= dict.fromkeys(["tvcpso", "fcoac", "sada", "ssad"], 99)
-    scores = scores_near(levels)
-    assert verdicts(claims.comparison_conclusions(scores)).to_dict() == {
+    levels |= dict.fromkeys(["tree", "tvcpso", "fcoac", "sada", "ssad"], 99)
+    found = verdicts(claims.headlines(scores_near(levels))).filter(like="conclusion")
+    assert found.to_dict() == {
         "conclusion/detection": "reproduced",
-        "conclusion/most-accurate": "reproduced",
+        "conclusion/every-set": "reproduced",
+        "conclusion/beats-clustering": "reproduced",
+        "conclusion/beats-tree": "worse",
         "conclusion/fewest-false-alarms": "worse",
     }
-    scores.loc[(scores["dataset"] == "Wine") & (scores["method"] == "pso"), "accuracy"] = 98
-    assert verdicts(claims.comparison_conclusions(scores))["conclusion/most-accurate"] == "worse"
 
 
 @pytest.mark.parametrize(
     ("lead", "expected"), [(3, "reproduced"), (0.01, "inconclusive"), (-3, "worse")]
 )
-def test_a_shape_wins_only_by_a_clear_lead_and_table_2_says_the_same(lead, expected):
+def test_a_shape_wins_only_by_a_clear_lead(lead, expected):
     scores = scores_near(dict.fromkeys(SHAPES, 70) | {"psigmf": 70 + lead}, noise=1)
-    found = verdicts(claims.membership_conclusions(scores))
-    assert found["conclusion/psigmf-best"] == found["table_2/membership/psigmf"] == expected
+    assert verdicts(as_claims(claims.shape_claims(scores)))["text/psigmf-best"] == expected
 
 
 def test_a_value_is_beaten_only_by_a_clearly_better_one():
@@ -55,8 +54,8 @@ def test_a_value_is_beaten_only_by_a_clearly_better_one():
     assert table["gain"].tolist() == pytest.approx([-10, 0, 0], abs=0.4)
 
 
-def test_every_number_of_table_3_is_claimed():
-    grid = alert_rules.alert_grid(dict.fromkeys(SHAPES, alert_rules.EVENLY_SPACED), steps=5)
+def test_every_number_of_table_3_has_ours_beside_it():
+    grid = alert_rules.alert_grid(dict.fromkeys(SHAPES, alert_rules.EVENLY_SPACED))
     cells = with_reported(tables.alerts_cells(grid), "fcbct", "table_3", "none").dropna(subset="id")
     measured = cells.set_index(["row", "metric"])["measured"]
     assert len(measured) == 125

@@ -8,7 +8,7 @@ from sklearn.metrics import accuracy_score, f1_score, root_mean_squared_error
 from sklearn.tree import DecisionTreeClassifier
 
 from helpers.data import load_uci
-from helpers.detectors import FCBCT
+from helpers.detectors import FCBCT, CuckooDetector
 from helpers.evaluation.origin import Origin
 from helpers.evaluation.trial import run_trials
 from helpers.report.papers import study_settings
@@ -20,11 +20,13 @@ from helpers.studies.fcbct.protocol import (
     folds_text,
     load_study_sets,
     matched,
+    pooled_rates,
     rates,
     study_folds,
 )
 from helpers.studies.fcbct.rivals.centroids import CSO, SADA
 from helpers.studies.fcbct.tables import literature_table
+from helpers.studies.fcbct.variants import label_free_scores
 
 IRIS, GLASS = load_uci("iris"), load_uci("glass")
 ORIGIN = Origin("standard", study_settings("fcbct"))
@@ -81,15 +83,32 @@ def test_sharing_searches_gives_each_setting_the_score_of_its_own_trial():
     np.testing.assert_allclose(table["f1"], scores.groupby("method")["f1"].mean())
 
 
-def test_a_known_rule_system_is_recovered_and_a_left_out_value_is_not_seen():
+def test_a_known_rule_system_is_recovered():
     truth = alert_rules.EVENLY_SPACED * np.random.default_rng(0).uniform(0.9, 1.1, 14)
-    grid = alert_rules.alert_grid({"gaussmf": truth}, steps=5).to_numpy(copy=True)
+    grid = alert_rules.alert_grid({"gaussmf": truth}).to_numpy(copy=True)
     inputs, alerts = grid[:, :2], grid[:, 2]
     numbers = alert_rules.fit_alert_system("gaussmf", inputs, alerts)
     np.testing.assert_allclose(alert_rules.infer("gaussmf", numbers, inputs), alerts, atol=1e-3)
-    honest = alert_rules.left_out_alerts("gaussmf", inputs, alerts, [7])
-    alerts[7] = 99
-    assert alert_rules.left_out_alerts("gaussmf", inputs, alerts, [7]).equals(honest)
+
+
+def test_pooled_rates_count_every_row_once():
+    splits = study_folds({"Glass": GLASS, "NSL-KDD": IRIS}, ORIGIN, 2, 0.4)
+    trials = run_trials({"tree": DecisionTreeClassifier()}, splits, answers=["chances"])
+    pooled, first = pooled_rates(trials), trials.where(repeat=0, fold=0)
+    right = np.concatenate([(trial.chances > 0.5) == trial.labels for trial in first])
+    assert len(pooled) == 2
+    assert pooled["accuracy"].iloc[0] == pytest.approx(100 * right.mean())
+
+
+def test_memberships_that_sum_to_one_bound_the_score():
+    (split, *_) = study_folds({"Glass": GLASS}, ORIGIN, 1)
+    model = CuckooDetector(max_iter=5, min_cluster_size=0, guard=False).fit(
+        split.training_rows()[0]
+    )
+    scores = label_free_scores(model, split)
+    assert scores["as they are"] == pytest.approx(model.anomaly_score(split.test_rows()[0]))
+    assert 0.5 < scores["summing to one"].max() <= 1 - 1 / 5
+    assert (scores["half as wide"] > scores["as they are"]).all()
 
 
 def test_a_matched_rival_has_fcbcts_clusters_and_budget():

@@ -10,10 +10,9 @@ from helpers.data import Dataset, Source
 from helpers.evaluation.origin import Origin
 from helpers.evaluation.splits import Split
 from helpers.evaluation.trial import Trial, Trials
-from helpers.report.cells import as_claims
+from helpers.report.cells import rank_agreement, with_reported
 from helpers.report.chapter import Chapter
 from helpers.report.claims import judge
-from helpers.report.papers import reported_numbers
 from helpers.studies.ifrscad import comparison
 from helpers.studies.ifrscad.audit import audit, printed_rates
 from helpers.studies.ifrscad.figures import rate_bars
@@ -42,8 +41,9 @@ def papers_trials(source=OFFICIAL):
     return Trials(trial(name, *tprs, int(count), source=source) for (name, count), *tprs in cells)
 
 
-def verdicts(claims):
-    return judge("ifrscad", as_claims(claims), Origin().of(OFFICIAL)).set_index("id")["verdict"]
+def verdicts(trials):
+    claims = comparison.headlines("kdd99", trials.where(method=OWN), trials.where(method=TREE))
+    return judge("ifrscad", claims, Origin()).set_index("id")["verdict"]
 
 
 def test_rates_by_hand():
@@ -62,15 +62,6 @@ def test_copies_of_the_test_rows_do_not_narrow_an_interval():
     split = replace(once.split, test=np.tile(once.split.test, 3))
     thrice = replace(once, split=split, flags=np.tile(once.flags, 3))
     assert estimate(Trials([thrice])).low == pytest.approx(estimate(Trials([once])).low)
-
-
-def test_a_judged_fpr_repeats_only_a_tpr_that_it_agrees_with():
-    numbers = reported_numbers("ifrscad").set_index("id")
-    assert (numbers.loc[numbers.query("same_as != ''")["same_as"], "same_as"] == "").all()
-    fprs = numbers[numbers["same_as"].ne("") & numbers["metric"].str.endswith("FPR")]
-    fprs = fprs[fprs["row"].str.startswith((OWN, TREE))]
-    tprs = numbers.loc[fprs["same_as"], "reported"].to_numpy(float)
-    np.testing.assert_allclose(fprs["reported"].to_numpy(float), 1 - tprs, atol=0.002)
 
 
 def test_a_flawless_run_keeps_about_the_rule_of_three():
@@ -106,24 +97,17 @@ def test_on_fixed_rows_only_disagreements_widen_a_lead():
     assert lead(own, trees).high == pytest.approx(0.005 + margin, abs=2e-5)
 
 
-def test_the_papers_own_table_gives_its_conclusions_whatever_the_reconstructions_do():
+def test_the_papers_own_table_gives_its_claims_and_its_order():
     trials = papers_trials()
-    perfect = Trials(
-        [*trials.where(method=OWN), *trials.where(method=TREE), trial("Deep-RBF", 1, 1)]
-    )
-    for each in trials, perfect:
-        assert verdicts(comparison.conclusion_claims("kdd99", each)).tolist() == [
-            *("reproduced", "not comparable"),
-            *("reproduced", "not comparable"),
-        ]
-    quoted = comparison.quoted_claims("abstract", "kdd99", trials, "normal TPR", "attack TPR")
-    assert set(verdicts(quoted)) == {"reproduced"}
+    assert set(verdicts(trials)) == {"reproduced"}
+    cells = with_reported(comparison.cells(trials), "ifrscad", "table_2", "official")
+    assert rank_agreement(cells.query("metric == 'attack TPR'"), "attributes") == 1
 
 
 @pytest.mark.parametrize(("tree", "verdict"), [(0.95, "worse"), (0.90002, "inconclusive")])
 def test_a_better_tree_refutes_the_lead_and_a_level_one_leaves_it_open(tree, verdict):
     trials = Trials([trial(OWN, 0.9, 0.9), trial(OWN, 0.8, 0.8, 10), trial(TREE, 0.9, tree)])
-    found = verdicts(comparison.conclusion_claims("kdd99", trials))
+    found = verdicts(trials)
     assert found["conclusion/beats-tree/kdd99"] == verdict
     assert found["conclusion/falls/kdd99"] == "worse"
 

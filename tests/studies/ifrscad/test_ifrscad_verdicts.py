@@ -1,26 +1,21 @@
 """Official files turn the IFRSCAD claims into verdicts; samples and stand-ins never do."""
 
 from dataclasses import replace
-from pathlib import Path
 
-import matplotlib.pyplot as plt
-import nbformat
 import pandas as pd
 import pytest
-from sklearn.metrics import balanced_accuracy_score
+from sklearn.metrics import recall_score
 
 from helpers.data import kitsune, load_kdd99
 from helpers.data.catalogue import CATALOGUE
 from helpers.data.stand_ins import write_kdd_stand_in, write_kitsune_stand_in
 from helpers.detectors import IFRSCAD
 from helpers.evaluation.splits import distinct_holdout
-from helpers.report.exhibits import Exhibit
 from helpers.report.papers import PAPER_EXHIBITS
-from helpers.report.records import read_claims, read_records
+from helpers.report.records import read_records
 from helpers.studies.ifrscad import comparison, timing
 from helpers.studies.ifrscad.rivals.deep_rbf import DeepRBF
 
-NOTEBOOKS = Path(__file__).parents[3] / "notebooks"
 SMALL = {"repeats": 2, "sweep_rows": 100, "least_rows": 20}
 
 
@@ -42,53 +37,36 @@ def official(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def run(tmp_path, monkeypatch):
-    """Run chapters in this process, where the test's catalogue holds, and return the claims."""
-    monkeypatch.setenv("ANOMALYBOOK_RESULTS", str(tmp_path / "results"))
-    monkeypatch.setenv("ANOMALYBOOK_JOBS", "1")
+def run(run_chapter, monkeypatch):
     # Verdicts need neither a trained network, nor pictures, nor steady timings, and all are slow.
     monkeypatch.setattr(DeepRBF, "_fit_values", lambda *_: None)
     monkeypatch.setattr(DeepRBF, "_score_values", lambda _, values: values[:, 0])
-    monkeypatch.setattr(Exhibit, "figure", lambda self, figure, frame: self.table(frame, 4, ""))
     monkeypatch.setattr(comparison, "rate_bars", lambda *_: None)
     monkeypatch.setattr(timing, "time_fit", lambda rows, attributes, **_: rows**2 * attributes)
-
-    def run_chapters(*chapters, **parameters):
-        for chapter in chapters:
-            names = {}
-            for cell in nbformat.read(NOTEBOOKS / f"ifrscad_{chapter}.ipynb", as_version=4).cells:
-                if cell.cell_type == "code":
-                    exec(cell.source, names)
-                if "parameters" in cell.metadata.get("tags", ()):
-                    names |= SMALL | parameters
-        return read_claims(tmp_path / "results").query("paper == 'ifrscad'").set_index("id")
-
-    yield run_chapters
-    plt.close("all")
+    return lambda *names, **given: [run_chapter(f"ifrscad_{n}", **SMALL | given) for n in names][-1]
 
 
-def test_official_files_give_every_claim_a_verdict(official, run, tmp_path):
+def test_official_files_give_every_claim_a_verdict(official, run, results, read_account):
     claims = run("rules", "comparison", "readings", "complexity", profile="paper")
     assert (claims["data"] == "official").all()
     assert claims[["measured", "low", "high"]].notna().all(axis=None)
     assert not claims["verdict"].isin(["not tested", "undefined"]).any()
-    reconstructed = claims["row"].str.match("Wang|Cuijuan|Deep-RBF|Bayes|MCAD")
-    assert set(claims.loc[reconstructed, "verdict"]) == {"not comparable"}
+    assert not claims["row"].str.match("Wang|Cuijuan|Deep-RBF|Bayes|MCAD").any()
     assert claims.loc["table_1/kdd99/attributes", "verdict"] == "reproduced"
     assert claims.loc["table_1/kdd99/rows", "verdict"] == "worse"
     assert claims.loc["conclusion/rows-cost-more", "verdict"] == "reproduced"
+    assert read_account("ifrscad").startswith("On KDD'99")
 
-    cell = claims.loc["table_2/ifrscad-41-attributes/average-tpr"]
-    assert cell["source"] == "kddcup.data.gz (500 rows)"
+    cell = claims.loc["abstract/kdd99/attack-tpr"]
+    assert cell["source"] == "kddcup.data_10_percent.gz (400 rows)"
     by_hand = []
     for seed in range(2):
-        split = distinct_holdout(load_kdd99("full"), seed=seed)
+        split = distinct_holdout(load_kdd99(), seed=seed)
         features, labels = split.test_rows()
         flags = IFRSCAD(guard=False).fit(*split.training_rows()).is_anomaly(features)
-        by_hand.append(balanced_accuracy_score(labels, flags))
-    assert cell["measured"] == pytest.approx(sum(by_hand) / 2)
+        by_hand.append(recall_score(labels, flags))
+    assert cell["measured"] == pytest.approx(100 * sum(by_hand) / 2)
 
-    results = tmp_path / "results"
     made = [name for record in read_records(results) for name in record.exhibits]
     assert len(made) == len(set(made))
     assert set(made) >= {*PAPER_EXHIBITS["ifrscad"], "readings", "audit"}

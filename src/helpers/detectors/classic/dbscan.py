@@ -19,8 +19,8 @@ class DBSCANDetector(QuadraticDetector):
     """Distance to the nearest core point, in standardised coordinates.
 
     A core point has at least `min_samples` rows within `eps`, itself included. The score needs
-    only those points, so they are never joined into clusters. ``max_samples=30_000, guard=False``
-    gives the BETH study's model.
+    only those points, so they are never joined into clusters. The BETH study's settings are
+    fixed, as in ``eps=0.5, max_samples=30_000, guard=False``.
 
     Parameters
     ----------

@@ -1,34 +1,42 @@
 """The values that the BETH paper's claims are about, by id, from one repeat's tables."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 import pandas as pd
 
 from helpers.evaluation.estimates import estimates
 from helpers.evaluation.origin import with_origin
 from helpers.report.papers import reported_numbers
+from helpers.report.readings import as_readings
 from helpers.studies.beth.models import BENCHMARK, CLUSTERING
 
 Values = dict[str, float]
 
 _SEVEN = CLUSTERING + BENCHMARK
 _CENTROID = ["K-Means", "Spectral", "Ward"]
-BEST_FOR_EVIL = ["K-Means", "Gaussian mixture", "Ward", "DBSCAN"]
+_FOUR = ["K-Means", "Gaussian mixture", "Ward", "DBSCAN"]
 _HOURS = 5  # The paper's estimate of how long the test host ran.
 
 
-def mean_cells(table: pd.DataFrame) -> pd.DataFrame:
-    """Return the cells of a table that has a line for each ``seed``, as means with intervals."""
+def mean_cells(tables: Mapping[str, pd.DataFrame], columns: str = ".") -> pd.DataFrame:
+    """Return the cells of each reading's table as means over its ``seed``, with intervals.
+
+    `columns` is a pattern that chooses some.
+    """
+    cells = {name: _mean_cells(table.filter(regex=columns)) for name, table in tables.items()}
+    return as_readings(cells)
+
+
+def _mean_cells(table: pd.DataFrame) -> pd.DataFrame:
     lines = table.index.droplevel("seed").unique()
     cells = pd.MultiIndex.from_product([table.columns, lines])
-    means = estimates(table.unstack(lines.name)[cells])
+    means = _means(table.unstack(lines.name)[cells])
     return means.assign(metric=cells.get_level_values(0)).set_axis(cells.get_level_values(1))
 
 
-def mean_claims(claims: Callable[[pd.DataFrame], Values], table: pd.DataFrame) -> pd.DataFrame:
-    """Return the means and intervals of the `claims` that each ``seed`` of a table gives."""
-    values = pd.DataFrame(claims(lines.droplevel("seed")) for _, lines in table.groupby("seed"))
-    return with_origin(estimates(values).reset_index(names="id"), table)
+def _means(by_seed: pd.DataFrame) -> pd.DataFrame:
+    """A lone fit has the paper's own seed, and so no doubt."""
+    return estimates(pd.concat([by_seed] * (2 if len(by_seed) == 1 else 1)))
 
 
 def cells(exhibit: str, table: pd.DataFrame) -> Values:
@@ -36,6 +44,17 @@ def cells(exhibit: str, table: pd.DataFrame) -> Values:
     reported = reported_numbers("beth", exhibit)[["id", "row", "metric"]].to_numpy()
     known = ((name, row, metric) for name, row, metric in reported if metric in table)
     return {name: table.loc[row, metric] for name, row, metric in known if row in table.index}
+
+
+def under_each(
+    claims: Callable[[pd.DataFrame], Values], tables: Mapping[str, pd.DataFrame]
+) -> pd.DataFrame:
+    """Return the means and intervals of some `claims` over each reading's ``seed``."""
+    found = {}
+    for name, table in tables.items():
+        values = [claims(lines.droplevel("seed")) for _, lines in table.groupby("seed")]
+        found[name] = with_origin(_means(pd.DataFrame(values)).reset_index(names="id"), table)
+    return as_readings(found)
 
 
 def with_evidence(measured: pd.DataFrame) -> pd.DataFrame:
@@ -50,17 +69,18 @@ def ranking(aucs: pd.DataFrame) -> Values:
     rare, sus, evil = (
         aucs[name] for name in ("validation sus PR AUC", "test sus ROC AUC", "test evil ROC AUC")
     )
+    over_forest = aucs.loc["VAE-DoSE"] - aucs.loc["Isolation Forest"]
     return {
         **_ends("text/centroids-validation-pr", rare[_CENTROID]),
         **_ends("text/clustering-sus-roc", sus[CLUSTERING]),
-        **_ends("text/four-evil-roc", evil[BEST_FOR_EVIL]),
-        **_ends("text/four-evil-pr", aucs.loc[BEST_FOR_EVIL, "test evil PR AUC"]),
-        "text/vae-over-forest": evil["VAE-DoSE"] - evil["Isolation Forest"],
-        "text/clustering-above-benchmark": sus[CLUSTERING].min(),
+        **_ends("text/four-evil-roc", evil[_FOUR]),
+        **_ends("text/four-evil-pr", aucs.loc[_FOUR, "test evil PR AUC"]),
+        "text/vae-over-forest": over_forest["test evil ROC AUC"],
         "text/dbscan-best-for-sus": _lead(sus, "DBSCAN"),
         "text/mixture-best-for-evil": _lead(evil, "Gaussian mixture"),
         "text/forest-weakest-when-rare": _lead(-rare, "Isolation Forest"),
         "text/spectral-weakest-for-evil": _lead(-evil[CLUSTERING], "Spectral"),
+        "text/vae-beats-forest": over_forest.filter(like="sus ROC").min(),
         "text/benchmark-forest": sus["Isolation Forest"],
         "text/benchmark-vae": sus["VAE-DoSE"],
     }
@@ -68,7 +88,7 @@ def ranking(aucs: pd.DataFrame) -> Values:
 
 def abstract(aucs: pd.DataFrame) -> Values:
     """Return the AUCs that the abstract quotes."""
-    four = aucs.reindex(BEST_FOR_EVIL)["test evil PR AUC"]
+    four = aucs.reindex(_FOUR)["test evil PR AUC"]
     return cells("abstract", aucs) | _ends("abstract/four-evil-pr", four)
 
 
@@ -76,13 +96,12 @@ def conclusions(aucs: pd.DataFrame) -> Values:
     """Return the conclusions that rest on Tables S3 and S5."""
     aucs = aucs.reindex(_SEVEN)
     rare = aucs["validation sus PR AUC"]
-    gap = aucs.loc["VAE-DoSE"] - aucs.loc["Isolation Forest"]
-    evil = aucs.loc[BEST_FOR_EVIL].filter(like="test evil")
+    evil = aucs.loc[_FOUR].filter(like="test evil")
     return {
         "conclusion/clustering-finds-sus": aucs.loc[CLUSTERING, "test sus PR AUC"].min(),
         "conclusion/centroids-lead-when-rare": rare[_CENTROID].min() - rare[BENCHMARK].max(),
         "conclusion/four-find-evil": evil.min(axis=None),
-        "conclusion/vae-beats-forest": gap.filter(like="sus ROC").min(),
+        "conclusion/beats-benchmark": aucs.loc[CLUSTERING, "test sus ROC AUC"].min(),
     }
 
 
@@ -103,20 +122,25 @@ def alerts(table: pd.DataFrame) -> Values:
     }
 
 
+def lowest_over_k(aucs: pd.DataFrame) -> Values:
+    """Return what the text says about Figure 6. `aucs` has a line for each number of clusters."""
+    return {"figure_6/lowest-evil-pr": aucs["test evil PR AUC"].min()}
+
+
+def gain_over_two(aucs: pd.DataFrame) -> Values:
+    """Return the most that any AUC gains on the first line's, which has two clusters."""
+    return {"conclusion/two-clusters-suffice": (aucs.iloc[1:] - aucs.iloc[0]).max(axis=None)}
+
+
 def mcnemar(pairs: pd.DataFrame) -> Values:
     """Return what the text says about Table S4, among the paper's seven models."""
     pairs = pairs[pairs["first"].isin(_SEVEN) & pairs["second"].isin(_SEVEN)]
-    lead = pairs["only first right"] - pairs["only second right"]
-    winners = pairs["first"].where(lead > 0, pairs["second"])[pairs["p"] < 0.05]
-    wins = winners.value_counts().reindex(_SEVEN, fill_value=0)
     duel = pairs.query("first == 'Gaussian mixture' and second == 'Ward'")
     return {
-        "table_s4/significant-pairs": len(winners),
+        "table_s4/significant-pairs": (pairs["p"] < 0.05).sum(),
         "table_s4/largest-p": pairs["p"].max(),
         "table_s4/only-mixture-right": duel["only first right"].max(),
         "table_s4/only-ward-right": duel["only second right"].max(),
-        "table_s4/spectral-wins-most": _lead(wins, "Spectral"),
-        "table_s4/ward-wins-least": _lead(-wins, "Ward"),
     }
 
 

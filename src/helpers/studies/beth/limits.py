@@ -1,12 +1,15 @@
-"""Measurements that the BETH benchmark leaves out: by process, at real prevalence, in stages."""
+"""Measurements that the BETH benchmark leaves out: by process, by host, at real prevalence."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
+from sklearn.model_selection import GroupKFold
 
 from helpers.arrays import BoolArray, FloatArray, IntArray
+from helpers.data import Beth
 from helpers.evaluation.metrics import pr_auc
 from helpers.evaluation.origin import with_origin
 from helpers.studies.beth.metrics import auc_table, flag_table, per_model, tally
@@ -66,23 +69,34 @@ def at_prevalences(
     return pd.concat({share: at(share) for share in prevalences}, names=["prevalence", "model"])
 
 
-def bootstrap_aucs(
-    events: pd.DataFrame, label: str, scores: pd.DataFrame, resamples: int, seed: int
+def without_busiest(events: pd.DataFrame, label: str) -> pd.DataFrame:
+    """Return the events but for those of the process that has the most with a label."""
+    processes = process_ids(events)
+    return events[processes != events[label].fillna(0).groupby(processes).sum().idxmax()]
+
+
+def paired_leads(
+    events: pd.DataFrame, label: str, scores: pd.DataFrame, over: str, resamples: int, seed: int
 ) -> pd.DataFrame:
-    """Return each model's AUCs with 95% percentile intervals from resampling whole processes.
+    """Return each model's AUCs, and its lead `over` one of them with a 95% percentile interval.
 
-    A resample that lacks one of the classes has no AUC, and is left out.
+    All models share each resample of whole processes. One that lacks a class is left out.
     """
-    processes = pd.factorize(process_ids(events)[events[label].notna()])[0]
-
-    def intervals(truth: BoolArray, values: FloatArray) -> dict[str, float]:
-        draws = pd.DataFrame(resampled_aucs(truth, values, processes, resamples, seed))
-        ends = draws.quantile([0.025, 0.975]).to_numpy().T.ravel()
-        names = [f"{auc} AUC {end}" for auc in ("ROC", "PR") for end in ("low", "high")]
-        return dict(zip(names, ends, strict=True), resamples=len(draws.dropna()))
-
-    table = auc_table(events[label], scores).join(per_model(intervals, events[label], scores))
-    return table[[*table.filter(like="ROC"), *table.filter(like="PR "), "resamples"]]
+    events = events.dropna(subset=label)
+    truth, processes = events[label].to_numpy(dtype=bool), pd.factorize(process_ids(events))[0]
+    scores = scores.loc[events.index]
+    draws = {
+        model: resampled_aucs(truth, column.to_numpy(), processes, resamples, seed)
+        for model, column in scores.items()
+    }
+    aucs = auc_table(events[label], scores)
+    rows = []
+    for model, own in draws.items():
+        for auc, gaps in pd.DataFrame(own - draws[over], columns=aucs.columns).items():
+            value, (low, high) = aucs[auc][model], gaps.quantile([0.025, 0.975])
+            rows.append((model, auc, value, value - aucs[auc][over], low, high))
+    table = pd.DataFrame(rows, columns=["model", "metric", "AUC", "measured", "low", "high"])
+    return with_origin(table.set_index("model"), scores)
 
 
 def resampled_aucs(
@@ -117,6 +131,21 @@ def _aucs_from_counts(hits: FloatArray, false: FloatArray) -> FloatArray:
     roc = (false * (found - hits / 2)).sum(axis=-1) / (positives * negatives)
     pr = (hits * found / np.maximum(found + raised, 1)).sum(axis=-1) / positives
     return np.stack([roc, pr], axis=-1)
+
+
+def host_splits(beth: Beth, count: int) -> Iterator[Beth]:
+    """Deal the hosts that nobody attacked into `count` groups, and have each validate in turn.
+
+    There are fewer splits if there are fewer hosts, and none if some events name no host.
+    """
+    events = pd.concat([beth.events["train"], beth.events["validation"]], ignore_index=True)
+    features = pd.concat([beth.train, beth.validation], ignore_index=True)
+    hosts = pd.factorize(events.reindex(columns=["hostName"])["hostName"])[0]
+    if hosts.min() < 0 or hosts.max() < 1:
+        return
+    for train, held in GroupKFold(min(count, hosts.max() + 1)).split(features, groups=hosts):
+        own = beth.events | {"train": events.iloc[train], "validation": events.iloc[held]}
+        yield replace(beth, train=features.iloc[train], validation=features.iloc[held], events=own)
 
 
 def two_stages(

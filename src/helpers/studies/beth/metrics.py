@@ -127,8 +127,9 @@ def false_positive_rates(labels: pd.Series, scores: pd.DataFrame) -> pd.DataFram
     """Return each model's lowest false-positive rate at 80% and 90% recall."""
 
     def rates(truth: BoolArray, values: FloatArray) -> dict[str, float]:
+        classes, levels, counts = tally(truth, values)
         return {
-            f"FPR at {recall:.0%} recall": false_alarms_at_recall(truth, values, recall)
+            f"FPR at {recall:.0%} recall": false_alarms_at_recall(classes, levels, recall, counts)
             for recall in (0.8, 0.9)
         }
 

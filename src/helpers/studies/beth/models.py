@@ -21,9 +21,9 @@ from helpers.evaluation.origin import Origin
 CLUSTERING = ["K-Means", "Gaussian mixture", "Spectral", "Ward", "DBSCAN"]
 BENCHMARK = ["Isolation Forest", "VAE-DoSE"]
 FIXED_BY_THE_PAPER = ("K-Means", "Gaussian mixture", "Ward", "Isolation Forest")
-"""The models whose call and seed the paper gives. Their verdicts come from that one fit."""
+"""The models that the book fits once, with the paper's seed and the library's defaults."""
 
-_QUICK_VAE_STEPS = 100
+_QUICK_VAE_STEPS, _QUICK_SAMPLE = 100, 1000
 
 
 class LibraryCall(BaseEstimator):
@@ -57,15 +57,22 @@ def vae_settings(origin: Origin) -> dict[str, Any]:
     return settings | ({"steps": steps} if steps else {})
 
 
+def sample_size(origin: Origin) -> int | None:
+    """Return how many training events Spectral, Ward and DBSCAN see; None is all."""
+    rows = origin.settings["sample_rows"] or None
+    return min(rows or _QUICK_SAMPLE, _QUICK_SAMPLE) if origin.profile == "quick" else rows
+
+
 def paper_models(origin: Origin) -> dict[str, Any]:
     """Return the seven models, unfitted, under a run's settings."""
     settings = origin.settings
-    k, sampled = settings["n_clusters"], {"max_samples": settings["sample_rows"] or None}
+    k, sampled = settings["n_clusters"], {"max_samples": sample_size(origin)}
+    graph = {"affinity": "rbf" if settings["gamma"] else "nearest_neighbors"}
     radius = {name: settings[name] for name in ("eps", "min_samples")}
     return {
         "K-Means": LibraryCall(KMeans(k)),
         "Gaussian mixture": LibraryCall(GaussianMixture(k)),
-        "Spectral": SpectralDetector(k, gamma=settings["gamma"], **sampled, guard=False),
+        "Spectral": SpectralDetector(k, **graph, gamma=settings["gamma"], **sampled, guard=False),
         "Ward": WardDetector(k, **sampled, guard=False),
         "DBSCAN": DBSCANDetector(**radius, **sampled, guard=False),
         "Isolation Forest": IsolationForestDetector(contamination=0.001, guard=False),

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,7 @@ import pandas as pd
 from sklearn.base import is_classifier
 
 from helpers.data import Beth, Dataset
-from helpers.detectors import DBSCANDetector, SpectralDetector, VAEDoSEDetector
+from helpers.detectors import VAEDoSEDetector
 from helpers.evaluation.origin import Origin, with_origin
 from helpers.evaluation.splits import Split, first_of_each, row_groups
 from helpers.evaluation.trial import Trials, repeat_seeds, run_trials
@@ -19,11 +18,20 @@ from helpers.studies.beth.models import FIXED_BY_THE_PAPER, paper_models
 
 ONE_RULE = "One rule"
 
-_DERIVED: dict[type, dict[str, str]] = {
-    SpectralDetector: {"gamma": "gamma_"},
-    DBSCANDetector: {"eps": "eps_"},
-    VAEDoSEDetector: {"bandwidth": "density_.bandwidth"},
-}
+_QUICK_EVENTS = 4000
+
+
+def for_profile(beth: Beth, profile: str) -> Beth:
+    """Return the data or, for the quick profile, a sample of each long split."""
+    if profile != "quick":
+        return beth
+    events = {
+        split: rows.sample(min(len(rows), _QUICK_EVENTS), random_state=0).sort_index()
+        for split, rows in beth.events.items()
+    }
+    features = {split: getattr(beth, split).loc[rows.index] for split, rows in events.items()}
+    source = beth.source.sampled(sum(map(len, events.values())), beth.source.rows, "events")
+    return replace(beth, **features, events=events, source=source)
 
 
 def study_seeds(origin: Origin, base: int, repeats: int) -> list[int]:
@@ -66,10 +74,13 @@ class Benchmark:
         columns = tuple(name for name in self._data.features if name not in without)
         seed = self.origin.settings["paper_seed"]
         split = Split(self._data, rows[:size][train], rows[size:], seed, columns=columns)
-        splits = [replace(split, seed=s).named(seed=s) for s in seeds] if seeds else [split]
-        return run_trials(
+        splits = [replace(split, seed=each) for each in seeds or [seed]]
+        trials = run_trials(
             models, splits, self.origin, specified=specified, answers=["scores"], inspect=_facts
         )
+        # Named only now, so that a fit is stored once whether or not it is one of several.
+        named = (replace(trial, split=trial.split.named(seed=trial.split.seed)) for trial in trials)
+        return Trials(named) if seeds else trials
 
     def as_published(
         self, models: Mapping[str, Any], seeds: Sequence[int], *, check: bool = True
@@ -128,15 +139,14 @@ def fits(trials: Trials) -> pd.DataFrame:
 
 
 def _facts(model: Any, split: Split) -> dict[str, Any]:
-    """Say how many rows a model saw, and its settings, with those that it derived."""
+    """Say how many rows a model saw, and its settings."""
     fitted = getattr(model, "n_rows_fitted_", len(split.train))
     note = "learns from sus labels" if is_classifier(model) else ""
     if fitted < len(split.train):
         asked = fitted == getattr(model, "max_samples", None)
         note = "sample" if asked else "sample: too many distinct rows"
     settings = model.get_params(deep=False)
-    for name, attribute in _DERIVED.get(type(model), {}).items():
-        if settings[name] is None:
-            settings[name] = f"{attrgetter(attribute)(model):.3g} (derived)"
+    if isinstance(model, VAEDoSEDetector) and model.bandwidth is None:
+        settings["bandwidth"] = f"{model.density_.bandwidth:.3g} (derived)"
     shown = (f"{k}={v}" for k, v in settings.items() if v is not None and k != "guard")
     return {"rows fitted": fitted, "note": note, "settings": ", ".join(shown)}

@@ -59,20 +59,9 @@ def fit_alert_system(shape: str, inputs: FloatArray, alerts: FloatArray) -> Floa
     return min(fits, key=lambda fit: fit.cost).x
 
 
-def left_out_alerts(
-    shape: str, inputs: FloatArray, alerts: FloatArray, rows: list[int]
-) -> pd.Series:
-    """Predict each of `rows` with a system that is fitted afresh to all the other rows."""
-    predictions = []
-    for row in rows:
-        parameters = fit_alert_system(shape, np.delete(inputs, row, axis=0), np.delete(alerts, row))
-        predictions.append(infer(shape, parameters, inputs[[row]])[0])
-    return pd.Series(predictions, rows)
-
-
-def alert_grid(parameters: dict[str, FloatArray], steps: int) -> pd.DataFrame:
-    """Return each shape's alert level on an even grid of the two inputs."""
-    grid = np.array(list(product(np.linspace(0, 1, steps), repeat=2)))
+def alert_grid(parameters: dict[str, FloatArray]) -> pd.DataFrame:
+    """Return each shape's alert level on Table 3's grid of the two inputs."""
+    grid = np.array(list(product(np.linspace(0, 1, 5), repeat=2)))
     alerts = {shape: infer(shape, fit, grid) for shape, fit in parameters.items()}
     return pd.DataFrame({"C-measure": grid[:, 0], "AD-measure": grid[:, 1], **alerts})
 

@@ -43,8 +43,10 @@ def _headline(headline: pd.Series, own: pd.DataFrame) -> Iterator[Check]:
         check = f"{metric} is the mean of F-CBCT's seven rows"
         yield Check("the abstract and Table 4", check, headline[metric], own[metric].mean(), 0.01)
     check = "The false-positive rate that is called lowest is the lowest"
-    called, lowest = reported_numbers("fcbct", "text")["reported"], own["False-positive rate"]
-    yield Check("the conclusion and Table 4", check, called.item(), lowest.min(), 0.01)
+    called = reported_numbers("fcbct").set_index("id")["reported"][
+        "text/lowest-false-positive-rate"
+    ]
+    yield Check("the conclusion and Table 4", check, called, own["False-positive rate"].min(), 0.01)
     expected = reported_table("fcbct", "table_1").loc["F-CBCT"].dropna().sort_index()
     for metric, value in expected.items():
         check = f"{metric}, “expected” at about 99, is the abstract's"

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from helpers.arrays import FloatArray, IntArray
-from helpers.fuzzy.shapes import SHAPES
 from helpers.report.plots import Plot, panels, with_legend
 from helpers.report.theme import ANOMALY_COLOUR, GREY, NORMAL_COLOUR, ORANGE, PAPER_MARKER, SLATE
 from helpers.search.population import SearchResult
@@ -57,22 +56,6 @@ def nests_over_time(results: Mapping[int, SearchResult], points: FloatArray) -> 
         frames.append(frame.assign(round=rounds, nest=nests, fitness=result.values[nests]))
     grid[0].set_ylabel("y")
     return with_legend(figure), pd.concat(frames, ignore_index=True)
-
-
-def alert_surfaces(alerts: pd.DataFrame, reported: pd.DataFrame) -> Plot:
-    """Draw each shape's alert level over the two inputs, with the paper's values as diamonds."""
-    figure, grid = panels(len(SHAPES), 1.5, sharex=True, sharey=True)
-    scale: dict[str, Any] = {"vmin": 0, "vmax": 1, "cmap": "viridis"}
-    at = reported.index.to_frame().to_numpy().T
-    for axes, shape in zip(grid, SHAPES, strict=True):
-        surface = alerts.pivot(index="AD-measure", columns="C-measure", values=shape)
-        mesh = axes.pcolormesh(surface.columns, surface.index, surface, rasterized=True, **scale)
-        axes.scatter(*at, 24, reported[shape], marker="D", edgecolor="w", clip_on=False, **scale)
-        axes.set(title=shape, xlabel="C-measure", yticks=[0, 0.5, 1])
-        axes.set_xticks([0, 0.5, 1], ["0", "0.5", "1"])
-    grid[0].set_ylabel("AD-measure")
-    figure.colorbar(mesh, ax=grid, label="Alert level", pad=0.02)
-    return figure, alerts
 
 
 def sweep_panels(sweeps: pd.DataFrame) -> Plot:

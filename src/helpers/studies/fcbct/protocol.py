@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.tree import DecisionTreeClassifier
 
@@ -147,6 +148,18 @@ def rates(trial: Trial) -> dict[str, float]:
     labels = trial.labels.to_numpy()
     rmse = float(np.sqrt(np.mean((trial.chances - labels) ** 2)))
     return percent_rates(labels, trial.chances > 0.5) | {"rmse": rmse}
+
+
+def pooled_rates(trials: Trials) -> pd.DataFrame:
+    """Return `METRICS` over the test rows of all data sets together, on the folds that all have."""
+
+    def together(own: Trials) -> dict[str, Any]:
+        labels, chances = zip(*((trial.labels, trial.chances) for trial in own), strict=True)
+        found = percent_rates(np.concatenate(labels), np.concatenate(chances) > 0.5)
+        return {"dataset": "all rows", "sets": len(own), **found}
+
+    table = trials.summary(together, "repeat", "fold", "method")
+    return table[table["sets"] == table["sets"].max()]
 
 
 def percent_rates(labels: Any, flags: Any) -> dict[str, float]:

@@ -3,6 +3,19 @@ subject: fuzzy cuckoo clustering
 tables: [1, 2, 3, 4]
 figures: [1, 2, 3, 4]
 
+account:
+  The claim: >-
+    Fuzzy clusters from a cuckoo search, fed to a decision tree, are about 98% accurate on each of
+    seven data sets. They are said to beat ten other methods on all of them.
+  What we did: >-
+    We built the method from the paper's equations and settings, and cross-validated it on the same
+    seven sets, beside its rivals. The paper does not say which classes are anomalous, how wide a
+    cluster is, or how its tree is grown. So we varied those choices, and others, one at a time.
+  What would change our mind: >-
+    The authors' code, or their lists of anomalous classes, would settle each verdict that depends on
+    the reading. So would a protocol that reaches their figures on rows that the model never saw. Small
+    gains from the method's parts could show on more data sets than these.
+
 # The choices that the verdicts are about.
 settings:
   n_clusters: 5

@@ -26,13 +26,12 @@ _SYMBOLS = {
     "threshold": "τ",
 }
 _TABLE_4 = {
-    "Accuracy": "Accuracy",
     "Accuracy SD": "SD",
     "Accuracy variance": "Variance",
     "False-positive rate": "FPR",
     "False-positive rate SD": "FPR SD",
-    "t-test p for a lead": "t-test",
-    "Wilcoxon p for a lead": "Wilcoxon",
+    "t-test p": "t-test",
+    "Wilcoxon p": "Wilcoxon",
 }
 
 
@@ -80,17 +79,31 @@ def alerts_cells(grid: pd.DataFrame) -> pd.DataFrame:
     return cells.assign(row=[f"C {c}, AD {ad}" if ad else c for c, ad in cells.index])
 
 
+def validation_cells(trials: Trials, tests: pd.DataFrame) -> pd.DataFrame:
+    """Return the cells of Table 4, each with its own data's status. `tests` are `compare_with`."""
+    accuracy, alarms = (set_means(trials, key) for key in ("accuracy", "false_positive_rate"))
+    p_values = tests.set_index(["dataset", "method"]).rename(index=method_label, level="method")
+    columns = {
+        "Accuracy": accuracy["mean"],
+        "Accuracy SD": accuracy["sd"],
+        "Accuracy variance": accuracy["sd"] ** 2,
+        "False-positive rate": alarms["mean"],
+        "False-positive rate SD": alarms["sd"],
+        "t-test p": p_values["t_test"],
+        "Wilcoxon p": p_values["wilcoxon"],
+    }
+    table = pd.DataFrame(columns).rename_axis(["Data set", "Method"])
+    rows = (tuple(row.split(", ")) for row in reported_table("fcbct", "table_4").index)
+    cells = as_cells(table.reindex([row for row in rows if row in set(accuracy.index)]))
+    statuses = accuracy["data"].reindex(cells.index).to_numpy()
+    return with_origin(cells.assign(row=cells.index.map(", ".join), data=statuses), trials)
+
+
 def validation_table(cells: pd.DataFrame) -> pd.DataFrame:
     """Return Table 4 from `validation_cells`, with the paper's values beside them."""
-    names = pd.Index(cells["row"]).str.split(", ", expand=True).set_names(["Data set", "Method"])
-    cells = cells.set_axis(names)
-    printed = cells["reported"].map("{:.2f}".format, na_action="ignore").astype("str")
-    cells["reported"] = printed.mask(cells["metric"].str.endswith("lead"), "<" + printed)
-    table = as_table(
-        pd.concat(cells[cells["metric"] == m].assign(metric=n) for m, n in _TABLE_4.items())
-    )
+    table = as_table(cells.assign(metric=cells["metric"].replace(_TABLE_4)))
     # The table is wide, so its rows give their own status only where they differ.
-    statuses = cells.loc[~names.duplicated(), "data"]
+    statuses = cells.loc[~cells.index.duplicated(), "data"]
     return table.assign(data=statuses) if statuses.nunique() > 1 else table
 
 

@@ -1,21 +1,25 @@
 """Tables 2 and 3 from trials, and the claims that the paper draws from them."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 
 import pandas as pd
 
-from helpers.evaluation.intervals import Estimate, least
+from helpers.evaluation.intervals import Estimate
 from helpers.evaluation.trial import Trials
+from helpers.report.cells import as_claims, as_table, rank_agreement
 from helpers.report.chapter import Chapter
 from helpers.report.exhibits import exhibit_title
 from helpers.report.sentences import in_points
 from helpers.studies.ifrscad.figures import rate_bars
-from helpers.studies.ifrscad.protocol import OWN, TREE
+from helpers.studies.ifrscad.protocol import LITERAL, OWN, TREE
 from helpers.studies.ifrscad.rates import RATES, estimate, lead, rate_cells
 
 RECONSTRUCTED = ("Wang et al.", "Cuijuan et al.", "Deep-RBF", "Bayes network")
 """The rivals that the paper only names, in the order of its tables."""
 
+AS_WRITTEN = "the relation: whole rows, as written"
+
+_TABLES = {"kdd99": "table_2", "kitsune": "table_3"}
 _DATA_SETS = {"table_2": "KDD'99", "table_3": "Kitsune"}
 
 
@@ -25,6 +29,15 @@ def cells(trials: Trials) -> pd.DataFrame:
     ours = pd.concat(parts)
     ours["row"] = ours["method"] + ", " + ours["attributes"].astype(str) + " attributes"
     return ours.set_index(["method", "attributes", "splits"])
+
+
+def show_table(chapter: Chapter, table: str, trials: Trials, caption: str) -> None:
+    """Show Table 2 or 3, and how far its methods come in the paper's order."""
+    ours = chapter.beside(table, cells(trials), data=trials)
+    chapter.table(table, as_table(ours), caption, data=trials)
+    averages = ours[ours["metric"] == "average TPR"]
+    agreement = as_claims({f"{table}/rank-agreement": rank_agreement(averages, "attributes")})
+    chapter.claims(table, pd.concat([averages.loc[[TREE]], agreement]), data=trials)
 
 
 def show_rates(chapter: Chapter, table: str, trials: Trials, figures: Mapping[int, str]) -> None:
@@ -50,17 +63,11 @@ def side_by_side(long: pd.DataFrame, *index: str, value: str = "measured") -> pd
 
 
 def standing(trials: Trials) -> dict[str, float]:
-    """Return IFRSCAD's paired lead over the tree, and over the best reconstruction."""
-    mean, _, low, high = least_lead(trials, [OWN], [TREE])
+    """Return IFRSCAD's paired lead over the tree, and that lead as its definitions are written."""
+    own, literal, tree = (trials.where(method=name) for name in (OWN, LITERAL, TREE))
+    mean, _, low, high = lead(own, tree)
     leads = {"lead over the tree": mean, "low": low, "high": high}
-    return leads | {"over the best reconstruction": least_lead(trials, [OWN], RECONSTRUCTED)[0]}
-
-
-def least_lead(trials: Trials, leaders: Collection[str], others: Collection[str]) -> Estimate:
-    """Return the least paired lead of any of `leaders` over any of `others`, if there are such."""
-    pairs = [(trials.where(method=a), trials.where(method=b)) for a in leaders for b in others]
-    leads = [lead(*pair) for pair in pairs if all(pair)]
-    return least(*leads) if leads else Estimate(*[float("nan")] * 4)
+    return leads | {"on whole rows": lead(literal, tree).measured}
 
 
 def widest(trials: Trials) -> Trials:
@@ -73,31 +80,30 @@ def attribute_change(trials: Trials) -> Estimate:
     return lead(widest(trials), trials.where(attributes=10))
 
 
-def conclusion_claims(data_set: str, trials: Trials) -> dict[str, Estimate]:
-    """Return what the paper concludes from its table on ``"kdd99"`` or ``"kitsune"``."""
-    full = widest(trials)
-    tests = {
-        "beats-tree": least_lead(full, [OWN], [TREE]),
-        "beats-others": least_lead(full, [OWN], RECONSTRUCTED),
-        "falls": attribute_change(trials.where(method=OWN)),
-    }
-    if data_set == "kdd99":
-        tests["tree-poorest"] = least_lead(full, RECONSTRUCTED, [TREE])
-    return {f"conclusion/{name}/{data_set}": test for name, test in tests.items()}
+def headlines(data_set: str, own: Trials, tree: Trials | None = None) -> pd.DataFrame:
+    """Return what the paper says of IFRSCAD on ``"kdd99"`` or ``"kitsune"``.
 
-
-def quoted_claims(place: str, data_set: str, trials: Trials, *rates: str) -> dict[str, Estimate]:
-    """Return IFRSCAD's percentages with all attributes, as the paper quotes them in one `place`."""
-    own = widest(trials).where(method=OWN)
-    return {
-        f"{place}/{data_set}/{rate.lower().replace(' ', '-')}": in_points(estimate(own, rate))
-        for rate in rates
+    `own` are IFRSCAD's trials under one reading. A claim that they cannot test is left out.
+    """
+    full = widest(own)
+    values = {
+        f"abstract/{data_set}/normal-tpr": in_points(estimate(full, "normal TPR")),
+        f"abstract/{data_set}/attack-tpr": in_points(estimate(full, "attack TPR")),
+        f"conclusion/accuracy/{data_set}": in_points(estimate(full, "accuracy")),
     }
+    if tree:
+        values[f"conclusion/beats-tree/{data_set}"] = lead(full, widest(tree))
+    if ten := own.where(attributes=10):
+        values[f"conclusion/falls/{data_set}"] = attribute_change(own)
+        for rate in "normal", "attack":
+            cell = f"{_TABLES[data_set]}/ifrscad-10-attributes/{rate}-tpr"
+            values[cell] = estimate(ten, f"{rate} TPR")
+    return as_claims(values).assign(source=own.origin)
 
 
 def _in_order(frame: pd.DataFrame) -> pd.DataFrame:
     """Sort as the paper does: by method, a reader's own last, and the most attributes first."""
-    methods = list(dict.fromkeys([OWN, *RECONSTRUCTED, TREE, *frame["method"]]))
+    methods = list(dict.fromkeys([OWN, LITERAL, *RECONSTRUCTED, TREE, *frame["method"]]))
     if "attributes" in frame:
         frame = frame.sort_values("attributes", ascending=False, kind="stable")
     return frame.sort_values("method", key=lambda names: names.map(methods.index), kind="stable")

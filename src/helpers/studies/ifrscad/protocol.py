@@ -23,13 +23,17 @@ from helpers.evaluation.splits import Split, first_of_each
 from helpers.evaluation.trial import Trials
 from helpers.studies.ifrscad.rivals.entropy_tree import EntropyTree
 
-OWN, TREE = "IFRSCAD", "Decision tree"
+OWN, LITERAL, TREE = "IFRSCAD", "Whole rows", "Decision tree"
+
+WHOLE_ROWS: dict[str, Any] = {"reading": "row", "max_granules": 1000}
+"""IFRSCAD as its definitions are written. It has no fast form, so it samples its granules."""
 
 
 def judged_methods(settings: Any) -> dict[str, Any]:
-    """Return the two methods that verdicts are about; the paper's other four are only named."""
+    """Return the methods that verdicts are about; the paper's other four are only named."""
     fuzzy = {name: getattr(settings, name) for name in ("alpha", "reading", "hesitancy", "levels")}
-    return {OWN: IFRSCAD(**fuzzy, guard=False), TREE: EntropyTree()}
+    literal = IFRSCAD(**fuzzy | WHOLE_ROWS, guard=False)
+    return {OWN: IFRSCAD(**fuzzy, guard=False), LITERAL: literal, TREE: EntropyTree()}
 
 
 def training_file(part: str | None, profile: str) -> Dataset:

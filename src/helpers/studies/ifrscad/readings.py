@@ -9,6 +9,7 @@ from helpers.arrays import IntArray
 from helpers.detectors.ifrscad.classifier import IFRSCAD
 from helpers.detectors.ifrscad.granules import extremes
 from helpers.detectors.ifrscad.levels import encode_distinct
+from helpers.detectors.ifrscad.votes import vote
 from helpers.evaluation.splits import Split
 from helpers.fuzzy.rough import Approximations
 
@@ -32,6 +33,14 @@ class ClosedIFRSCAD(IFRSCAD):
         np.add.at(counts, (chain[inverse], codes), 1)
         shares = counts[chain] / counts[chain].sum(axis=1, keepdims=True)
         self.approximations_ = Approximations(counts[chain], shares, shares)
+
+
+def who_flags(model: IFRSCAD, split: Split) -> dict[str, Any]:
+    """Return which test rows are flagged ``by a rule``, and which only since ``none matches``."""
+    codes, inverse = encode_distinct(model.scales_, model.schema_.values(split.test_rows()[0]).T)
+    shares, _ = vote(model.relation_, model.centres_, model.approximations_, codes, "winner")
+    shares = shares[inverse]
+    return {"by a rule": shares.argmax(axis=1) > 0, "none matches": shares.max(axis=1) == 0}
 
 
 def granule_facts(model: IFRSCAD, split: Split) -> dict[str, float]:
