@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 from sklearn.base import is_classifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
@@ -18,6 +19,16 @@ def test_every_named_detector_is_exported():
 @parametrize_with_checks([make_detector("ensemble")])
 def test_the_ensemble_passes_scikit_learns_checks(estimator, check):
     check(estimator)
+
+
+@pytest.mark.parametrize("name", ["ensemble", "iforest", "ifrscad", "rulebook"])
+@pytest.mark.parametrize("kind", [sparse.csr_matrix, sparse.coo_array])
+def test_a_sparse_matrix_scores_as_its_dense_form(name, kind):
+    dense = np.random.default_rng(0).poisson(0.5, (80, 4))
+    labels = (dense[:, 0] > 1).astype(int)
+    expected = make_detector(name).fit(dense, labels).anomaly_score(dense)
+    found = make_detector(name).fit(kind(dense), labels).anomaly_score(kind(dense))
+    np.testing.assert_array_equal(found, expected)
 
 
 @pytest.mark.parametrize("name", DETECTORS | VARIANTS)

@@ -1,12 +1,14 @@
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
 from scipy.spatial.distance import cdist
 
-from helpers.detectors.ensemble.detector import EnsembleDetector
-from helpers.detectors.ensemble.floods import Tails, thinned_weights
-from helpers.detectors.ensemble.grid import STEPS, Grid, cells_of
-from helpers.detectors.ensemble.neighbours import ReferenceRows
+from helpers.detectors.ensemble.detector import MEMBERS, EnsembleDetector
+from helpers.detectors.ensemble.floods import thinned_weights
+from helpers.detectors.ensemble.references import ReferenceRows
+from helpers.detectors.ensemble.space import DEVIATION, STEPS, Grid
 from helpers.evaluation.metrics import roc_auc
 
 both_situations = pytest.mark.parametrize("baseline", [False, True])
@@ -34,38 +36,103 @@ def test_a_rare_indicator_spans_the_grid_and_a_balanced_one_two_deviations():
     points = np.column_stack([np.arange(1000) == 0, np.arange(1000) % 2]).astype(float)
     steps = Grid.fit(points, np.arange(0)).transform(points)
     np.testing.assert_allclose(steps.min(axis=0), 0)
-    np.testing.assert_allclose(steps.max(axis=0), [STEPS, round(STEPS * 2 / 7)])
+    np.testing.assert_allclose(steps.max(axis=0), [STEPS, 2 * DEVIATION])
 
 
-@pytest.mark.parametrize("rank", [2, 7])
-def test_distances_equal_scipys(rank):
+def alone(member, training, new, **parameters):
+    """Return one member's scores, before they are centred and scaled."""
+    model = EnsembleDetector([member], guard=False, contamination=None, **parameters).fit(training)
+    return model.anomaly_score(new) / model.weights_ + model.medians_
+
+
+def test_distances_equal_scipys():
     rng = np.random.default_rng(0)
-    points, new = (128 + rng.normal(size=(2, 300, 3)) @ rng.normal(0, 10, (3, 3))).clip(0, STEPS)
-    cells = cells_of(points[:40])
+    points, new = np.rint(30_000 + rng.normal(size=(2, 300, 3)) @ rng.normal(0, 1000, (3, 3)))
     covariance = np.cov(points.T, ddof=0)
     covariance += 0.1 * np.trace(covariance) / 3 * np.eye(3)
     inverse = np.linalg.inv(covariance) * np.linalg.eigvalsh(covariance)[0]
-    new = np.vstack([new + 300, points[:40]])
-    plain, whitened = cdist(new, cells), cdist(new, cells, "mahalanobis", VI=inverse)
-    for distances in (plain, whitened):
-        np.fill_diagonal(distances[300:], np.inf)
-    expected = np.hypot(np.sort([plain, whitened])[..., rank - 2 : rank], 1).mean(axis=2).T
-    np.testing.assert_allclose(ReferenceRows.fit(cells, points, rank, 0.1).distances(new), expected)
-
-
-def test_a_flood_is_thinned_to_a_hundredth_and_the_rest_is_untouched():
-    points = np.vstack([np.random.default_rng(0).normal(size=(600, 8)), np.full((400, 8), 5.0)])
+    (plain,) = ReferenceRows.plain(points[:40]).squares(new)
+    (whitened,) = ReferenceRows.whitened(points[:40], points - points.mean(axis=0), 0.1).squares(
+        new
+    )
+    np.testing.assert_allclose(plain**0.5, cdist(new, points[:40]), 1e-6)
     np.testing.assert_allclose(
-        thinned_weights(points, points), np.repeat([1, 10 / 400], [600, 400])
+        whitened**0.5, cdist(new, points[:40], "mahalanobis", VI=inverse), 1e-6
     )
 
 
-def test_surprise_is_the_plain_tail_share():
-    points = np.random.default_rng(0).integers(12, size=(60, 2)).astype(float)
-    shares = [np.minimum((points <= row).mean(0), (points >= row).mean(0)) for row in points]
-    tails = Tails.fit(points, np.ones(60))
-    np.testing.assert_allclose(tails.surprise(points), -np.log(shares).sum(axis=1))
-    np.testing.assert_allclose(tails.surprise(np.array([[-1e9, 1e9]])), 2 * np.log(60))
+@pytest.mark.parametrize("rows", [7, 37, 500])
+def test_the_two_nearest_rows_are_found_and_never_the_row_itself(rows):
+    training, new = np.random.default_rng(0).random((2, rows, 1))
+    model = EnsembleDetector(["nearest"], guard=False).fit(training)
+    known, asked = (model.grid_.transform(x) / DEVIATION for x in (training, np.r_[training, new]))
+    distances = np.sort(cdist(asked, known))
+    expected = np.r_[distances[:rows, 1:3], distances[rows:, :2]].mean(axis=1)
+    found = alone("nearest", training, np.r_[training, new])
+    assert (np.abs(found - expected) < 1e-3).mean() > 0.9  # The search may miss a neighbour.
+    assert (found > expected - 1e-3).mean() > 0.99
+
+
+def test_the_local_ratio_sees_a_row_just_outside_a_tight_cluster():
+    rng = np.random.default_rng(0)
+    usual = np.vstack([rng.normal(0, 0.01, (300, 2)), rng.normal(8, 1, (300, 2))])
+    rows = np.vstack([[0.15, 0.15], rng.normal(8, 1, (200, 2))])
+    assert alone("local ratio", usual, rows, baseline=True).argmax() == 0
+    assert alone("nearest", usual, rows, baseline=True).argmax() != 0
+
+
+def test_a_flood_is_thinned_to_a_hundredth_and_the_rest_is_untouched():
+    points = 100 * np.vstack([np.random.default_rng(0).normal(size=(600, 8)), np.full((400, 8), 5)])
+    np.testing.assert_allclose(thinned_weights(points), np.repeat([1, 10 / 400], [600, 400]))
+
+
+@pytest.mark.parametrize(("member", "combined"), [("tails", np.sum), ("extreme", np.max)])
+def test_surprise_is_the_plain_tail_share(member, combined):
+    rows = np.random.default_rng(0).integers(12, size=(60, 2)).astype(float)
+    shares = [np.minimum((rows <= row).mean(0), (rows >= row).mean(0)) for row in rows]
+    expected = combined(-np.log([*shares, [1 / 60, 1 / 60]]), axis=1)
+    np.testing.assert_allclose(alone(member, rows, [*rows, [-1e9, 1e9]], baseline=True), expected)
+
+
+def test_a_values_rarity_is_the_share_of_rows_whose_value_is_about_as_rare():
+    ports = np.repeat([443, 80, np.nan, 22, 445], [500, 400, 90, 9, 1])
+    training = np.column_stack([ports, np.arange(1000)])
+    new = [[port, 0.5] for port in (443, 80, np.nan, 22, 445, 444)]
+    shares = np.array([1, 1, 0.1, 0.01, 0.001, 0.001]) + 1 / 2000
+    np.testing.assert_allclose(alone("rare value", training, new), shares**-0.5, atol=1e-3)
+
+
+def test_rare_categories_are_summed():
+    names = pd.DataFrame({"a": list("xxxy"), "b": list("pqpq")})
+    entropy = -(0.75 * np.log(0.75) + 0.25 * np.log(0.25))
+    expected = np.log([4 / 3, 4, 4]) / (1 + entropy) + np.log(2) / (1 + np.log(2))
+    new = pd.DataFrame({"a": list("xyz"), "b": "p"})
+    np.testing.assert_allclose(alone("rare categories", names, new), expected)
+
+
+@both_situations
+@pytest.mark.parametrize("seed", range(3))
+def test_a_rare_number_beside_a_common_one_comes_first(baseline, seed):
+    rng = np.random.default_rng(seed)
+    log = flows(1000, seed).assign(x=rng.choice([22, 53, 80, 443, 8080], 1000))
+    log["host"] = rng.integers(40, size=1000).astype(str)
+    log.loc[700, "x"] = 445
+    model = EnsembleDetector(baseline=baseline, guard=False).fit(log[:600] if baseline else log)
+    assert model.anomaly_score(log).argmax() == 700
+
+
+def test_a_small_flood_of_rare_categories_outranks_the_large_ones():
+    kinds = [("info", "web"), ("info", "dns"), ("info", "mail"), ("fatal", "kernel")]
+    log = pd.DataFrame(np.repeat(kinds, [600, 250, 120, 30], axis=0), columns=["level", "part"])
+    assert roc_auc(log["level"] == "fatal", EnsembleDetector().fit(log).anomaly_score(log)) == 1
+
+
+@both_situations
+def test_any_members_go_together_and_score_each_row_alone(baseline):
+    training, new = flows(200, 0).round(), flows(12, 1).round()
+    model = EnsembleDetector(tuple(MEMBERS), baseline=baseline, contamination=None).fit(training)
+    singly = [model.anomaly_score(new[n : n + 1])[0] for n in range(len(new))]
+    np.testing.assert_allclose(singly, model.anomaly_score(new), 1e-9)
 
 
 @pytest.mark.parametrize(("rows", "jitter"), [(80, 0.3), (200, 0), (200, 0.02)])
@@ -124,9 +191,9 @@ def test_the_order_of_rows_and_columns_and_the_units_change_no_score(baseline):
     np.testing.assert_allclose(second.anomaly_score(restated(fresh)), first.anomaly_score(fresh))
 
 
-def test_a_long_table_leaves_only_a_few_rounded_rows_in_the_model():
-    cells = EnsembleDetector().fit(flows(20_000, 0)).references_.cells
-    assert (len(cells), cells.dtype) == (200, np.uint8)
+def test_a_long_table_leaves_only_a_few_rows_in_the_model():
+    model = EnsembleDetector().fit(flows(20_000, 0))
+    assert len(pickle.dumps(model.members_)) < 100_000
 
 
 @both_situations

@@ -158,6 +158,7 @@ class Detector(BaseEstimator, ABC):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
+        tags.input_tags.sparse = True
         tags.input_tags.string = True
         return tags
 
@@ -166,7 +167,8 @@ class OutlierDetector(OutlierMixin, Detector):
     """A detector that learns without labels, from distinct encoded rows and their counts.
 
     A subclass has a `contamination` parameter and implements `_fit_points` and `_score_points`.
-    One that needs the rows' order, or its own coordinates, writes `_fit_distinct` for the first.
+    One that needs the rows' order, or its own coordinates, writes `_fit_distinct` for the first,
+    and `_score_values` for the second.
 
     Attributes
     ----------
@@ -187,9 +189,9 @@ class OutlierDetector(OutlierMixin, Detector):
         """Fit as if each point were repeated `counts` times."""
         raise NotImplementedError(f"{type(self).__name__} lacks _fit_points.")
 
-    @abstractmethod
     def _score_points(self, points: FloatArray) -> FloatArray:
         """Score each point on its own."""
+        raise NotImplementedError(f"{type(self).__name__} lacks _score_points.")
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn what is usual in `X`; `y` is ignored."""

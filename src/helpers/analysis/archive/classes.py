@@ -39,9 +39,17 @@ CLASSES = {
     "kernel density": "helpers.detectors.classic.kde:KernelDensity",
     # The ensemble.
     "ensemble": "helpers.detectors.ensemble.detector:EnsembleDetector",
-    "grid": "helpers.detectors.ensemble.grid:Grid",
-    "reference rows": "helpers.detectors.ensemble.neighbours:ReferenceRows",
-    "tails": "helpers.detectors.ensemble.floods:Tails",
+    "grid": "helpers.detectors.ensemble.space:Grid",
+    "reference rows": "helpers.detectors.ensemble.references:ReferenceRows",
+    "neighbours": "helpers.detectors.ensemble.neighbours:Neighbours",
+    "nearest": "helpers.detectors.ensemble.distances:Nearest",
+    "local ratio": "helpers.detectors.ensemble.distances:LocalRatio",
+    "plain": "helpers.detectors.ensemble.distances:Plain",
+    "whitened": "helpers.detectors.ensemble.distances:Whitened",
+    "extreme": "helpers.detectors.ensemble.columns:Extreme",
+    "tails": "helpers.detectors.ensemble.columns:Tails",
+    "rare value": "helpers.detectors.ensemble.columns:RareValue",
+    "rare categories": "helpers.detectors.ensemble.columns:RareCategories",
     # F-CBCT, its variant, and its clustering alone.
     "cuckoo": "helpers.detectors.fcbct.cuckoo:CuckooDetector",
     "fcbct": "helpers.detectors.fcbct.classifier:FCBCT",
@@ -62,6 +70,8 @@ CLASSES = {
     "rule grades": "helpers.detectors.rulebook.grades:Grades",
     "rule grid": "helpers.detectors.rulebook.grid:Grid",
     "number grid": "helpers.detectors.core.codes:Intervals",
+    # What only format version 2 holds.
+    "second ensemble": "helpers.analysis.archive.version_2.ensemble:SecondEnsemble",
     # What only format version 1 holds.
     "first model": "helpers.analysis.archive.version_1.model:FirstModel",
     "first column": "helpers.analysis.archive.version_1.model:FirstColumn",

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from pandas.api import types
+from scipy.sparse import issparse
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_array, validate_data
 
@@ -81,6 +82,7 @@ class Schema:
 def as_frame(estimator: BaseEstimator, X: Any, *, reset: bool) -> pd.DataFrame:
     """Check `X` as scikit-learn would, but keep mixed columns and accept them in any order."""
     if not isinstance(X, pd.DataFrame):
+        X = X.toarray() if issparse(X) else X
         dtype = object if isinstance(X, list) else None
         array = check_array(X, dtype=dtype, ensure_all_finite=False, estimator=estimator)
         validate_data(estimator, array, reset=reset, skip_check_array=True)

@@ -1,107 +1,106 @@
-"""How far a row lies from its neighbours among a few stored rows, measured in two ways."""
+"""Find each row's nearest training rows, and compare it with them column by column."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from sklearn.utils.extmath import randomized_svd
+import pandas as pd
 
 from helpers.arrays import FloatArray, IntArray
-from helpers.detectors.ensemble.grid import Cells
+from helpers.detectors.core.distinct import distinct_rows
+from helpers.detectors.ensemble.references import ReferenceRows
+from helpers.detectors.ensemble.rows import Near, Rows
+from helpers.detectors.ensemble.space import DEVIATION, Cells, evenly
 
-_MOST_AXES = 100
-_BLOCK = 128  # Rows at a time, so that their distances stay in the processor's cache.
+_NEIGHBOURS, _GROUPS = 10, 16
+_REFERENCES, _COPIES = 4000, 3
+_PROBES, _PROBED_NEIGHBOURS = 500, 3
+_SHRINKAGE = 0.001
+_MISMATCH = 4 * DEVIATION
 
 
 @dataclass(frozen=True)
-class ReferenceRows:
-    """Training rows, rounded to the grid, and the axes along which the training rows spread.
+class Neighbours:
+    """Reference rows, whitened by the differences between neighbours among them.
 
-    The *plain* distance is Euclidean. The *whitened* one is Mahalanobis's: it discounts a
-    difference along the main axes, and so sees a row whose columns do not fit together.
+    What neighbours differ in is noise, and what they agree in is structure. So a step off a thin
+    line or sheet of normal rows counts for much, and a step along it for little.
 
     Attributes
     ----------
-    discount : array of shape (coordinates, axes)
-        A difference `v` has the squared whitened length ``|v|² - |v @ discount|²``.
-    rank : int
-        A row's distance is the mean to its neighbour of this rank and to the one before.
+    groups : int
+        The rows lie in so many groups of equal size. Those at `padding` only fill one up.
+    count : int
+        How many neighbours a row has.
+    mismatch : int
+        The steps between two categories.
     """
 
-    cells: Cells
-    discount: FloatArray
-    rank: int
+    references: ReferenceRows
+    numbers: Cells
+    categories: IntArray
+    groups: int
+    padding: IntArray
+    count: int
+    mismatch: int = _MISMATCH
 
     @classmethod
-    def fit(cls, cells: Cells, points: FloatArray, rank: int, shrinkage: float) -> Self:
-        """Whiten by the covariance of `points`, plus `shrinkage` times their mean variance."""
-        centred = (points - points.mean(axis=0)) / np.sqrt(len(points))
-        count = min(_MOST_AXES, *centred.shape)
-        _, spreads, axes = randomized_svd(centred, count, n_iter=2, random_state=0)
-        variances = spreads**2 + shrinkage * max(np.vdot(centred, centred) / points.shape[1], 1)
-        return cls(cells, axes.T * np.sqrt(1 - variances[-1] / variances), rank)
+    def fit(cls, sample: Rows) -> Self:
+        """Learn from a fair sample of the rows."""
+        cell = pd.Series(distinct_rows(np.hstack([sample.numbers, sample.categories])).inverse)
+        kept = evenly(np.flatnonzero(cell.groupby(cell).cumcount() < _COPIES), _REFERENCES)
+        # Rows that lie close in the sample's order are dealt to different groups.
+        groups = min(_GROUPS, len(kept))
+        dealt = np.arange(-(-len(kept) // groups) * groups).reshape(-1, groups).T.ravel()
+        rows, probes = sample[kept[dealt % len(kept)]], sample[evenly(kept, _PROBES)]
+        plain = cls(
+            ReferenceRows.plain(rows.points),
+            rows.numbers.astype(np.uint16),
+            rows.categories,
+            groups,
+            padding=np.flatnonzero(dealt >= len(kept)),
+            count=min(_NEIGHBOURS, groups - 1) or 1,
+        )
+        nearest = plain.of(probes).positions[:, :_PROBED_NEIGHBOURS]
+        differences = np.vstack([probes.points - rows.points[each] for each in nearest.T])
+        whitened = ReferenceRows.whitened(rows.points, differences, _SHRINKAGE)
+        return replace(plain, references=whitened)
 
-    def distances(self, points: FloatArray) -> FloatArray:
-        """Return each point's plain and whitened distance.
+    def of(self, rows: Rows) -> Near:
+        """Return the rows' neighbours.
 
-        One row in a point's own cell is passed over, so a training row cannot find itself.
+        One equal reference row is passed over, so that a training row cannot find itself.
         """
-        found = np.empty((2, len(points), 2))
-        # One buffer serves every block, for fresh memory costs as much as the product.
-        buffer = np.empty((2, _BLOCK, len(self.cells)))
-        for start in range(0, len(points), _BLOCK):
-            block = points[start : start + _BLOCK]
-            used = _used_coordinates(block)
-            narrow = block[:, used]
-            squares = np.matmul(narrow, self._factors[:, used], out=buffer[:, : len(block)])
-            squares += self._lengths
-            lengths = _squared_lengths(narrow, self.discount[used])
-            if len(self.cells) > self.rank:
-                self._pass_over_own_cell(block, squares, lengths[0])
-            found[:, start : start + _BLOCK] = _last_two(squares, self.rank) + lengths[..., None]
-        # Less than a step means nothing, and near 0 a root would magnify the product's rounding.
-        return np.sqrt(found.clip(0) + 1).mean(axis=2).T
+        positions, squares = self._search(rows.points)
+        first = positions[:, 0]
+        own = (self.numbers[first] == rows.numbers).all(axis=1)
+        own &= (self.categories[first] == rows.categories).all(axis=1)
+        positions, squares = (
+            np.where(own[:, None], found[:, -self.count :], found[:, : self.count])
+            for found in (positions, squares)
+        )
+        differences = self.numbers.take(positions, axis=0) - rows.numbers[:, None]
+        apart = np.einsum("ijk->i", np.sqrt(np.abs(differences, out=differences), out=differences))
+        other = self.categories.take(positions, axis=0) != rows.categories[:, None]
+        apart += np.sqrt(self.mismatch) * other.sum(axis=(1, 2))
+        return Near(positions, np.sqrt(squares.clip(1)), apart / self.count)
 
-    def _pass_over_own_cell(
-        self, points: FloatArray, squares: FloatArray, lengths: FloatArray
-    ) -> None:
-        nearest = squares[0].argmin(axis=1)
-        # Within a cell, no coordinate differs by as much as a step.
-        near = squares[0, np.arange(len(points)), nearest] + lengths < points.shape[1]
-        if near.any():
-            near[near] = (self.cells[nearest[near]] == np.rint(points[near])).all(axis=1)
-            squares[:, near, nearest[near]] = np.inf
+    def among_themselves(self) -> Near:
+        """Return the neighbours of the reference rows."""
+        points, numbers = self.references.cells.astype(np.float64), self.numbers.astype(np.float64)
+        return self.of(Rows(points, points, numbers, self.categories))
 
-    @cached_property
-    def _factors(self) -> FloatArray:
-        """For each distance, the matrix that turns `x` into ``-2 x · reference``."""
-        plain = self.cells.astype(np.float64)
-        linear = np.stack([plain, plain - plain @ self.discount @ self.discount.T])
-        return np.ascontiguousarray(-2 * linear.mT)
+    def _search(self, points: FloatArray) -> tuple[IntArray, FloatArray]:
+        """Take the nearest row of each group, and keep the nearest of those.
 
-    @cached_property
-    def _lengths(self) -> FloatArray:
-        return _squared_lengths(self.cells.astype(np.float64), self.discount)[:, None]
-
-
-def _used_coordinates(points: FloatArray) -> IntArray | slice:
-    """Leave out the coordinates that are 0 throughout, as most of a long list's indicators are."""
-    used = np.flatnonzero(points.any(axis=0))
-    return used if len(used) < points.shape[1] else slice(None)
-
-
-def _squared_lengths(points: FloatArray, discount: FloatArray) -> FloatArray:
-    whole, along = (np.einsum("ij,ij->i", x, x) for x in (points, points @ discount))
-    return np.stack([whole, whole - along])
-
-
-def _last_two(squares: FloatArray, count: int) -> FloatArray:
-    """Return the last two of the `count` smallest along the last axis, overwriting `squares`."""
-    if count == 2:  # Several times faster than a partition.
-        nearest = squares.argmin(axis=-1, keepdims=True)
-        first = np.take_along_axis(squares, nearest, axis=-1)
-        np.put_along_axis(squares, nearest, np.inf, axis=-1)
-        return np.dstack([first, squares.min(axis=-1)])
-    squares.partition(count - 1, axis=-1)
-    return np.dstack([squares[..., : max(1, count - 1)].max(axis=-1), squares[..., count - 1]])
+        That is one pass over the distances, and seldom misses one of the first few neighbours.
+        """
+        starts = np.arange(self.groups) * (len(self.numbers) // self.groups)
+        winners, squares = [], []
+        for block in self.references.squares(points):
+            block[:, self.padding] = np.inf
+            winners.append(block.reshape(len(block), self.groups, -1).argmin(axis=2) + starts)
+            squares.append(block[np.arange(len(block))[:, None], winners[-1]])
+        found = np.vstack(squares)
+        nearest = np.arange(len(found))[:, None], found.argsort(axis=1)[:, : self.count + 1]
+        return np.vstack(winners)[nearest], found[nearest]

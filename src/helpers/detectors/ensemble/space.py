@@ -1,20 +1,23 @@
 """Place rows in a space where no column's units, tail or rarity can drown out the others."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from helpers.arrays import FloatArray, IntArray
 
-STEPS = 255
-"""The training rows span at most this many steps of a coordinate, so a cell fits in a byte."""
-
-Cells = NDArray[np.uint8]
-
 _KNEE = 3  # So many typical deviations from its median, a column turns logarithmic.
 _WIDEST = 7  # The most standard deviations that a coordinate's training range counts for.
+
+DEVIATION = 9_362
+"""The steps in a standard deviation."""
+
+STEPS = _WIDEST * DEVIATION
+"""The training rows span at most this many steps of a coordinate, so a cell fits in two bytes."""
+
+Cells = NDArray[np.uint16]
 
 
 @dataclass(frozen=True)
@@ -44,27 +47,26 @@ class Grid:
         columns = np.asfortranarray(points[:, squashed])
         median = np.median(columns, axis=0)
         knee = _KNEE * np.array(list(map(_typical_deviation, columns.T, median)))
-        zeros = np.zeros(points.shape[1])
-        unscaled = cls(squashed, median, knee, zeros, zeros + 1).transform(points)
+        unscaled = points.copy()
+        unscaled[:, squashed] = np.arcsinh((columns - median) / knee)
         span = np.ptp(unscaled, axis=0)
         span[span == 0] = 1
-        deviations = span / np.maximum(unscaled.std(axis=0), span / _WIDEST)
-        # A whole number of steps puts both values of an indicator exactly on the grid.
-        step = span / np.rint(STEPS * deviations / _WIDEST)
+        step = np.maximum(unscaled.std(axis=0), span / _WIDEST) / DEVIATION
         return cls(squashed, median, knee, unscaled.min(axis=0), step)
 
     def transform(self, points: FloatArray) -> FloatArray:
-        """Return the points in steps."""
+        """Return the points in whole steps."""
         squashed = np.arcsinh((points[:, self.squashed] - self.median) / self.knee)
         steps = points - self.low
         steps[:, self.squashed] = squashed - self.low[self.squashed]
         steps /= self.step
-        return steps
+        return np.rint(steps, out=steps)
 
 
-def cells_of(points: FloatArray) -> Cells:
-    """Round training points, which are in steps, to the grid."""
-    return np.rint(points).astype(np.uint8)
+def evenly(rows: Any, count: int) -> Any:
+    """Return at most `count` rows, evenly spaced."""
+    count = min(count, len(rows))
+    return rows[(2 * np.arange(count) + 1) * len(rows) // (2 * count)]
 
 
 def _typical_deviation(column: FloatArray, median: float) -> float:

@@ -6,13 +6,12 @@ _CLASSES = {
     "guard": "range check",
     "fence": "number range",
     "roster": "known categories",
-    "landmarks": "reference rows",
+    "ensemble": "second ensemble",
     "category scale": "category encoding",
     "category grid": "category encoding",
 }
 _FIELDS = {
     "guard_": "range_check_",
-    "landmarks_": "references_",
     "glare": "excess",
     "cuts": "edges",
 }
@@ -28,6 +27,9 @@ def upgrade(record: Record) -> None:
         fields["detector"].fields["alert_threshold_"] = fields.pop("threshold")
         if behaviour := fields.pop("behaviour", None):  # The rest served an earlier ranking.
             fields["parties"] = behaviour.fields["parties"]
+    if record.name == "second ensemble":
+        for key in ("grid_", "landmarks_", "tails_"):
+            fields[key] = fields[key] and fields[key].fields
     if record.name == "parties":
         fields.update(actors=(fields["actor"],), partners=fields["key"][len(fields["actor"]) :])
     if record.name in ("column", "first column"):
