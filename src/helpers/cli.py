@@ -95,7 +95,10 @@ def list_data() -> None:
 @data.command()
 def get(
     name: Annotated[
-        str, typer.Argument(help="beth, kdd99, kdd99-full, nsl-kdd, adbench, logs or kitsune.")
+        str,
+        typer.Argument(
+            help="beth, kdd99, kdd99-full, nsl-kdd, adbench, macrodata, logs or kitsune."
+        ),
     ],
     capture: Annotated[
         str | None, typer.Option(metavar="NAME", help="One Kitsune capture, such as mirai.")

@@ -1,7 +1,16 @@
 import numpy as np
 import pytest
 
-from helpers.data import UCI_SETS, DataError, load_adbench, load_uci
+from helpers.data import (
+    UCI_SETS,
+    DataError,
+    load_adbench,
+    load_macrodata,
+    load_uci,
+    macrodata_tables,
+)
+from helpers.data.catalogue import CATALOGUE
+from helpers.data.inventory import list_data
 
 # Rows, attributes, classes and anomalies, from each set's description at UCI.
 PUBLISHED = {
@@ -26,6 +35,24 @@ def test_uci_sets_have_their_published_counts(name):
 def test_an_unknown_name_lists_the_choices():
     with pytest.raises(ValueError, match="zoo, diabetes"):
         load_uci("penguins")
+
+
+def test_macrodata_is_read_where_it_lies_and_never_fetched_unasked(folder, publish):
+    assert len(CATALOGUE["macrodata"]) == 239
+    assert not any(part.automatic for part in CATALOGUE["macrodata"].values())
+    with pytest.raises(DataError, match="anomalybook data get macrodata"):
+        load_macrodata("ada_prior")
+    (folder / "macrodata").mkdir()
+    arrays = {"train": [[1], [2]], "test": [[3], [9]], "test_labels": [0, 1]}
+    np.savez(folder / "macrodata" / "ada_prior", **arrays, notes=np.array([{}], dtype=object))
+    assert macrodata_tables() == ("ada_prior",)
+    train, test = load_macrodata("ada_prior")
+    assert (train.features["x1"].tolist(), train.labels.tolist()) == ([1, 2], [0, 0])
+    assert (test.features["x1"].tolist(), test.labels.tolist()) == ([3, 9], [0, 1])
+    assert test.status == "excerpt"
+    publish("macrodata", "ada_prior", rows=4, counts={"training": 2, "anomalies": 1})
+    assert load_macrodata("ada_prior")[0].status == "official"
+    assert ("macrOData (1 of 239 tables)", "incomplete") in [line[:2] for line in list_data()]
 
 
 @pytest.fixture

@@ -12,8 +12,10 @@ from helpers.data.loaders import (
     load_kdd99,
     load_kitsune,
     load_logs,
+    load_macrodata,
     load_nsl_kdd,
     load_uci,
+    macrodata_tables,
 )
 from helpers.data.settings import data_folder
 from helpers.data.tables import read_table
@@ -35,7 +37,9 @@ __all__ = [
     "load_kdd99",
     "load_kitsune",
     "load_logs",
+    "load_macrodata",
     "load_nsl_kdd",
     "load_uci",
+    "macrodata_tables",
     "read_table",
 ]

@@ -4,10 +4,10 @@ import hashlib
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-from helpers.data import adbench, beth, kdd, kitsune, logs
-from helpers.data.catalogue import Part, all_parts
+from helpers.data import adbench, beth, kdd, kitsune, logs, macrodata
+from helpers.data.catalogue import CATALOGUE, Part, all_parts
 from helpers.data.dataset import DataError, Status
-from helpers.data.locate import files_of
+from helpers.data.locate import files_in, files_of, match
 from helpers.data.uci import UCI_SETS
 
 # Each reads a part's files to their end.
@@ -17,6 +17,7 @@ _STATUS: dict[str, Callable[..., Status]] = {
     "nsl-kdd": lambda *given: kdd.read_kdd(*given).status,
     "kitsune": kitsune.capture_status,
     "adbench": lambda *given: adbench.read_adbench(*given).status,
+    "macrodata": lambda *given: macrodata.read_macrodata(*given)[0].status,
     "logs": lambda *given: logs.read_log(*given).status,
 }
 
@@ -39,12 +40,24 @@ def status_of(part: Part, paths: Sequence[Path], *, quickly: bool = False) -> st
 
 def list_data() -> Iterator[tuple[str, str, str, str]]:
     """Yield each part's title, status and size, and the command that gets its official files."""
-    for part in all_parts():
+    for part in (part for part in all_parts() if part.data_set != "macrodata"):
         paths = files_of(part)
         status = status_of(part, paths, quickly=True)
         size = readable_size(sum(path.stat().st_size for path in paths)) if paths else ""
         yield part.title, status, size, "" if status == "official" else part.command
+    yield _macrodata_line()
     yield from ((f"UCI {name.capitalize()}", "official", "", "") for name in UCI_SETS)
+
+
+def _macrodata_line() -> tuple[str, str, str, str]:
+    """Its tables are too many for a line each."""
+    parts, files = list(CATALOGUE["macrodata"].values()), files_in("macrodata")
+    held = [(part, path) for part in parts if (path := match(part, part.files[0], files))]
+    official = sum(status_of(part, [path]) == "official" for part, path in held)
+    status = "official" if official == len(parts) else "incomplete" if held else "missing"
+    size = readable_size(sum(path.stat().st_size for _, path in held)) if held else ""
+    command = "" if status == "official" else parts[0].command
+    return f"macrOData ({official} of {len(parts)} tables)", status, size, command
 
 
 def checksum(path: Path) -> str:

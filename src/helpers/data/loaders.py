@@ -13,8 +13,9 @@ from helpers.data.dataset import DataError, Dataset
 from helpers.data.download import fetch_absent
 from helpers.data.kdd import kdd_dataset, read_kdd
 from helpers.data.kitsune import kitsune_dataset, read_kitsune, sample_mask
-from helpers.data.locate import choose, files_in, files_of, locate
+from helpers.data.locate import choose, files_in, files_of, locate, match
 from helpers.data.logs import DOMAIN_NAMES, read_log
+from helpers.data.macrodata import read_macrodata
 from helpers.data.settings import data_folder, real_data_required
 from helpers.data.uci import UCI_SETS, read_uci
 
@@ -94,6 +95,25 @@ def load_adbench(name: str) -> Dataset:
         partial(read_adbench, part),
         lambda: adbench_dataset(part, stand_ins.simulate_adbench(part.name)),
     )
+
+
+def macrodata_tables() -> tuple[str, ...]:
+    """Return the names of macrOData's tables in the data folder."""
+    held = files_in("macrodata")
+    return tuple(
+        n for n, part in CATALOGUE["macrodata"].items() if match(part, part.files[0], held)
+    )
+
+
+def load_macrodata(name: str) -> tuple[Dataset, Dataset]:
+    """Load a table of macrOData: its training rows, which are all normal, and its test rows.
+
+    The tables are never downloaded unasked, and have no stand-ins.
+    """
+    part = _part("macrodata", name)
+    if not (paths := files_of(part)):
+        raise DataError(f"{data_folder()} lacks {part.title}. Run `{part.command}`.")
+    return read_macrodata(part, *paths)
 
 
 def kitsune_captures() -> tuple[str, ...]:

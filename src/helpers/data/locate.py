@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import cache
 from pathlib import Path, PurePath
 
 from helpers.data.catalogue import CATALOGUE, Part
@@ -9,6 +10,7 @@ from helpers.data.dataset import DataError
 from helpers.data.settings import data_folder
 
 
+@cache
 def _plain(name: str) -> str:
     """Return a name without case, spacing, punctuation or the usual endings of a data file."""
     stem = re.sub(r"(\.csv|\.txt|\.npz)?(\.gz)?$", "", name.lower())

@@ -1,21 +1,23 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import ttest_rel
 from sklearn.base import BaseEstimator
 from sklearn.neighbors import LocalOutlierFactor, NearestNeighbors
 from sklearn.preprocessing import StandardScaler
 
-from helpers.data import Dataset, Source
+from helpers.data import Dataset, Source, macrodata_tables
 from helpers.data.adbench_sets import ADBENCH
 from helpers.evaluation.splits import normal_only, two_files
 from helpers.evaluation.trial import run_trials
 from helpers.studies.head_to_head.advice import best, quickest
-from helpers.studies.head_to_head.contests import NEW_TYPE, load_contests
+from helpers.studies.head_to_head.contests import NEW_TYPE, load_contests, macrodata_contests
 from helpers.studies.head_to_head.peers import ECOD, KNN, LOF
 from helpers.studies.head_to_head.standings import (
     METRICS,
     TIMES,
     critical_difference,
+    gains,
     leads,
     measure,
     standings,
@@ -110,28 +112,52 @@ def test_standings_and_leads_by_hand():
     assert (lead["lead"], lead["sets won"]) == (pytest.approx(0.05), "1 of 2")
 
 
-def test_advice_follows_all_tables_and_names_the_exceptions():
-    def table(**methods):
-        frame = pd.DataFrame(methods, ["ROC AUC", "fit s"]).T
-        return frame.assign(**{"PR AUC": frame["ROC AUC"], "score s": 0})
+def measured(**groups):
+    """Return rows of `measure` from each group's ROC AUCs by method."""
+    frames = [
+        pd.DataFrame(aucs)
+        .rename_axis("dataset")
+        .reset_index()
+        .melt("dataset", var_name="method")
+        .assign(group=group)
+        for group, aucs in groups.items()
+    ]
+    frame = pd.concat(frames).rename(columns={"value": "ROC AUC"})
+    seconds = frame["method"].map({"a": 3, "b": 2, "poor": 1})
+    return frame.assign(**{"PR AUC": frame["ROC AUC"], "seconds": seconds, "new": np.nan})
 
-    def groups(**tables):
-        return pd.concat(tables, names=["group"])
 
-    main = groups(
-        one=table(a=[0.9, 3], b=[0.8, 2], poor=[0.5, 1]),
-        two=table(a=[0.7, 3], b=[0.78, 2], poor=[0.5, 1]),
+def test_advice_weighs_all_groups_calls_a_tie_and_names_the_exceptions():
+    noise = np.array([0.05, -0.05, 0.05, -0.05])
+    main = measured(
+        unseen={"a": 0.9 + noise, "b": 0.88 - noise, "poor": 0.5 + noise},
+        security={"a": 0.7 + noise, "b": 0.71 + noise, "poor": 0.5 + noise},
     )
-    field = groups(one=table(a=[0.8, 3], b=[0.7, 2], poor=[0.5, 1], slow=[0.99, 9]))
+    field = measured(security={"a": 0.7 + noise, "slow": 0.9 + noise})
     picks = best(main, field)
-    assert (picks["first"], picks["second"]) == ("a (0.80)", "b (0.79)")
-    assert picks["but"] == "b leads on the two sets; slow leads on the one sets in the full field"
-    unseen = best(main.rename(index={"two": "unseen"}, level="group"), field)
-    assert (unseen["first"], unseen["second"]) == ("b (0.78)", "a (0.70)")
-    assert unseen["but"].startswith("a leads on the one sets")
-    assert best(main, field, among=["b", "poor"])["first"] == "b (0.79)"
-    assert best(main.assign(new=np.nan), field.assign(new=np.nan), ["new"]) == {}
-    assert quickest(main, within=0.02)["first"] == "b (2.00)"
+    assert (picks["best"], picks["level with it"]) == ("a (0.800)", "b (0.795)")
+    assert picks["but"] == (
+        "b beats it on the security sets; slow beats it on the security sets in the full field"
+    )
+    assert best(main, field, among=["b", "poor"])["best"] == "b (0.795)"
+    assert best(main, field, "new") == {}
+    quick = quickest(main)
+    assert (quick["best"], quick["but"]) == ("poor (1.000)", "its ROC AUC is 0.300 behind a")
+
+
+def test_a_members_gain_has_scipys_paired_interval():
+    whole, less = np.random.default_rng(0).random((2, 9))
+    gain = gains(measured(unseen={"a": whole, "b": less}), "a").iloc[0]
+    np.testing.assert_allclose([gain.low, gain.high], ttest_rel(whole, less).confidence_interval())
+
+
+def test_macrodata_keeps_its_publishers_baseline(real_data):
+    raw, clean = (macrodata_contests(3, [0], 300, 200, baseline=b) for b in (False, True))
+    assert [s.key for s in raw] == [s.key for s in clean]
+    assert {s.data.status for s in raw} <= {"official"}
+    assert all(s.training_rows()[1].any() for s in raw)
+    assert not any(s.training_rows()[1].any() for s in clean)
+    assert len(raw) == min(3, len(macrodata_tables()))
 
 
 def test_critical_difference_equals_demsars_worked_example():

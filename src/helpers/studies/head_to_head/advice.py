@@ -1,67 +1,66 @@
-"""Which method to use, read off every table of standings that bears on the question."""
+"""Which method to use, judged over the data sets of every group, with ties called ties."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 
 import pandas as pd
 
-from helpers.data.adbench_sets import UNSEEN
+from helpers.evaluation.intervals import mean_interval
 from helpers.report.theme import method_label
-from helpers.studies.head_to_head.standings import QUALITY, TIMES
-
-_IN_FIELD = "the {} sets in the full field"
+from helpers.studies.head_to_head.standings import SECONDS, by_dataset, by_group
 
 
 def best(
-    main: pd.DataFrame,
-    field: pd.DataFrame,
-    metrics: Sequence[str] = QUALITY,
-    among: Collection[str] = (),
+    main: pd.DataFrame, field: pd.DataFrame, metric: str = "ROC AUC", among: Collection[str] = ()
 ) -> dict[str, str]:
-    """Return the best two methods of `main`, and each table that another method leads.
+    """Return the best method of `main`, those level with it, and those that beat it in a group.
 
-    `main` and `field` are `standings`, and hold a table for each group. The unseen sets of `main`
-    decide or, without them, every group counts once. `among` narrows the candidates.
+    `main` and `field` are rows of `measure`, and each data set counts once. `among` narrows the
+    candidates.
     """
-    ours, others = _means(main, metrics), _means(field, metrics)
-    tables = pd.concat(
-        [ours.rename(columns="the {} sets".format), others.rename(columns=_IN_FIELD.format)], axis=1
-    )
-    if among:
-        ours, tables = (table.filter(among, axis=0) for table in (ours, tables))
-    means = _deciding(ours).dropna().sort_values(ascending=False)
-    if means.empty:
+    tables, others = (_tables(results, metric, among) for results in (main, field))
+    if not tables:
         return {}
-    beaten = tables.loc[:, tables.max() > tables.loc[means.index[0]]].idxmax()
+    every = pd.concat(tables)
+    first, *rest = every.mean().sort_values(ascending=False, kind="stable").index
+    places = {f"the {group} sets": table for group, table in tables.items()}
+    places |= {f"the {group} sets in the full field": table for group, table in others.items()}
+    exceptions = [
+        f"{method_label(leader)} beats it on {place}"
+        for place, table in places.items()
+        if first in table and _beats(table, leader := table.mean().idxmax(), first)
+    ]
+
+    def shown(name: str) -> str:
+        return f"{method_label(name)} ({abs(every[name].mean()):.3f})"
+
     return {
-        "judged by": " and ".join(metrics),
-        **_first_two(means),
-        "but": "; ".join(f"{method_label(name)} leads on {on}" for on, name in beaten.items()),
+        "judged by": metric,
+        "best": shown(first),
+        "level with it": ", ".join(shown(name) for name in rest if not _beats(every, first, name)),
+        "but": "; ".join(exceptions),
     }
 
 
-def quickest(main: pd.DataFrame, within: float) -> dict[str, str]:
-    """Return the two quickest of the methods whose mean `QUALITY` is `within` that of the best."""
-    quality = _deciding(_means(main, QUALITY))
-    seconds = len(TIMES) * _deciding(_means(main, TIMES))
-    good, fastest = seconds[quality >= quality.max() - within].sort_values(), seconds.idxmin()
-    loss = f"{method_label(fastest)} is quicker, but {quality.max() - quality[fastest]:.2f} behind"
-    return {
-        "judged by": f"seconds, among those within {within} of the best",
-        **_first_two(good),
-        "but": "" if fastest in good else loss,
-    }
+def quickest(main: pd.DataFrame) -> dict[str, str]:
+    """Return the quickest method as `best` does, and what it gives up in ROC AUC."""
+    advice = best(main, main[:0], SECONDS)
+    seconds, aucs = (pd.concat(_tables(main, metric)) for metric in (SECONDS, "ROC AUC"))
+    quick, good = seconds.mean().idxmax(), aucs.mean().idxmax()
+    if _beats(aucs, good, quick):
+        loss = f"its ROC AUC is {(aucs[good] - aucs[quick]).mean():.3f} behind {method_label(good)}"
+        advice["but"] = "; ".join(filter(None, [loss, advice["but"]]))
+    return advice
 
 
-def _means(standings: pd.DataFrame, metrics: Sequence[str]) -> pd.DataFrame:
-    """Return the mean of some metrics, with a row per method and a column per group."""
-    return standings[list(metrics)].mean(axis=1).unstack("group")
+def _tables(
+    results: pd.DataFrame, metric: str, among: Collection[str] = ()
+) -> dict[str, pd.DataFrame]:
+    """Return each group's values by data set and method, signed so that more is better."""
+    chosen = results[results["method"].isin(among)] if among else results
+    groups = by_group(chosen.dropna(subset=metric)).items()
+    return {g: by_dataset(rows, metric) * (-1 if metric == SECONDS else 1) for g, rows in groups}
 
 
-def _deciding(means: pd.DataFrame) -> pd.Series:
-    """The other groups flatter the methods that were developed on them."""
-    return means[UNSEEN] if UNSEEN in means else means.mean(axis=1)
-
-
-def _first_two(ranked: pd.Series) -> dict[str, str]:
-    picks = [f"{method_label(name)} ({value:.2f})" for name, value in ranked.head(2).items()]
-    return dict(zip(["first", "second"], [*picks, ""], strict=False))
+def _beats(table: pd.DataFrame, method: str, other: str) -> bool:
+    """Whether the paired interval of a method's lead lies above zero."""
+    return mean_interval(table[method] - table[other]).low > 0

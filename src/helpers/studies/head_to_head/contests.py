@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
 from helpers.data import (
@@ -14,15 +15,21 @@ from helpers.data import (
     load_beth,
     load_kdd99,
     load_kitsune,
+    load_macrodata,
     load_nsl_kdd,
     load_uci,
+    macrodata_tables,
 )
 from helpers.data.adbench_sets import ADBENCH, DEVELOPMENT, UNSEEN
+from helpers.data.catalogue import CATALOGUE
 from helpers.data.locate import locate
 from helpers.evaluation.splits import Split, earliest_holdout, holdout, shortened, two_files
 
-SECURITY, UCI = "security", "UCI"
-GROUPS = (UNSEEN, DEVELOPMENT, SECURITY, UCI)
+MACRODATA, SECURITY, UCI = "macrOData", "security", "UCI"
+GROUPS = (UNSEEN, MACRODATA, DEVELOPMENT, SECURITY, UCI)
+
+HELD_OUT = {part.title for part in CATALOGUE["macrodata"].values() if part.group == "held out"}
+"""The half of macrOData that played no part in the ensemble's design."""
 
 NEW_TYPE = "new type"
 """The class of a test row whose attack type the whole training file lacks."""
@@ -35,8 +42,7 @@ def load_contests(
 ) -> list[Split]:
     """Return the splits of the named data sets, or of all security and ADBench sets.
 
-    Their keys are `group`, `dataset`, `seed` and `repeat`. Stand-ins would taint every mean, so
-    they are used only if no real set, other than the installed UCI ones, is at hand.
+    Their keys are `group`, `dataset`, `seed` and `repeat`. See `without_stand_ins`.
     """
     known = [*_SECURITY_SETS, *ADBENCH, *map(str.capitalize, UCI_SETS)]
     if unknown := set(names) - set(known):
@@ -48,6 +54,32 @@ def load_contests(
     if set(present) & set(ADBENCH):
         names = present
     splits = [shortened(s, train_rows, test_rows) for name in names for s in _splits(name, seeds)]
+    return without_stand_ins(splits)
+
+
+def macrodata_contests(
+    count: int, seeds: Sequence[int], train_rows: int, test_rows: int, *, baseline: bool = False
+) -> list[Split]:
+    """Return the splits of so many of the macrOData tables at hand, drawn by the first seed.
+
+    A `baseline` is the publisher's own training rows. Otherwise all rows are split afresh.
+    """
+    splits = []
+    for name in sorted(np.random.default_rng(seeds[0]).permutation(macrodata_tables())[:count]):
+        train, test = load_macrodata(name)
+        published = two_files(train, test)
+        data = replace(published.data, source=train.source)
+        for seed in seeds:
+            split = (
+                replace(published, data=data, seed=seed) if baseline else holdout(data, seed=seed)
+            )
+            split = split.named(group=MACRODATA, dataset=data.source.name, seed=seed, repeat=0)
+            splits.append(shortened(split, train_rows, test_rows))
+    return splits
+
+
+def without_stand_ins(splits: list[Split]) -> list[Split]:
+    """Stand-ins would taint every mean, so keep them only if no real set but UCI's is at hand."""
     real = [split for split in splits if split.data.status != "simulated"]
     return real if any(split.key["group"] != UCI for split in real) else splits
 

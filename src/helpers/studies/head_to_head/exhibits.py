@@ -22,6 +22,7 @@ from helpers.studies.head_to_head.standings import (
     standings,
 )
 
+_MOST_SETS, _LONGEST_NAME = 24, 18
 _CELL_TEXT: dict[str, Any] = {"ha": "center", "va": "center", "size": 7.5, "in_layout": False}
 _SLANTED: dict[str, Any] = {"rotation": 40, "ha": "right", "rotation_mode": "anchor", "size": 8}
 
@@ -45,9 +46,10 @@ def show_track(chapter: Chapter, track: str, trials: Trials) -> None:
 
     order = table["mean rank"].groupby("method").mean().sort_values().index
     aucs = {group: by_dataset(part).T.loc[order] for group, part in by_group(results).items()}
-    caption = f"{title}: ROC AUC (%) on each data set. Red is worse than chance."
+    caption = f"{title}: ROC AUC (%) on up to {_MOST_SETS} sets a group. Red is worse than chance."
     plotted = pd.concat(aucs.values(), axis=1)
-    chapter.figure(f"{name}_aucs", auc_heatmap(aucs), plotted, caption, data=trials)
+    heatmap = auc_heatmap({group: part.iloc[:, :_MOST_SETS] for group, part in aucs.items()})
+    chapter.figure(f"{name}_aucs", heatmap, plotted, caption, data=trials)
 
     differences = pd.Series(
         {group: critical_difference(*part.shape) for group, part in aucs.items()}
@@ -67,11 +69,22 @@ def show_track(chapter: Chapter, track: str, trials: Trials) -> None:
 
 def rank_diagram(ranks: pd.DataFrame, differences: pd.Series) -> Figure:
     """Plot each method's (row's) mean rank in each group (column), and the critical difference."""
+    columns = 2 if ranks.shape[1] > 3 else None
     cells = as_cells(ranks.rename(index=method_label).add_suffix(" sets"))
-    figure = dot_panels(cells, "Mean rank by ROC AUC; 1 is best", panel="metric")
+    figure = dot_panels(cells, "Mean rank by ROC AUC; 1 is best", panel="metric", columns=columns)
     for axes, (group, best) in zip(figure.axes, ranks.min().items(), strict=True):
         axes.axvspan(best, best + differences[group], color="#DDDDDD", alpha=0.6)
         axes.set_xlim(0.7, len(ranks) + 0.3)
+    return figure
+
+
+def gains_figure(gains: pd.DataFrame) -> Figure:
+    """Plot the `gains` of each track's members, with a panel and a scale for each group."""
+    lines = [f"{track.capitalize()}: {member}" for track, member in gains.index]
+    cells = gains.set_axis(lines).assign(group="Gain on the " + gains["group"].to_numpy() + " sets")
+    figure = dot_panels(cells, panel="group", group="metric", columns=2)
+    for axes in figure.axes:
+        axes.axvline(0, color="k", linewidth=0.8)
     return figure
 
 
@@ -85,7 +98,8 @@ def auc_heatmap(aucs: Mapping[str, pd.DataFrame]) -> Figure:
         for (row, column), value in np.ndenumerate(values):
             colour = "w" if abs(value - 50) > 30 else "k"
             axes.text(column + 0.5, row + 0.55, f"{value:.0f}", color=colour, **_CELL_TEXT)
-        axes.set_xticks(np.arange(table.shape[1]) + 0.5, table.columns, **_SLANTED)
+        names = table.columns.str.removeprefix(f"{group} ").str[:_LONGEST_NAME]
+        axes.set_xticks(np.arange(table.shape[1]) + 0.5, names, **_SLANTED)
         axes.set_yticks(np.arange(methods) + 0.5, table.index.map(method_label), size=8)
         axes.set(xlim=(0, max(sets, 8)), ylim=(methods, 0), frame_on=False)
         axes.set_title(f"{group} sets", loc="left")
