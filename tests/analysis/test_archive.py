@@ -180,3 +180,11 @@ def test_a_stored_models_detector_gives_the_commands_flags(path, features_of):
     rows = model.inputs(features_of(path.parent / "rows.csv", model.columns))
     expected = pd.read_csv(path.with_suffix(".csv"))["is_anomaly"]
     assert model.detector.is_anomaly(rows).tolist() == expected.tolist()
+
+
+def test_a_model_of_a_table_without_a_header_reads_such_lines_as_a_table(run, tmp_path):
+    rows = [f"Mar 14 10:00:{n % 60:02} fw src=10.0.0.{n % 9} {n * 37 % 101}" for n in range(200)]
+    (tmp_path / "table.tsv").write_text("\n".join(rows).replace(" ", "\t") + "\n")
+    (tmp_path / "lines.log").write_text("\n".join(rows) + "\n")
+    first = run(tmp_path / "table.tsv")
+    assert run(tmp_path / "lines.log", "--model", first.model).scores.equals(first.scores)

@@ -75,7 +75,9 @@ class Options:
         None, "point|comma", "The decimal mark, where 1.234 could be read either way."
     )
     dates: str | None = _option(
-        None, "day-first|month-first", "The order in dates such as 03/04/2024, if nothing shows it."
+        None,
+        "ORDER",
+        "day-first, month-first or year-first, where dates such as 03/04/24 leave it open.",
     )
     scheduler: str | None = _option(
         None, "ADDRESS", "Read and score on this Dask cluster, whose workers see the same folders."
@@ -96,8 +98,8 @@ class Options:
             raise DetectError(f"--encoding: unknown encoding {self.encoding!r}.") from None
         if self.decimal not in _DECIMAL_MARKS:
             raise DetectError(f"--decimal is point or comma, not {self.decimal!r}.")
-        if self.dates not in (None, "day-first", "month-first"):
-            raise DetectError(f"--dates is day-first or month-first, not {self.dates!r}.")
+        if self.dates not in (None, "day-first", "month-first", "year-first"):
+            raise DetectError(f"--dates is day-, month- or year-first, not {self.dates!r}.")
         if self.normal and self.label is None and self.model is None:
             raise DetectError("--normal needs --label, the column that holds that value.")
         for name in ("train", "method", "ignore", "categorical", "numeric", "max_train_rows"):

@@ -27,6 +27,7 @@ import warnings
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -59,7 +60,7 @@ from helpers.analysis.scoring.csv_text import csv_table
 from helpers.analysis.scoring.events import EventReader
 from helpers.analysis.scoring.parts import Parts, Scorer, write_events
 from helpers.analysis.source import Source, list_files
-from helpers.data.tables import quoted
+from helpers.data.tables import open_table, quoted
 from helpers.data.tables.names import distinct_names
 from helpers.detectors.core.sampling import SampledFitWarning
 
@@ -81,8 +82,8 @@ def detect_files(options: Options, *, show_progress: bool = False) -> Findings:
     ):
         warnings.simplefilter("ignore", SampledFitWarning)  # The model's history tells it.
         run = _Run(options, folder, Journal(show_progress), executor)
-        if options.model:
-            plans = run.load(options.model)
+        if run.saved:
+            plans = run.apply(run.saved.at_rate(options.alert_rate))
         else:
             plans = run.for_each_kind(lambda log: run.fit(log, *run.decide_columns(log)))
         parts = run.score(plans)
@@ -128,11 +129,16 @@ class _Run:
         self.options, self.folder, self.journal, self.executor = options, folder, journal, executor
         folder.claim(outputs.SCORES, outputs.ALERTS, *[outputs.REPORT] * options.report)
         folder.claim(*[outputs.MODEL] * (options.model is None))
+        self.saved = load_model(options.model) if options.model else None
+        opener = partial(
+            open_table,
+            encoding=options.encoding,
+            decimal=options.decimal_mark,
+            expects_table=self.saved is not None and self.saved.is_headerless,
+        )
         with journal.stage("Reading") as advance:
             self.source, self.baseline = (
-                Source.read(
-                    paths, options.encoding, options.decimal_mark, folder.scratch, advance, executor
-                )
+                Source.read(paths, opener, folder.scratch, advance, executor)
                 for paths in (options.files, options.train)
             )
         self.logs, self.both = by_kind(self.source, self.baseline), self.source + self.baseline
@@ -157,9 +163,8 @@ class _Run:
             raise refusals[0]
         return plans
 
-    def load(self, path: Path) -> list[_Plan]:
-        saved = load_model(path).at_rate(self.options.alert_rate)
-        self.past = saved.past
+    def apply(self, saved: Model) -> list[_Plan]:
+        self.past, path = saved.past, self.options.model
 
         def plan(log: Log) -> _Plan:
             if (model := saved.part_for(log.source.names)) is None:
@@ -227,6 +232,8 @@ class _Run:
             parties, evidence = find_parties(glance, time, by), None
         clock = Clock.of(parties.time, both, seen, options.dates)
         self.journal.notes += [clock.note] * bool(clock.note and parties.key)
+        if parties.key and not parties.time:
+            self.journal.notes.append("No time was found, so incidents have none. See --time.")
         return parties, (evidence or find_evidence(glance, parties)) if parties.key else None, clock
 
     def score(self, plans: Sequence[_Plan]) -> list[Parts]:

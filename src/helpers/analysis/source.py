@@ -19,11 +19,11 @@ from helpers.analysis import DetectError
 from helpers.analysis.executors import Executor
 from helpers.analysis.outputs import is_ours
 from helpers.arrays import IntArray
-from helpers.data.tables import Layout, Rows, Table, name_key, open_table, quoted
+from helpers.data.tables import Layout, Rows, Table, name_key, quoted
 from helpers.data.tables.content import comma_notes
 from helpers.data.tables.files import spill
 from helpers.data.tables.names import check_width, distinct_names
-from helpers.data.tables.numbers import Mark, Notation
+from helpers.data.tables.numbers import Notation
 
 BYTES_IN_MEMORY = 100_000_000
 SMALL_BATCH_BYTES = 2_000_000
@@ -70,17 +70,16 @@ class Source:
     def read(
         cls,
         paths: Sequence[Path],
-        encoding: str,
-        decimal: Mark | None,
+        opener: Callable[..., Table],
         scratch: Path,
         advance: Callable[[int], object],
         executor: Executor,
     ) -> Self:
         """Parse each file, once. What does not fit in memory waits in `scratch`."""
         if not executor.remote:
-            return cls(_parsed(paths, encoding, decimal, scratch, BYTES_IN_MEMORY, advance))
+            return cls(_parsed(paths, opener, scratch, BYTES_IN_MEMORY, advance))
         # Workers cannot read a pipe, and they get the cells of any file by way of `scratch`.
-        parse = partial(_parsed, encoding=encoding, decimal=decimal, scratch=scratch)
+        parse = partial(_parsed, opener=opener, scratch=scratch)
         stored = [[path.resolve()] for path in paths if path.is_file()]
         parsed, tables = executor.map(parse, stored), []
         for path in paths:
@@ -163,8 +162,7 @@ def _short(path: Path) -> str:
 
 def _parsed(
     paths: Iterable[Path],
-    encoding: str,
-    decimal: Mark | None,
+    opener: Callable[..., Table],
     scratch: Path,
     bytes_in_memory: int = 0,
     advance: Callable[[int], object] = lambda _: None,
@@ -183,7 +181,7 @@ def _parsed(
         return folder / str(used)
 
     with ThreadPoolExecutor(1) as writer:
-        tables = [open_table(path, encoding, decimal, keep) for path in paths]
+        tables = [opener(path, keep=keep) for path in paths]
     for written in writing:
         written.result()
     return tables

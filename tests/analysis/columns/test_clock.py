@@ -34,6 +34,12 @@ def test_one_file_settles_the_order_for_all(run, log, layout):
     assert first_day(run(written(log, layout), later)) == "2024-03-04"
 
 
+def test_a_year_of_two_digits_may_come_first(run, log):
+    log = written(log, "%y/%m/%d")
+    assert first_day(run(log)) == "24/03/04"
+    assert first_day(run(log, "--dates", "year-first")) == "2024-03-04"
+
+
 def test_two_orders_are_refused(run, log):
     files = (written(log, layout, 10) for layout in ("%m/%d/%Y", "%d/%m/%Y"))
     assert "One order must hold" in run.fails(*files)

@@ -50,6 +50,27 @@ def test_a_flood_is_no_drift(run, days):
     assert flags[:600].mean() < 0.05
 
 
+@pytest.mark.parametrize(("rows", "hours"), [(12_000, (10, 11)), (300, (24, 36))])
+def test_nor_is_a_flood_that_differs_in_one_column(run, days, rows, hours):
+    before, today = days
+    flood = today.sample(rows, replace=True, random_state=0).assign(dst_port=445)
+    flood["ts"] = today["ts"].min() + 3600 * np.linspace(*hours, rows)
+    if hours[0] == 24:  # At night, when nothing else goes on.
+        flood["src_ip"] = "10.0.0.5"
+    assert run(pd.concat([today, flood]), "--train", before).flags[600:].all()
+
+
+@pytest.mark.parametrize("changed", [np.arange(600) % 2 == 0, np.arange(600) > 200])
+def test_a_value_that_replaces_another_in_part_of_the_rows_is_one_finding(run, days, changed):
+    before, today = (log.assign(agent=np.where(changed, "v1", "v0")) for log in days)
+    if not changed[0]:
+        before["agent"] = today["agent"] = "v1"
+    today.loc[changed, "agent"] = "v2"
+    result = run(today, "--train", before)
+    assert result.flags.mean() <= 0.05
+    assert "'agent' has changed" in result.said
+
+
 def test_a_newcomer_is_one_incident_and_its_ordinary_rows_are_no_alerts(run, days):
     before, today = days
     today.loc[200:399, "src_ip"] = "10.0.1.1"

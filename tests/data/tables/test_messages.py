@@ -78,6 +78,26 @@ def test_a_user_name_cannot_choose_the_address(write, message, name):
     assert row.get("rhost", "198.51.100.7") == "198.51.100.7" or "port" not in message
 
 
+@pytest.mark.parametrize(
+    "message",
+    [
+        "login failed username=10.0.0.5 ip=198.51.100.7",
+        "Access denied for user 'karl'@'198.51.100.7' (using password: YES)",
+        '[karl] FAIL LOGIN: Client "198.51.100.7"',
+        "Deny tcp src inside:198.51.100.7/4000 dst outside:10.0.1.5/20",
+    ],
+)
+def test_the_clients_address_is_found(write, message):
+    assert syslog(write, message)["address"][0] == "198.51.100.7"
+
+
+@pytest.mark.parametrize("start", ["", "<189>", "Mar  4 10:00:01 10.0.0.1 "])
+def test_lines_of_pairs_are_no_table_of_words(write, start):
+    lines = (f'{start}n={n} srcip=10.0.0.{n} act="let in"\n' for n in range(1, 4))
+    frame = read_table(write("".join(lines)))
+    assert frame[["n", "srcip", "act"]].iloc[1].tolist() == [2, "10.0.0.2", "let in"]
+
+
 def test_what_only_looks_like_an_address_is_none(write):
     frame = syslog(write, "Net::Server in (::add)", "version 1.2.3.400", "user 10.0.0.5 unknown")
     assert set(frame["address"]) == {""}

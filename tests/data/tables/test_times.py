@@ -29,6 +29,13 @@ WRITERS = {
     "mail": lambda t: f"{t:%a, %d %b %Y %H:%M:%S} GMT",
     "ctime": lambda t: t.ctime(),
     "syslog": lambda t: f"{t:%b} {t.day:2} {t:%H:%M:%S}",
+    "Chinese": lambda t: f"{t:%Y年%m月%d日 %H:%M:%S}",
+    "Korean": lambda t: f"{t:%Y. %m. %d.} {'오전' if t.hour < 12 else '오후'} {t:%I:%M:%S}",
+    "Spanish": lambda t: f"{t:%d/%m/%Y %I:%M:%S} {'a' if t.hour < 12 else 'p'}. m.",
+    "French": lambda t: f"{t.day} mars {t:%Y à %H:%M:%S}",
+    "German, in words": lambda t: f"{t.day}. Mär {t:%Y, %H:%M:%S} Uhr",
+    "Finnish": lambda t: f"{t:%d.%m.%Y klo %H.%M.%S}",
+    "PowerShell": lambda t: f"/Date({t.timestamp():.0f}000)/",
     "packed": lambda t: f"{t:%Y%m%d%H%M%S}",
 }
 
@@ -43,6 +50,9 @@ def times(write, cells, written):
 @pytest.mark.parametrize("style", WRITERS)
 @pytest.mark.parametrize("gaps", [[], ["", "n/a"]])
 def test_each_style_gives_unix_seconds(write, style, gaps):
+    assert style in ("Unix", "milliseconds", "nanoseconds") or looks_like_a_time(
+        WRITERS[style](START)
+    )
     found = times(write, [*map(WRITERS[style], MOMENTS), *gaps], MOMENTS[-1])
     np.testing.assert_array_equal(found, [t.timestamp() for t in MOMENTS] + [np.nan] * len(gaps))
 

@@ -15,6 +15,7 @@ from helpers.analysis.source import Source
 from helpers.arrays import FloatArray
 from helpers.data.tables import Rows, quoted
 from helpers.data.tables.arrays import spread
+from helpers.data.tables.times import parse_times
 
 DAY = 86_400
 SPREADSHEET_DAYS = 36_526, 54_789
@@ -23,7 +24,11 @@ SPREADSHEET_DAYS = 36_526, 54_789
 _UNIX_DAY_ZERO = 25_569
 _DATES = 1e8, 2.5e11  # Smaller times count from some start, such as a boot or midnight.
 _EITHER_ORDER = (
-    r"^\D{0,12}(?P<first>\d\d?)(?P<mark>[-/.])(?P<other>\d\d?)[-/.](?:\d{4}|\d\d)(?:\D|$)"
+    r"^\D{0,12}(?P<first>\d\d?)(?P<mark>[-/.])(?P<other>\d\d?)[-/.](?P<last>\d{4}|\d\d)(?:\D|$)"
+)
+_UNSETTLED = (
+    "Nothing shows whether the dates in {0} start with the day or the {1}, so they are shown as "
+    "written. Settle it with --dates day-first or {1}-first."
 )
 _NO_YEAR = re.compile(r"\[?(?:[A-Za-z]{3} +){1,2}\d\d? [\d:.]+\]?")
 
@@ -34,6 +39,8 @@ class Clock:
 
     Attributes
     ----------
+    year_first : bool
+        Whether it starts with a year of two digits.
     day_numbers : bool
         Whether it counts days, as a spreadsheet does.
     date_format : str
@@ -44,6 +51,7 @@ class Clock:
 
     names: tuple[str, ...] = ()
     day_first: bool = True
+    year_first: bool = False
     day_numbers: bool = False
     date_format: str = "%Y-%m-%d"
     note: str = ""
@@ -81,12 +89,25 @@ class Clock:
         return clock
 
     def _in_order(self, source: Source, order: str | None) -> Self:
-        name, firsts, others, mark = self.names[0], set[int](), set[int](), "/"
+        name, mark = self.names[0], "/"
+        firsts, others, lasts = set[int](), set[int](), set[int]()
         for _, rows in source.batches():
             dates = pc.extract_regex(rows.text(name).unique(), _EITHER_ORDER).drop_null().flatten()
             firsts |= set(map(int, dates[0].unique().to_pylist()))
             others |= set(map(int, dates[2].unique().to_pylist()))
+            lasts |= set(map(int, dates[3].unique().to_pylist()))
             mark = dates[1][0].as_py() if len(dates[1]) else mark
+        open_year = max(lasts) <= 31 and max(others) <= 12
+        if order == "year-first" and open_year:
+            return replace(self, year_first=True)
+        if open_year and mark != "." and not order and max(firsts) > 12:
+            year_first = len(lasts) > len(firsts)  # Within a log, the day changes more often.
+            return replace(
+                self,
+                year_first=year_first,
+                date_format=mark.join(["%y", "%m", "%d"][:: 1 if year_first else -1]),
+                note=_UNSETTLED.format(quoted(name), "year"),
+            )
         days_first = max(firsts) > 12 or order == "day-first"
         months_first = max(others) > 12 or order == "month-first"
         if days_first and months_first:
@@ -100,18 +121,20 @@ class Clock:
             )
         if days_first or months_first:
             return replace(self, day_first=days_first)
-        day_first = len(firsts) >= len(others)  # Within a log, the day changes more often.
+        day_first, year = len(firsts) >= len(others), "%y" if max(lasts) < 100 else "%Y"
         return replace(
             self,
             day_first=day_first,
-            date_format=mark.join(["%d", "%m", "%Y"] if day_first else ["%m", "%d", "%Y"]),
-            note=f"Nothing shows whether the dates in {quoted(name)} start with the day or the "
-            "month, so they are shown as written. Settle it with --dates day-first or month-first.",
+            date_format=mark.join(["%d", "%m", year] if day_first else ["%m", "%d", year]),
+            note=_UNSETTLED.format(quoted(name), "month"),
         )
 
     def __call__(self, rows: Rows) -> FloatArray:
         """Return Unix seconds; NaN where they cannot be read, or if there is no such column."""
         parts = [rows.times(name, day_first=self.day_first) for name in self.names]
+        if self.year_first:
+            dates = pc.replace_substring_regex(rows.text(self.names[0]), r"^\D*(\d)", r"20\1")
+            parts[0] = parse_times(dates, day_first=False, now=0)
         if self.day_numbers:
             parts[0] = ((parts[0] - _UNIX_DAY_ZERO) * DAY).round(3)
         return np.sum(parts, axis=0) if parts else np.full(len(rows), np.nan)

@@ -1,14 +1,17 @@
 """Which columns of a log say what an actor did, how much of it, and whether it failed."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+
+import pandas as pd
 
 from helpers.analysis.columns.column import Part, Role
+from helpers.analysis.columns.failures import failures_in
 from helpers.analysis.columns.glance import MANY, Glance
 from helpers.analysis.columns.names import Hint
 from helpers.analysis.columns.parties import Parties
 
 _MAX_COUNTED, _MAX_VALUES, _MAX_AMOUNTS, _MAX_OUTCOMES = 5, 8, 2, 12
-_SELDOM = 0.05
+_SELDOM, _MOSTLY = 0.05, 0.8
 _OUTCOMES = Hint.RESULT, Hint.MESSAGE, Hint.SUCCESS, Hint.ERROR, Hint.ACTION
 
 
@@ -22,6 +25,8 @@ class Evidence:
         Columns or parties in which a new value is news. The first few are `counted` for fan-out.
     amounts, durations, outcomes : tuple of str
         What is summed, how long an event lasts, and where a failure may show.
+    usual : dict
+        Where no failure is known by its words: an outcome, and the value that most actors get.
     """
 
     values: tuple[str, ...]
@@ -29,6 +34,7 @@ class Evidence:
     amounts: tuple[str, ...]
     durations: tuple[str, ...]
     outcomes: tuple[str, ...]
+    usual: dict[str, str] = field(default_factory=dict)
 
 
 def find_evidence(log: Glance, parties: Parties) -> Evidence:
@@ -56,10 +62,27 @@ def find_evidence(log: Glance, parties: Parties) -> Evidence:
     amounts = [*filter(Hint.BYTES.fits, measured)] or [*filter(Hint.SUMMABLE.fits, measured)]
     told = [name for name in others if any(hint.fits(name) for hint in _OUTCOMES)]
     few = [n for n in recurring if log.distinct(n) <= 3 * MANY and log.column(n).part is Part.WHAT]
+    outcomes = (*dict.fromkeys([*told, *few]),)[:_MAX_OUTCOMES]
     return Evidence(
         (*dict.fromkeys([*counted, *rest]),)[:_MAX_VALUES],
         len(counted),
         (*amounts[:_MAX_AMOUNTS],),
         (*filter(Hint.DURATION.fits, measured),)[:1],
-        (*dict.fromkeys([*told, *few]),)[:_MAX_OUTCOMES],
+        outcomes,
+        _usual_outcome(log, parties, outcomes),
     )
+
+
+def _usual_outcome(log: Glance, parties: Parties, outcomes: tuple[str, ...]) -> dict[str, str]:
+    """Find the column that tells success from failure in codes, or in words that we lack."""
+    if any(failures_in(rows, outcomes, {}).null_count < len(rows) for rows in log.seen):
+        return {}
+    actors = log.cells(parties.columns_of(parties.key[0])[0]).to_pandas()
+    for name in (name for name in outcomes if 1 < log.distinct(name) <= MANY):
+        shares = pd.crosstab(actors, log.cells(name).to_pandas(), normalize="index")
+        own = shares[usual := shares.mean().idxmax()]
+        # Unlike a department or a protocol, it goes wrong now and then for ordinary actors.
+        mixed = not parties.partners and log.distinct(name) <= 3 and (own[own < 1] > 0).mean() > 0.5
+        if own.mean() > _MOSTLY and (Hint.RESULT.fits(name) or mixed):
+            return {name: usual}
+    return {}

@@ -31,7 +31,7 @@ class Glance:
     """Some rows of a log, and the roles of its columns."""
 
     def __init__(self, seen: Sequence[Rows], columns: Sequence[Column], label: str | None) -> None:
-        self._seen, self._columns = seen, {name_key(column.name): column for column in columns}
+        self.seen, self._columns = seen, {name_key(column.name): column for column in columns}
         names = {key: name for rows in seen for key, name in rows.layout.keys.items()}
         names.pop(name_key(label or ""), None)
         self.names = [name for name in names.values() if self.column(name).part is not Part.ANSWER]
@@ -41,10 +41,11 @@ class Glance:
     def column(self, name: str) -> Column:
         return self._columns.get(name_key(name), Column(name, Role.ASIDE, "not in training"))
 
+    def cells(self, name: str) -> pa.Array:
+        return pa.concat_arrays([rows.categories(name).dictionary_decode() for rows in self.seen])
+
     def _values(self, name: str) -> pa.Array:
-        values = pa.concat_arrays(
-            [rows.categories(name).dictionary_decode() for rows in self._seen]
-        )
+        values = self.cells(name)
         return values.filter(pc.not_equal(values, ""))
 
     def filled(self, name: str) -> float:
@@ -74,5 +75,5 @@ class Glance:
         return sorted(fitting, key=lambda name: self.filled(name) < 0.5)
 
     def times(self, name: str) -> FloatArray:
-        times = np.concatenate([rows.times(name) for rows in self._seen])
+        times = np.concatenate([rows.times(name) for rows in self.seen])
         return times[np.isfinite(times)]

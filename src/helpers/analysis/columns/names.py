@@ -69,7 +69,7 @@ class Hint(Enum):
         r"|(user|account|computer|device|machine)( ?(name|id))?)( (int|src|dst))?$"
     )
     SOURCE = (
-        rf"\b{_FROM}{_PLACE}$|\b(ipv?|adresse)( de| di)? {_FROM}$|^({_FROM}|c ip|sa|saddr|sip)$"
+        rf"\b{_FROM}{_PLACE}$|\b(ipv?|adresse)( de| di)? {_FROM}$|^({_FROM}|c ip|sa|saddr|[sr]ip)$"
     )
     BARE_SOURCE = rf"{_FROM}$"
     TARGET = rf"\b{_TO}{_PLACE}$|\b(ipv?|adresse)( de| di)? {_TO}$|^({_TO}|s ip|da|daddr|dip)$"
@@ -91,7 +91,7 @@ class Hint(Enum):
     WINDOWS = r"(subject|target) (user|logon)|\b(account name|kontoname|nom du compte|de cuenta)$"
     PROCESS = r"image|process|prozess|proceso|application"
     COMMAND = r"command|befehl|file|loaded|object|details"
-    SUBJECT = r"^(image|user)$|source|new|target user|failed"
+    SUBJECT = r"^(image|user)$|source|target user|new|neue|nouve|nuev|failed|fehlgeschl|échou|error"
     BYSTANDER = r"parent|target image|creator|^account name$"
 
     # What happened.
@@ -100,9 +100,12 @@ class Hint(Enum):
         r"\b(path|uri|url|stem|request|query|rrname|qname|domain|file ?name|resource|endpoint)$"
     )
     ACTION = r"\b(event ?(name|type|id|code)|action|operation|activity|method|syscall)$"
-    RESULT = r"\b(status|state|result|outcome|error|statut|estado|stato|response|http)( ?code)?$"
-    SUCCESS = r"\b(success|successful|succeeded|erfolg|erfolgreich)$"
-    ERROR = r"\b(error|failure) ?(code|reason|message)?$"
+    RESULT = (
+        r"\b(status|state|r[eé]sult\w*|outcome|error|statut|estado|stato|esito|ergebnis|wynik"
+        r"|response|http)( ?(code|type))?$|статус|результат|结果|結果|状态|결과"
+    )
+    SUCCESS = r"\b(success|successful|succeeded|authenticated|erfolg|erfolgreich)$"
+    ERROR = r"\b(error|failure|failed) ?(code|reason|message)?$"
     LOGIN = r"\b(log ?[io]n|sign ?in|auth)\b"
     EVENT = r"\b(service|state|method|action|result|outcome|error|event|level)$"
     OBSERVED = (

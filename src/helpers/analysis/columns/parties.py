@@ -15,6 +15,8 @@ from helpers.data.tables.categories import Kind, one_spelling
 
 PROCESS, ACCOUNT = "process", "account"
 
+WITH_PORT = r"^(\d+\.\d+\.\d+\.\d+)[:#]\d+(?::\w+)?$"
+
 _OFTEN = 0.25  # The share of rows that must name a partner.
 _PROGRAM = re.compile(r"(?i).*\.exe")
 _EMAIL = re.compile(r"[^@\s]+@[^@\s]+")
@@ -142,18 +144,23 @@ def _on_a_computer(log: Glance) -> Parties | None:
         "address": in_order(filter(log.varies, addresses)),
     }
     columns = {party: names for party, names in columns.items() if names}
-    return (
-        Parties((), tuple(columns), tuple((party,) for party in columns), (), columns)
-        if columns
-        else None
-    )
+    if not columns:
+        return None
+    peer = [name for name in log.holding(one_spelling) if Hint.TARGET.fits(name)][:1]
+    port = [name for name in log.named(Hint.PORT) if words_of(name) != ("port",)][: len(peer)]
+    actors = tuple((party,) for party in columns)
+    return Parties((), (*columns, *peer, *port), actors, (*peer, *port), columns)
 
 
 def _on_a_network(log: Glance, timed: bool) -> Parties:
     """An address acts, towards a destination and a port or else as a user."""
-    addresses = log.holding(one_spelling)
-    sources = sorted(log.named(Hint.SOURCE), key=lambda name: name not in addresses)
+    addresses = log.holding(lambda cell: one_spelling(re.sub(WITH_PORT, r"\1", cell)))
+    # A field that only a few stray lines have must not displace the address of all the others.
+    enough = _OFTEN * max(map(log.filled, addresses), default=0)
+    addresses = [name for name in addresses if log.filled(name) >= enough]
+    sources = sorted(log.named(Hint.SOURCE, enough), key=lambda name: name not in addresses)
     targets = sorted(log.named(Hint.TARGET, _OFTEN), key=lambda name: name not in addresses)
+    targets = [name for name in targets if not log.values(name)[0].as_py().startswith("[{")]
     unnamed = [name for name in addresses if name not in sources and not Hint.TARGET.fits(name)]
     port = _first(log.named(Hint.PORT, _OFTEN), lambda name: not Hint.SOURCE_PORT.fits(name))
     # "source" may also be the file or the product that a row came from.
@@ -162,14 +169,16 @@ def _on_a_network(log: Glance, timed: bool) -> Parties:
         or _first(unnamed, log.varies)
         or _first(sources, lambda name: bool(targets or port) or not Hint.BARE_SOURCE.fits(name))
     )
-    if source in sources:  # Another copy of it, such as syslog's own `address`, is no partner.
+    if source:  # Another copy of it, such as syslog's own `address`, is no partner.
         unnamed = [name for name in unnamed if not log.values(name).equals(log.values(source))]
     user = _user(log)
     actor = source or user or _first(unnamed) or _someone(log)
     sites = [name for name in log.named(Hint.SITE, _OFTEN) if log.distinct(name) >= MANY]
     unnamed = [name for name in unnamed if log.filled(name) > 0.5]
     peer = _first([*targets, *unnamed, *sites], lambda name: name not in (actor, user))
-    if actor is None or not (timed or (source and (peer or port))):
+    if actor is None or not (
+        timed or (source and (peer or port or (user and source in addresses)))
+    ):
         return Parties()
     partners = (*filter(None, (peer, port)),)
     if peer and port:
@@ -182,10 +191,12 @@ def _on_a_network(log: Glance, timed: bool) -> Parties:
 
 def _user(log: Glance) -> str | None:
     """Names read better than ids."""
+    emails = log.holding(_EMAIL.fullmatch)
     users = sorted(
-        log.named(Hint.USER), key=lambda n: (log.filled(n) < 0.5, words_of(n)[-1] == "id")
+        log.named(Hint.USER),
+        key=lambda n: (log.filled(n) < 0.5, words_of(n)[-1] == "id" and n not in emails),
     )
-    return _first(users or log.holding(_EMAIL.fullmatch))
+    return _first(users or emails)
 
 
 def _someone(log: Glance) -> str | None:

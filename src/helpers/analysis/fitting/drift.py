@@ -20,7 +20,7 @@ from helpers.analysis.source import Source
 from helpers.arrays import FloatArray
 from helpers.data.tables import quoted
 
-_NEXT_TO_ALL = 0.95
+_NEXT_TO_ALL, _MANY_ROWS, _FEW_VALUES = 0.95, 0.2, 100
 _FEWEST_ROWS, _ROWS_SEEN = 30, 5_000
 _NEWCOMERS_ROWS = (
     10  # Fewer rows of newcomers than this, or than the rate, are worth an alert each.
@@ -32,6 +32,7 @@ def without_drift(
     before: pd.DataFrame,
     times: FloatArray | None,
     after: pd.DataFrame,
+    later_times: FloatArray,
     rate: float,
     journal: Journal,
 ) -> tuple[Column, ...]:
@@ -40,6 +41,8 @@ def without_drift(
     So has one that changed within the baseline, from its earlier rows to its latest. Where most
     columns have changed, the traffic itself has, and they all stay.
     """
+    if len(after) < _FEWEST_ROWS:
+        return tuple(columns)
     late = np.zeros(len(before), bool) if times is None else times > np.nanquantile(times, 0.75)
     free = {
         c.name: c
@@ -47,7 +50,7 @@ def without_drift(
         if c.name in before and c.role in (Role.NUMBER, Role.CATEGORY) and not c.chosen
     }
     shares = {name: _unfamiliar(before[name], after[name]) for name in free}
-    changed = [name for name in free if shares[name] >= _NEXT_TO_ALL]
+    changed = _replaced(before, after, later_times, shares)
     kept = 2 * len(changed) > before.shape[1]
     whys: dict[str, str] = {}
     for name, column in free.items():
@@ -59,7 +62,10 @@ def without_drift(
                 f"{_changed(name, shares[name], before[name], after[name])} {what}"
             )
             whys |= {} if kept else {name: "has changed since the baseline"}
-        elif _unfamiliar(before[name][~late], before[name][late]) >= _NEXT_TO_ALL:
+        elif (
+            late.sum() >= _FEWEST_ROWS
+            and _unfamiliar(before[name][~late], before[name][late]) >= _NEXT_TO_ALL
+        ):
             whys[name] = "moves on with time"
         elif column.part is Part.WHO and shares[name] * len(after) > max(
             _NEWCOMERS_ROWS, rate * len(after)
@@ -81,7 +87,11 @@ def drift_from(model: Model, source: Source) -> list[str]:
         read_features(draw_sample(source, _ROWS_SEEN).batches, model.columns, Oddities()),
     )
     for each in (each for each in model.usual if each.name in after):
-        known = list(each.shares) if isinstance(each, UsualCategories) else [each.low, each.high]
+        known = (
+            list(each.shares)
+            if isinstance(each, UsualCategories)
+            else [each.low, each.high, *[np.nan] * (not each.always_filled)]
+        )
         before = pd.Series(known, dtype="category" if isinstance(each, UsualCategories) else float)
         if (share := _unfamiliar(before, after[each.name])) >= _NEXT_TO_ALL:
             change = _changed(each.name, share, before, after[each.name])
@@ -89,10 +99,32 @@ def drift_from(model: Model, source: Source) -> list[str]:
     return found
 
 
+def _replaced(
+    before: pd.DataFrame, after: pd.DataFrame, times: FloatArray, shares: dict[str, float]
+) -> list[str]:
+    """Return the columns whose new values have taken the place of the old by the log's end.
+
+    Beside a flood, the old ones go on.
+    """
+    first, last = np.nanquantile(times, [0.01, 0.99]) if np.isfinite(times).any() else (0, 0)
+    ending = after[times >= last - (last - first) / 4]
+    ending = ending if len(ending) >= _FEWEST_ROWS else after
+    kinds = {name: before[name].nunique() for name in shares if before[name].dtype == "category"}
+    gone = {name: _unfamiliar(ending[name], before[name]) for name in kinds}
+    few = [name for name in kinds if kinds[name] <= _FEW_VALUES]
+    wholly = [
+        name
+        for name in shares
+        if min(shares[name], _unfamiliar(before[name], ending[name])) >= _NEXT_TO_ALL
+        and gone.get(name, 1) > 0.5
+    ]
+    # One of two sensors may be renamed, or a version may change at noon. But then all else goes on.
+    rest = [name for name in few if name not in wholly and gone[name] > _MANY_ROWS]
+    return wholly + (rest if len(rest) == 1 and shares[rest[0]] > _MANY_ROWS else [])
+
+
 def _unfamiliar(before: pd.Series, after: pd.Series) -> float:
     """Return the share of the later cells that are new, or outside the earlier ones' range."""
-    if len(after) < _FEWEST_ROWS:
-        return 0.0
     if before.dtype == "category":
         unseen = after.cat.categories.difference(before.unique().tolist())
         return float(np.isin(after.cat.codes, after.cat.categories.get_indexer(unseen)).mean())

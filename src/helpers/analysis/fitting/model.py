@@ -90,6 +90,11 @@ class Model:
         """Whether it learnt kinds of attack as rules, and so can tell them from mere novelty."""
         return hasattr(self.detector, "verdicts") and len(self.detector.classes_) > 1
 
+    @property
+    def is_headerless(self) -> bool:
+        """Whether it learnt from a table whose columns had no names."""
+        return all(column.name == f"column_{n}" for n, column in enumerate(self.columns, start=1))
+
     @cached_property
     def blank(self) -> list[str]:
         """The columns that training found empty, and that the detector was not shown."""

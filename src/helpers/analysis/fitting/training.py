@@ -83,6 +83,7 @@ def fit_model(
             before[normal],
             None if times is None else times[normal],
             after,
+            np.concatenate([*map(clock, later)]),
             rate or DEFAULT_ALERT_RATE,
             journal,
         )

@@ -23,11 +23,11 @@ from helpers.analysis.columns.clock import Clock
 from helpers.analysis.columns.evidence import Evidence
 from helpers.analysis.columns.failures import failures_in
 from helpers.analysis.columns.names import Hint, unit_of
-from helpers.analysis.columns.parties import ACCOUNT, PROCESS, Parties
+from helpers.analysis.columns.parties import ACCOUNT, PROCESS, WITH_PORT, Parties
 from helpers.analysis.scoring.allow import AllowList
 from helpers.arrays import FloatArray, IntArray
 from helpers.data.tables import Rows
-from helpers.data.tables.arrays import matches
+from helpers.data.tables.arrays import matches, text_bytes
 from helpers.data.tables.categories import Kind
 
 _FIRST_FREE_PORT, _FIRST_CLIENT_PORT = 1024, 32_768
@@ -65,7 +65,7 @@ class EventReader:
             events["duration"] = amounts(name) * _SECONDS.get(unit_of(name), 1.0)
         return events | {
             "time": pa.array(self.clock(rows), from_pandas=True),
-            "failure": failures_in(rows, evidence.outcomes),
+            "failure": failures_in(rows, evidence.outcomes, evidence.usual),
             "allowed": self.allow.matches(rows, key, self.parties.actors)
             if self.allow
             else np.zeros(len(rows), np.int8),
@@ -75,6 +75,10 @@ class EventReader:
 def key_cells(rows: Rows, parties: Parties) -> dict[str, pa.DictionaryArray]:
     """Return the parties. A reply counts for the client, or servers would seem to scan them."""
     cells = {party: _party(rows, party, parties.columns_of(party)) for party in parties.key}
+    actors = cells[parties.key[0]]
+    if b":" in text_bytes(actors.dictionary):  # A client's port differs from row to row.
+        names = pc.replace_substring_regex(actors.dictionary, WITH_PORT, r"\1")
+        cells[parties.key[0]] = names.dictionary_encode().take(actors.indices)
     if not parties.source_port or Hint.INITIATOR.fits(parties.key[0]):
         return cells
     source, target, port = parties.key

@@ -31,6 +31,7 @@ _SEPARATORS = {"\t": "tab", ";": "semicolon", "|": "bar", ",": "comma", " ": "sp
 _FOOTER_LINES = 20
 _THREAD_BYTES = 2**21
 _OPEN_QUOTATION = "has a quotation mark that is not closed, or not doubled inside a quoted cell."
+_PAIR = re.compile(r"(?:^|[ >])[A-Za-z_][\w.-]*=")
 _TIME_THEN_WORDS = re.compile(rf"(?>{LEADING_TIME}) +[^\s,;|]")
 _SUMMARY = re.compile(r"\W*(summary|statistics|totals?)\b", re.IGNORECASE)
 _REMARK = re.compile(r"\s*([^\W\d][\w ]*: |[#(*=]|[-+]-|\d+ (row|record|line|packet|flow)s?\b)")
@@ -212,6 +213,9 @@ def find_dialect(head: list[str]) -> Dialect:
 def is_free_text(head: list[str]) -> bool:
     """Whether these are the lines of some program's log, and no table."""
     lines = [line.strip() for line in head if line.strip()]
+    paired = [2 * len(_PAIR.findall(line)) > max(len(line.split()), 2) for line in lines]
+    if paired[0] and 2 * sum(paired) > len(paired):
+        return True
     timed = [bool(_TIME_THEN_WORDS.match(line)) for line in lines]
     try:
         dialect = find_dialect(head)

@@ -82,13 +82,16 @@ def open_table(
     encoding: str = UTF_8,
     decimal: Mark | None = None,
     keep: Callable[[pa.RecordBatch], pa.RecordBatch | Path] = lambda batch: batch,
+    *,
+    expects_table: bool = False,
 ) -> Table:
     """Parse a file, a pipe, or a folder of Parquet files.
 
     `decimal` is the decimal mark of numbers that read both ways, such as ``1.234``. `keep` may put
-    each batch on disk. A `TableError` names what is wrong with the file.
+    each batch on disk. If a caller `expects_table`, no text is taken for a log of unknown form.
+    A `TableError` names what is wrong with the file.
     """
-    path, reading = Path(path).expanduser(), Reading(encoding)
+    path, reading = Path(path).expanduser(), Reading(encoding, expects_table=expects_table)
     layout, size, parts = Layout("empty file", (), may_lack_columns=True), 0, []
     marked: dict[str, pa.Array] = {}
     with naming(path):
@@ -201,12 +204,12 @@ def _parser_for(text: str, name: str, reading: Reading) -> Parser | None:
         return json_parser(text, reading)
     if any(line.startswith(FIRST_COMMENTS) for line in lines[:10]):
         return ZeekParser(reading)
-    if log := line_log_of(lines[:10]):
+    if log := line_log_of(lines[:10], table=reading.expects_table):
         return LineLogParser(reading, log)
     if ".arff" in name or any(line[:9].lower() == "@relation" for line in lines):
         return ArffParser(reading)
     if name.endswith((".json", ".jsonl", ".ndjson")):
         return json_parser(text, reading)
-    if is_free_text(split_lines(head)[:200]) and "\0" not in lines[0]:
+    if not reading.expects_table and is_free_text(split_lines(head)[:200]) and "\0" not in lines[0]:
         return LineLogParser(reading, TEXT_LOG)
     return DelimitedParser(reading)

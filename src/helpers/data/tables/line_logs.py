@@ -93,12 +93,15 @@ TEXT_LOG = LineLog(
 )
 
 
-def line_log_of(lines: list[str]) -> LineLog | None:
-    """Return the format that at least half of these lines have, if there is one."""
+def line_log_of(lines: list[str], *, table: bool = False) -> LineLog | None:
+    """Return the format that at least half of these lines have; in doubt, none for a `table`."""
     for log in _FORMATS:
         found = [log.match(line[:10_000]) for line in lines]
-        # A time and a word also start the rows of many tables; syslog then names a program.
-        sure = sum(bool(match and match.groupdict().get("program", "?")) for match in found)
+        # An ISO time and a word also start the rows of many tables; syslog then names a program.
+        sure = sum(
+            bool(parts.get("program", "?") or (parts["time"][0].isalpha() and not table))
+            for parts in (match.groupdict() for match in found if match)
+        )
         if sure and 2 * sure >= len(lines):
             return log
     return None

@@ -25,16 +25,21 @@ Fields = dict[str, str]
 
 _V4 = r"(?:\d{1,3}\.){3}\d{1,3}"
 _V6 = rf"(?:[0-9a-f]{{1,4}}:){{7}}[0-9a-f]{{1,4}}|[0-9a-f:]*::(?:ffff:{_V4}|[0-9a-f:]*\d[0-9a-f:]*)"
-_ADDRESS = rf"(?:^|[\s=\[(])(?:(?P<four>{_V4})\b|(?P<six>{_V6})(?:$|[^\w:.]|[.:] |\.$))"
-_FROM = r"(?i:\b(?:from|rhost|rip|src|src_?ip|client:?))"
-_BEFORE_A_NAME = r"(?:\b[Uu]ser[ =]|(?:password|publickey|pam|none) for (?:invalid user )?)"
-_USER = _BEFORE_A_NAME + r"(?P<user>[\w.@$-]*)"
+_ADDRESS = (
+    rf"""(?:^|[\s=\[(])(?:['"]|[a-z]{{4,}}:)?"""
+    rf"(?:(?P<four>{_V4})\b|(?P<six>{_V6})(?:$|[^\w:.]|[.:] |\.$))"
+)
+_FROM = r"(?i:\b(?:from|rhost|r?ip|src|src_?ip|client:?))"
+_BEFORE_A_NAME = (
+    r"(?:\b[Uu]ser(?:[ =]|_?[Nn]ame=)|(?:password|publickey|pam|none) for (?:invalid user )?)"
+)
+_USER = _BEFORE_A_NAME + r"""[<'"]?(?P<user>[\w.@$-]*)"""
 
 _NAME_IN_A_SENTENCE = re.compile(
-    r"(?:\b[Uu]ser|(?:password|publickey|pam|none) for) .* (?=port \d)"
+    r"(?:\b[Uu]ser|(?:password|publickey|pam|none) for) .* (?=port \d|from \S+$)"
 )
 _PAIR = re.compile(
-    r'(?:^|(?<=[\s;,\[(]))([A-Za-z_][\w.-]{0,40})=("(?:[^"\\]|\\.)*"|[^\s;]*?(?=[,\])]?(?:[\s;]|$)))'
+    r'(?:^|(?<=[\s;,\[(>]))([A-Za-z_][\w.-]{0,40})=("(?:[^"\\]|\\.)*"|[^\s;]*?(?=[,\])]?(?:[\s;]|$)))'
     r'|(?:^|(?<=[,;] ))([A-Za-z][\w-]{0,40}): ("(?:[^"\\]|\\.)*"|[^\s,;]+)(?=[,;]|$)'
 )
 _WINDOWS_LINE = re.compile(r"(?m)^([ \t]*)([^\W\d][^:\r\n]{0,60}):(?:[ \t]+(.*?))?\s*?$")
@@ -52,7 +57,9 @@ def addresses_in(messages: pa.Array) -> pa.Array:
     after = pc.extract_regex(messages, _BEFORE_A_NAME + r"\S*(?P<rest>.*)").flatten()[0]
     to_port = pc.extract_regex(after, r"^(?P<start>.* from \S+$|.* port \d)").flatten()[0]
     found = pa.nulls(len(messages), pa.string())
-    places = (before, _FROM), (before, ""), (to_port, ".*"), (after, ".*" + _FROM), (after, ".*")
+    host = pc.extract_regex(messages, r".*'@'(?P<host>[^']*)").flatten()[0]  # As MySQL has it.
+    places = [(before, _FROM), (before, ""), (to_port, ".*"), (after, ".*" + _FROM)]
+    places += [(after, ".*"), (host, "")]
     for texts, lead in places:
         four, six = pc.extract_regex(texts, lead + _ADDRESS).flatten()
         found = pc.coalesce(found, pc.binary_join_element_wise(four, six, ""))

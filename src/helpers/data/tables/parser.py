@@ -44,6 +44,7 @@ class Reading:
     notes: list[str] = field(default_factory=list)
     fields: set[str] = field(default_factory=set)
     cut_short: bool = False
+    expects_table: bool = False
 
     def decoder(self) -> codecs.IncrementalDecoder:
         """Return a decoder that marks bad bytes, for `Parser.feed` to deal with."""

@@ -1,6 +1,7 @@
 """Read dates and times, as logs write them, into Unix seconds."""
 
 import re
+from functools import reduce
 
 import numpy as np
 import pyarrow as pa
@@ -31,6 +32,25 @@ _LAYOUTS = [
         _CLOCK,
     )
 ]
+_OTHER_MONTHS = (
+    "jan|ene|gen|jän|sty|янв feb|fév|fev|lut|фев mar|mär|mrz|mrt|maa|мар apr|avr|abr|kwi|апр "
+    "may|mai|mag|mei|maj|май|мая jun|juin|giu|cze|июн jul|juil|lug|lip|июл aug|aoû|ago|sie|авг "
+    "sep|set|wrz|сен oct|okt|ott|out|paź|окт nov|lis|ноя dec|déc|dez|dic|gru|дек"
+)
+# What other languages write, as the layouts have it.
+_REWRITINGS = {
+    r"^/Date\((\d+)(?:[+-]\d{4})?\)/$": r"\1",
+    r"^(\d{4})[年년.] ?(\d\d?)[月월.] ?(\d\d?)[日일.]? ?": r"\1-\2-\3 ",
+    r" $": "",
+    r"(?:上午|午前|오전) ?([\d:]+)$": r"\1 am",
+    r"(?:下午|午後|오후) ?([\d:]+)$": r"\1 pm",
+    r"(?i)([ap])\.\s?m\.": r"\1m",
+    r",? (?:-|à|um|om|às|alle|a las|kl\.?|klo) (\d)": r" \1",
+    r" (\d\d?)[.h时時](\d\d)[.:分](\d\d)秒?$": r" \1:\2:\3",
+} | {
+    rf"(?i)^(\d\d?)\.?[-/ ](?:de )?(?:{names})[^\d ]*[-/ ](?:de )?(\d)": rf"\1 {month} \2"
+    for month, names in zip(_MONTHS, _OTHER_MONTHS.split(), strict=True)
+}
 _VERSION = re.compile(r"\d\d?[-.]\d\d?[-.]\d\d")
 _DAY = 86_400
 
@@ -60,13 +80,16 @@ def parse_times(cells: pa.Array, *, day_first: bool, now: float) -> FloatArray:
     texts = encoded.dictionary
     times = np.full(len(texts), np.nan)
     left = np.arange(len(texts))
-    for layout in _LAYOUTS:
-        parts = pc.extract_regex(texts.take(left), layout)
-        found = parts.is_valid().to_numpy(zero_copy_only=False)
-        if found.any():
-            times[left[found]] = _from_parts(parts.filter(found), day_first, now)
-            left = left[~found]
-    numbers = [parse_number(text, PLAIN) for text in texts.take(left).to_pylist()]
+    for rewritings in ({}, _REWRITINGS):
+        for old, new in rewritings.items() if len(texts) else ():
+            texts = pc.replace_substring_regex(texts, old, new)
+        for layout in _LAYOUTS:
+            parts = pc.extract_regex(texts, layout)
+            found = parts.is_valid().to_numpy(zero_copy_only=False)
+            if found.any():
+                times[left[found]] = _from_parts(parts.filter(found), day_first, now)
+                left, texts = left[~found], texts.filter(~found)
+    numbers = [parse_number(text, PLAIN) for text in texts.to_pylist()]
     times[left] = _in_seconds(np.array(numbers, dtype=np.float64))
     return times[encoded.indices.to_numpy()]
 
@@ -119,4 +142,8 @@ def looks_like_a_time(text: str) -> bool:
     """Tell whether a cell is a date or a time of day."""
     if len(text) > 80 or _VERSION.fullmatch(text) or not re.search(r"\d[:/.-]\d|\d\d", text):
         return False
-    return any(re.match(layout, text) for layout in _LAYOUTS)
+    plain = reduce(
+        lambda text, pair: re.sub(pair[0], pair[1], text), _REWRITINGS.items(), text
+    ).strip()
+    fits = any(re.match(layout, each) for each in {text, plain} for layout in _LAYOUTS)
+    return fits or text.startswith("/Date(")

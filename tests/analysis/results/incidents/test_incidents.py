@@ -71,6 +71,29 @@ def test_first_and_last_bound_the_episode_of_a_password_guesser(run, make_log):
     )
 
 
+@pytest.mark.parametrize(
+    ("column", "good", "bad"),
+    [("ResultType", 0, 50126), ("lopputulos", "kyllä", "ei"), ("failure_reason", "N/A", "x")],
+)
+def test_a_slow_guesser_is_found_in_any_words_and_fills_one_line(run, make_log, column, good, bad):
+    log, rng = make_log()[["ts", "src_ip"]], np.random.default_rng(0)
+    log["user"] = "jfallon" + log["src_ip"].str[7:]
+    log.loc[:39, "src_ip"] = "203.0.113.66"
+    log[column] = np.where((log.index < 40) | (rng.random(len(log)) < 0.03), bad, good)
+    incidents = run(log).text("incidents.csv")
+    assert incidents["src_ip"][incidents["kind"] == "failures"].tolist() == ["203.0.113.66"]
+
+
+def test_a_stray_field_does_not_displace_the_actor(run, make_log, tmp_path):
+    log = make_log("scan")
+    words = np.where(log["src_ip"] == SCAN[0], "Failed", "Accepted")
+    times = pd.to_datetime(log["ts"], unit="s").dt.strftime("%b %d %T")
+    lines = times + " h sshd[1]: " + words + " password for ann from " + log["src_ip"] + " port 4"
+    lines[5] = f"{times[5]} h kernel: [UFW BLOCK] SRC=192.0.2.1 DST=10.0.0.1 DPT=23"
+    (path := tmp_path / "auth.log").write_text("\n".join(lines) + "\n")
+    assert run(path).text("incidents.csv")["address"][0] == SCAN[0]
+
+
 def test_a_burst_is_told_apart_from_the_actors_ordinary_day(run, make_log):
     log = make_log()
     burst = log[:400].assign(src_ip="10.0.0.5", ts=log["ts"].min() + 500 + np.linspace(0, 34, 400))

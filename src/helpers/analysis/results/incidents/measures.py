@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from helpers.analysis.columns.failures import FAILURES
+from helpers.analysis.columns.failures import FAILURES, UNUSUAL
 from helpers.analysis.columns.names import Hint
 from helpers.analysis.fitting.reasons import category_text
 from helpers.analysis.results.incidents.log import (
@@ -65,8 +65,11 @@ def failures(log: EventLog) -> Said:
     more = "histogram(failure) FILTER (inside) AS kinds"
     for e in log.episodes(log.leaders(strengths, CHANCE, surely=4), marks, more=more):
         # One attempt can leave several lines, so only the most telling kind is counted.
-        kind = next(kind for kind in FAILURES if 4 * e["kinds"].get(kind, 0) >= e["marks"])
-        yield e, f"{counted(e['kinds'][kind], kind)}{within(e)}{_own_rate(log, e)}"
+        kind = next(k for k in FAILURES if len(FAILURES) * e["kinds"].get(k, 0) >= e["marks"])
+        what = kind
+        for name, value in log.reader.evidence.usual.items() if kind == UNUSUAL else ():
+            what = f"rows whose {name} is not {category_text(value)}"
+        yield e, f"{counted(e['kinds'][kind], what)}{within(e)}{_own_rate(log, e)}"
 
 
 def fan_out(log: EventLog) -> Said:
@@ -202,13 +205,15 @@ def volume(log: EventLog) -> Said:
 def odd_rows(log: EventLog) -> Said:
     """More flagged rows than its share, one far beyond the other flagged, or a known attack."""
     # Past the threshold, scores fall off about exponentially; that makes nats of the worst.
+    # Flagged rows may tie, so they are taken to fall off no faster than the rows below them.
     worst = f"(score - lowest) / scale - ln(flags) + {CHANCE / 2}"
     strengths = f"""
         WITH flagged AS (SELECT actor, score, kind FROM {log.events} WHERE flagged), tail AS (
             SELECT min(score) AS lowest, count(*) AS flags,
-                greatest(quantile_disc(score, 0.5) - lowest, 1e-9) / ln(2) AS scale,
+                (lowest - any_value(mean)) / 4 AS below,
+                greatest((quantile_disc(score, 0.5) - lowest) / ln(2), below, 1e-9) AS scale,
                 count(*) / (SELECT sum(rows) FROM {log.slots}) AS share
-            FROM flagged
+            FROM flagged, (SELECT round(avg(score), 6) AS mean FROM {log.events})
         ), actors AS (
             SELECT actor, count(*) AS own, max(score) AS score,
                 sum((kind = 'known attack')::INT) AS known

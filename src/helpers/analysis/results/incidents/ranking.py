@@ -101,7 +101,13 @@ def in_turn(findings: Iterable[Finding]) -> list[Case]:
     cases: dict[tuple[str | None, ...], Case] = {}
     for measure in order:
         listed: dict[tuple[str | None, ...], Finding] = {}
-        for finding in (finding for finding in findings if finding.measure == measure):
+        own = [finding for finding in findings if finding.measure == measure]
+        actors = {finding.actor for finding in own}
+        for finding in own:
+            # The accounts that one address tried are that address's doing.
+            first = tuple(finding.key[name] for name in finding.log.reader.parties.actors[0])
+            if first in actors and first != finding.actor[: len(first)]:
+                continue
             # What an actor did in one conversation belongs with what else is known of that.
             subject = (
                 finding.conversation if finding.conversation in conversations else finding.actor
