@@ -75,10 +75,10 @@ class EventReader:
 def key_cells(rows: Rows, parties: Parties) -> dict[str, pa.DictionaryArray]:
     """Return the parties. A reply counts for the client, or servers would seem to scan them."""
     cells = {party: _party(rows, party, parties.columns_of(party)) for party in parties.key}
-    actors = cells[parties.key[0]]
-    if b":" in text_bytes(actors.dictionary):  # A client's port differs from row to row.
-        names = pc.replace_substring_regex(actors.dictionary, WITH_PORT, r"\1")
-        cells[parties.key[0]] = names.dictionary_encode().take(actors.indices)
+    for party in parties.key[:1]:  # A client's port differs from row to row.
+        if b":" in text_bytes(names := cells[party].dictionary):
+            names = pc.replace_substring_regex(names, WITH_PORT, r"\1")
+            cells[party] = names.dictionary_encode().take(cells[party].indices)
     if not parties.source_port or Hint.INITIATOR.fits(parties.key[0]):
         return cells
     source, target, port = parties.key
