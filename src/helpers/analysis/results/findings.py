@@ -108,6 +108,8 @@ class LogFindings:
         if threshold.false_alarms:
             rows = "the baseline's held-out normal rows"
         share, asked = percent(threshold.share), percent(threshold.rate)
+        if threshold.share > 2 * threshold.rate and len(threshold.ordinary) < len(threshold.scores):
+            asked += "; a row far outside the rest is always flagged"
         return f"{threshold.value:.4g}, which flags {share} of {rows} (asked: {asked})"
 
     @property

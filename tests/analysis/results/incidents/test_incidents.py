@@ -48,6 +48,14 @@ def test_a_day_with_nothing_planted_has_next_to_no_incidents(run, make_log, seed
     assert len(listed(run(log, "--no-report"))) <= 3
 
 
+def test_a_rare_name_alone_makes_no_incident(run, make_log):
+    log = make_log()
+    log["src_ip"] = np.where(log.index < 25, "10.0.0.1", np.resize(["10.0.0.2", "10.0.0.3"], 1500))
+    result = run(log, "--alert-rate", 0.02)
+    assert result.flags[:25].mean() > 0.5
+    assert "10.0.0.1" not in set(result.text("incidents.csv")["src_ip"])
+
+
 def test_the_output_can_say_that_nothing_stands_out(run, make_log):
     log = make_log()
     model = run(log, "--no-report").model

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from helpers.analysis.columns.failures import FAILURES, UNUSUAL
 from helpers.analysis.columns.names import Hint
@@ -204,18 +205,24 @@ def volume(log: EventLog) -> Said:
 
 def odd_rows(log: EventLog) -> Said:
     """More flagged rows than its share, one far beyond the other flagged, or a known attack."""
+    # An actor with a rare name has all its rows flagged for that, which is one fact and not many.
+    names = [name for party in log.actor for name in log.reader.parties.columns_of(party)]
+    log.table.register("names", pa.table({"start": [f"{name} is " for name in names]}))
     # Past the threshold, scores fall off about exponentially; that makes nats of the worst.
     # Flagged rows may tie, so they are taken to fall off no faster than the rows below them.
     worst = f"(score - lowest) / scale - ln(flags) + {CHANCE / 2}"
     strengths = f"""
-        WITH flagged AS (SELECT actor, score, kind FROM {log.events} WHERE flagged), tail AS (
+        WITH flagged AS (
+            SELECT actor, score, kind, EXISTS (FROM names WHERE starts_with(reason, start)) AS named
+            FROM {log.events} WHERE flagged
+        ), tail AS (
             SELECT min(score) AS lowest, count(*) AS flags,
                 (lowest - any_value(mean)) / 4 AS below,
                 greatest((quantile_disc(score, 0.5) - lowest) / ln(2), below, 1e-9) AS scale,
                 count(*) / (SELECT sum(rows) FROM {log.slots}) AS share
             FROM flagged, (SELECT round(avg(score), 6) AS mean FROM {log.events})
         ), actors AS (
-            SELECT actor, count(*) AS own, max(score) AS score,
+            SELECT actor, sum((NOT named)::INT) AS own, max(score) AS score,
                 sum((kind = 'known attack')::INT) AS known
             FROM flagged GROUP BY actor
         ), sizes AS (SELECT actor, sum(rows) AS rows FROM {log.slots} GROUP BY actor)
