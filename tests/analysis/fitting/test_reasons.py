@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from helpers.analysis.columns.features import RARE_LARGEST
 from helpers.analysis.fitting.reasons import describe_usual, explain
 from helpers.detectors import make_detector
 
@@ -51,6 +52,29 @@ def test_usual_values_in_an_unusual_pair():
         "bytes is 9000 (a similar normal row has 60)",
         "service is dns (a similar normal row has web)",
     )
+
+
+@pytest.mark.parametrize(
+    ("column", "usual", "odd", "alone"),
+    [
+        (RARE_LARGEST, [0.0] * 40, 7.0, "a seldom-used column holds 7"),
+        ("x", [""] * 30 + ["a"] * 10, "a", "x is a (unlike a similar normal row)"),
+        ("x", [f"h{n}" for n in range(40)], "h7", "x is h7 (in 2.5% of training rows)"),
+    ],
+)
+def test_a_clause_that_tells_nothing_stands_only_alone(column, usual, odd, alone):
+    normal = pd.DataFrame({"bytes": 1.0, column: usual})
+    rows = pd.DataFrame({"bytes": [9.0, 1.0], column: odd})
+    detector = Rule(lambda x: (x.bytes > 5) | (x[column] == odd))
+    assert reasons(detector, 0.5, normal, rows) == ["bytes is 9 (usually 1)", alone]
+
+
+def test_a_value_that_the_sample_missed_is_not_called_unseen(run):
+    sizes = np.random.default_rng(0).normal(size=900)
+    baseline = pd.DataFrame({"size": sizes, "service": "web"})
+    baseline.loc[450, "service"] = "irc"
+    result = run(baseline[450:451], "--train", baseline, "--max-train-rows", 100, "--no-report")
+    assert result.scores["reason"][0].startswith("service is irc (not in the training sample)")
 
 
 @pytest.mark.parametrize("method", ["kmeans", "gmm", "ensemble"])

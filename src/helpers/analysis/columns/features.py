@@ -20,6 +20,10 @@ from helpers.data.tables.categories import Kind
 from helpers.data.tables.content import ambiguity
 from helpers.data.tables.numbers import NO_NUMBER, parse_numbers
 
+# The features that stand for all the columns that are nearly always empty.
+RARE_FILLED, RARE_LARGEST = "(rare columns filled)", "(largest rare number)"
+NEWLY_FILLED = "(newly filled column)"
+
 
 class Oddity(Enum):
     """What may be amiss with a cell, as the note on it."""
@@ -140,8 +144,8 @@ def read_features(
     if rare := [column for column in used if column.role is Role.RARE]:
         parts = zip(*(_summed_up(rows, rare) for rows in batches), strict=True)
         filled, largest, new = map(np.concatenate, parts)
-        features |= {"(rare columns filled)": filled, "(largest rare number)": largest}
-        features["(newly filled column)"] = pd.Categorical(pd.array(new, dtype="str"))
+        features |= {RARE_FILLED: filled, RARE_LARGEST: largest}
+        features[NEWLY_FILLED] = pd.Categorical(pd.array(new, dtype="str"))
     return pd.DataFrame(features, copy=False)
 
 

@@ -6,11 +6,13 @@ that move the score most.
 """
 
 from dataclasses import dataclass
-from typing import Any, Self
+from functools import cached_property
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
+from helpers.analysis.columns.features import NEWLY_FILLED, RARE_FILLED, RARE_LARGEST
 from helpers.arrays import BoolArray, FloatArray, IntArray
 from helpers.detectors.core.distinct import fingerprints
 from helpers.detectors.rules.conditions import number_text, quoted
@@ -19,16 +21,31 @@ NORMAL_ROWS = 128
 MAX_TRIED = 12
 MAX_NAMED = 4
 _WORTH_NAMING = 0.3  # Of the leading column's effect.
-_RARE = 0.05
+_RARE, _RARER = (
+    0.05,
+    3,
+)  # A rare value's share, and how many times rarer than a typical row's it is.
 _CHUNK_CELLS = 100_000
 _FAR = 3.0  # No one column, however far out, decides which normal row is nearest.
+_OF_RARE_COLUMNS = {
+    RARE_FILLED: "{} seldom-used column(s) are filled",
+    RARE_LARGEST: "a seldom-used column holds {}",
+}
+
+
+class Clause(NamedTuple):
+    """A part of a reason. One that is not `telling` is shown only for want of a better one."""
+
+    text: str
+    telling: bool = True
 
 
 @dataclass(frozen=True)
 class UsualNumbers:
     """A numeric column's middle 98% in training, and its values in the normal rows.
 
-    `always_filled` is whether no training row left it empty.
+    `always_filled` is whether no training row left it empty, and `sampled` whether training saw
+    only a sample of the rows.
     """
 
     name: str
@@ -37,15 +54,16 @@ class UsualNumbers:
     median: float
     high: float
     always_filled: bool = False
+    sampled: bool = False
 
     @classmethod
-    def of(cls, column: pd.Series, chosen: IntArray) -> Self:
+    def of(cls, column: pd.Series, chosen: IntArray, *, sampled: bool) -> Self:
         """Describe a training column."""
         values = column.to_numpy()
         finite = values[np.isfinite(values)]
         levels = np.quantile(finite if len(finite) else 0.0, [0.01, 0.5, 0.99], method="nearest")
         low, median, high = levels.tolist()
-        return cls(str(column.name), values[chosen], low, median, high, not column.hasnans)
+        return cls(str(column.name), values[chosen], low, median, high, not column.hasnans, sampled)
 
     def pooled(self, column: pd.Series) -> Any:
         """Return the rows' values, followed by those of the normal rows."""
@@ -58,15 +76,17 @@ class UsualNumbers:
             places = np.arcsinh(np.nan_to_num((pool - self.median) / spread, nan=-1e3))
         return np.abs(places[rows] - places[others])
 
-    def describe(self, value: float, normal: float) -> str:
+    def describe(self, value: float, normal: float) -> Clause:
         """Put a cell beside what is usual."""
-        context = f"a similar normal row has {_number(normal)}"
+        if self.name in _OF_RARE_COLUMNS:
+            return Clause(_OF_RARE_COLUMNS[self.name].format(_number(value)), telling=False)
+        cell = f"{self.name} is {_number(value)}"
         if np.isnan(value) and self.always_filled:
-            context = "never empty in training"
-        elif value < self.low or value > self.high:
+            return Clause(f"{cell} (never empty in {_training(self)})")
+        if value < self.low or value > self.high:
             ends = dict.fromkeys(map(_number, (self.low, self.high)))
-            context = f"usually {' to '.join(ends)}"
-        return f"{self.name} is {_number(value)} ({context})"
+            return Clause(f"{cell} (usually {' to '.join(ends)})")
+        return Clause(f"{cell} ({_beside(_number(normal))})", not np.isnan(normal))
 
 
 @dataclass(frozen=True)
@@ -76,12 +96,14 @@ class UsualCategories:
     name: str
     examples: tuple[str, ...]
     shares: dict[str, float]
+    sampled: bool = False
 
     @classmethod
-    def of(cls, column: pd.Series, chosen: IntArray) -> Self:
+    def of(cls, column: pd.Series, chosen: IntArray, *, sampled: bool) -> Self:
         """Describe a training column."""
         shares = column.value_counts(normalize=True)
-        return cls(str(column.name), tuple(column.iloc[chosen]), shares[shares > 0].to_dict())
+        examples = tuple(column.iloc[chosen])
+        return cls(str(column.name), examples, shares[shares > 0].to_dict(), sampled)
 
     def pooled(self, column: pd.Series) -> Any:
         """Return the rows' values, followed by those of the normal rows."""
@@ -92,20 +114,36 @@ class UsualCategories:
         rarity = np.array([_FAR - 2 * self.shares.get(name, 0) ** 0.25 for name in pool.categories])
         return (pool.codes[rows] != pool.codes[others]) * rarity[pool.codes[rows]]
 
-    def describe(self, value: str, normal: str) -> str:
+    def describe(self, value: str, normal: str) -> Clause:
         """Put a cell beside what is usual."""
-        share = self.shares.get(value, 0)
-        context = f"a similar normal row has {category_text(normal)}"
+        if self.name == NEWLY_FILLED:
+            return Clause(f"{category_text(value)} is filled (empty in {_training(self)})")
+        cell, share = f"{self.name} is {category_text(value)}", self.shares.get(value, 0)
+        if not share:
+            return Clause(
+                f"{cell} (not {'in the training sample' if self.sampled else 'seen in training'})"
+            )
         if share < _RARE:
-            context = f"in {100 * share:.2g}% of training rows" if share else "not seen in training"
-        return f"{self.name} is {category_text(value)} ({context})"
+            # Among forty hosts, each is in few rows.
+            telling = share < self._typical_share / _RARER
+            return Clause(f"{cell} (in {100 * share:.2g}% of training rows)", telling)
+        return Clause(f"{cell} ({_beside(category_text(normal))})", normal != "")
+
+    @cached_property
+    def _typical_share(self) -> float:
+        return sum(share**2 for share in self.shares.values())
 
 
 Usual = UsualNumbers | UsualCategories
 
 
 def describe_usual(
-    features: pd.DataFrame, detector: Any, threshold: float, normal: BoolArray
+    features: pd.DataFrame,
+    detector: Any,
+    threshold: float,
+    normal: BoolArray,
+    *,
+    sampled: bool = False,
 ) -> tuple[Usual, ...]:
     """Summarise shuffled training rows, with examples from the `normal` ones that score low."""
     tried = np.flatnonzero(normal)[: 20 * NORMAL_ROWS]
@@ -116,9 +154,11 @@ def describe_usual(
     # Ranges describe normal rows, but a category counts as seen wherever it was.
     numbers = features[normal].select_dtypes(float)
     return tuple(
-        UsualNumbers.of(numbers[name], np.searchsorted(np.flatnonzero(normal), chosen))
+        UsualNumbers.of(
+            numbers[name], np.searchsorted(np.flatnonzero(normal), chosen), sampled=sampled
+        )
         if name in numbers
-        else UsualCategories.of(column, chosen)
+        else UsualCategories.of(column, chosen, sampled=sampled)
         for name, column in features.items()
     )
 
@@ -203,10 +243,11 @@ class _Contrast:
         more = ~enough & ((gaps > 0).sum(axis=1) > named)
         reasons = []
         for row, normal in enumerate(self._normal.tolist()):
-            parts = [
+            clauses = [
                 self._usual[column].describe(values[column][row], values[column][normal])
                 for column in order[row, : named[row]].tolist()
             ]
+            parts = [c.text for c in clauses if c.telling] or [c.text for c in clauses]
             parts += ["and other columns"] * int(more[row])
             reasons.append("; ".join(parts) or "It scores just above the threshold.")
         return reasons
@@ -214,6 +255,16 @@ class _Contrast:
 
 def _ranks(values: FloatArray) -> IntArray:
     return np.argsort(np.argsort(values, axis=1, kind="stable"), axis=1)
+
+
+def _beside(normal: str) -> str:
+    return (
+        "unlike a similar normal row" if normal == "empty" else f"a similar normal row has {normal}"
+    )
+
+
+def _training(usual: Usual) -> str:
+    return "the training sample" if usual.sampled else "training"
 
 
 def _number(value: float) -> str:

@@ -134,7 +134,8 @@ def fit_model(
         )
         _set_threshold(detector, folds, examples, spare, rate, ranked)
         threshold = detector.alert_threshold_.value
-        usual = describe_usual(examples.features, detector, threshold, examples.labels == NORMAL)
+        normal, sampled = examples.labels == NORMAL, sample.size < sample.source.size
+        usual = describe_usual(examples.features, detector, threshold, normal, sampled=sampled)
 
     history = f"{title}, {_history(detector, len(examples.labels), which, sample)}"
     model = Model(method, history, columns, labelling, detector, usual, text=text)
