@@ -53,7 +53,7 @@ def test_no_single_change_improves_a_refitted_box(seed):
 def test_a_small_planted_box_is_found_exactly():
     frame, schema, values, grid = table(0, 5000)
     planted = frame["a"].between(2, 3) & (frame["b"] == "q")
-    box = grow(grid, grid.codes(values), np.where(planted, 1.0, -1.0), 5)
+    box = grow(grid, grid.codes(values), np.where(planted, 1.0, -1.0), 0.2, 5)
     assert list(map(str, grid.conditions(schema, box))) == ["1.5 ≤ a < 3.5", "b = q"]
 
 

@@ -29,6 +29,7 @@ from helpers.detectors.rules.conditions import Condition, holds
 _POINTS, _TRIAL_POINTS = 40_000, 16_000  # Normal ones, at most.
 _FEWEST_TO_HOLD_OUT = 40
 _PERIODS = 10
+_NOVEL_PER_ATTACK = 0.1  # More false alarms than this from novelty would bury the known attacks.
 
 # How a line applies, its conditions, and its class's code; None for novelty.
 _Line = tuple[Any, tuple[Condition, ...], int | None]
@@ -56,7 +57,8 @@ class RuleBook(RuleListing):
     max_conditions : int, default=16
         The most conditions in any rule but the range check.
     max_false_alarms : float, default=0.025
-        The share of held-out normal rows that "auto" may call novel.
+        The share of held-out normal rows that "auto" may call novel. With labelled attacks, it
+        also calls at most one normal row novel for every ten of them.
     levels : int, default=255
         About the most places in a column where a limit can fall, and the most categories named.
     range_check, anomaly_rules, decoys, graded : bool, default=True
@@ -132,10 +134,12 @@ class RuleBook(RuleListing):
         room = self.max_rules - bool(check)
         plan = Plan(grid, normal, room, self.max_conditions, self.anomaly_rules, self.decoys)
         points = Points.of(grid.codes(values), codes, halves, generator)
-        self._choose_alpha(plan, points.thinned(normal, _TRIAL_POINTS, generator), generator)
+        fewer = points.thinned(normal, _TRIAL_POINTS, generator)
+        plan = plan.aimed_at_f1(fewer)
+        self._choose_alpha(plan, fewer, generator)
 
         points = points.thinned(normal, _POINTS, generator)
-        attacks = attack_boxes(plan, points)
+        attacks = attack_boxes(plan, points, alone=not self.alpha_)
         known = [box for box, _ in attacks]
         if self.alpha_:
             decoys = plan.decoys(points, generator)
@@ -164,11 +168,11 @@ class RuleBook(RuleListing):
         self.trials_: tuple[Trial, ...] = ()
         self.alpha_ = 0.0 if self.alpha == "auto" else float(self.alpha)
         usual = points.classes == plan.normal
-        if self.alpha == "auto" and points.counts[usual].sum() >= _FEWEST_TO_HOLD_OUT:
-            self.trials_ = try_alphas(plan, points, self.max_false_alarms, generator)
-            self.alpha_ = best_alpha(
-                self.trials_, self.max_false_alarms, points.counts[~usual].sum()
-            )
+        normals, attacks = points.counts[usual].sum(), points.counts[~usual].sum()
+        if self.alpha == "auto" and normals >= _FEWEST_TO_HOLD_OUT:
+            most = min(self.max_false_alarms, _NOVEL_PER_ATTACK * attacks / normals or np.inf)
+            self.trials_ = try_alphas(plan, points, most, generator)
+            self.alpha_ = best_alpha(self.trials_, most, attacks)
 
     def _write(self, lines: list[_Line], values: FloatArray, codes: IntArray, normal: int) -> None:
         """Number the lines, and count the training rows that each decides."""

@@ -1,6 +1,7 @@
 """Cover the known attacks with one set of boxes, and the normal rows with another."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -8,9 +9,13 @@ from helpers.arrays import BoolArray, FloatArray
 from helpers.detectors.core.codes import Codes
 from helpers.detectors.rulebook.grid import Grid
 from helpers.detectors.rulebook.points import Points, make_decoys
-from helpers.detectors.rulebook.search import contents, grow, in_any, refit
+from helpers.detectors.rulebook.search import contents, grow, in_any, length, refit
 
-_OTHER_ATTACK = 0.2  # In a rule for one class, an attack of another counts as this many errors.
+# The price of a condition. The square root of a count varies by about a half through luck.
+_ATTACK_PRICE, _NORMAL_PRICE = 0.35, 0.2
+_LEAST_COST = 0.3  # Of a false alarm. A lower one adds no F1, and flags much of a hard table.
+_LEAST_GAIN = 0.4  # By an attack rule: in attacks, for each of its conditions.
+_OTHER_ATTACK = 0.2  # In a rule for one class, an attack of another counts as so many false alarms.
 _MISSED_ATTACK, _MOST_RARITY = 3.0, 20.0  # In a normal rule, an attack counts as so many errors.
 _STRICTEST = 0.75  # The decoys' weight at α = 1, as a share of the normal rows' weight.
 _FEWEST_COVERED, _LEAST_COVER = 3, 0.001  # By a normal rule: in rows, and as a share.
@@ -20,7 +25,17 @@ _CONVINCING = 50  # Attack rules that find this many rows without an error need 
 
 @dataclass(frozen=True)
 class Plan:
-    """What to look for. `normal` is the normal class's code, or -1 if there is none."""
+    """What to look for.
+
+    Attributes
+    ----------
+    normal : int
+        The normal class's code, or -1 if there is none.
+    room : int
+        The most boxes, of both kinds together.
+    cost : float
+        What a false alarm costs an attack rule, where an attack that it finds is worth 1.
+    """
 
     grid: Grid
     normal: int
@@ -28,32 +43,51 @@ class Plan:
     max_conditions: int
     anomaly_rules: bool
     with_decoys: bool
+    cost: float = _LEAST_COST
 
     def decoys(self, points: Points, generator: np.random.Generator) -> Codes:
         """Return rows that stand for the attacks that `points` lack."""
         made = make_decoys(self.grid, points, self.normal, generator)
         return made if self.with_decoys else made[:0]
 
+    def aimed_at_f1(self, points: Points) -> Self:
+        """Return the plan with the cost at which a rule pays just when it raises F1.
 
-def attack_boxes(plan: Plan, points: Points) -> list[tuple[BoolArray, int]]:
-    """Return boxes with their classes. Each is for the class with the most rows still uncovered."""
+        That is F1 / (2 − F1). A draft of the attack rules shows the F1 to expect, if each of
+        their conditions is taken to have found one attack by luck.
+        """
+        odd = points.classes != self.normal
+        boxes = [box for box, _ in attack_boxes(self, points, alone=True)]
+        flagged = points.counts * in_any(boxes, points.codes)
+        found = flagged[odd].sum() - sum(map(length, boxes))
+        f1 = 2 * found / max(flagged.sum() + points.counts[odd].sum(), 1)
+        return replace(self, cost=max(_LEAST_COST, f1 / (2 - f1)))
+
+
+def attack_boxes(plan: Plan, points: Points, *, alone: bool) -> list[tuple[BoolArray, int]]:
+    """Return boxes with their classes. Each is for the class with the most rows still uncovered.
+
+    Unless they decide `alone`, they leave half of the room to the normal boxes.
+    """
     usual = points.classes == plan.normal
-    room = plan.anomaly_rules * ((plan.room + 1) // 2 if usual.any() else plan.room)
+    room = plan.anomaly_rules * (plan.room if alone or not usual.any() else (plan.room + 1) // 2)
     found: list[tuple[BoolArray, int]] = []
-    left, given_up = points.counts * ~usual, np.zeros(len(usual), dtype=bool)
-    while len(found) < room and left[~given_up].any():
-        code = int(np.bincount(points.classes, left * ~given_up).argmax())
+    left, sought = points.counts.copy(), ~usual
+    while len(found) < room and left[sought].any():
+        code = int(np.bincount(points.classes, left * sought).argmax())
         wanted = points.classes == code
-        weights = np.where(wanted, left, -_OTHER_ATTACK * left - points.counts * usual)
-        box = grow(plan.grid, points.codes, weights, plan.max_conditions)
+        weights = left * np.where(wanted, 1, -plan.cost * np.where(usual, 1, _OTHER_ATTACK))
+        # On this scale the price is the same share of luck, whichever side is the lighter.
+        scaled = weights / np.sqrt(plan.cost)
+        box = grow(plan.grid, points.codes, scaled, _ATTACK_PRICE, plan.max_conditions)
         inside = contents(box, points.codes)
-        # A rule that needs a condition for each row that it gains most likely describes noise.
-        length = np.count_nonzero(~box.all(axis=1))
-        if weights[inside].sum() >= min(length + 0.5, points.counts[wanted].sum() / 2):
+        # A rule that gains little for its length most likely describes noise.
+        least = min(_LEAST_GAIN * length(box), points.counts[wanted].sum() / 2)
+        if weights[inside].sum() > least:
             found.append((box, code))
             left[inside] = 0
         else:
-            given_up |= wanted
+            sought &= ~wanted
     return found
 
 
@@ -83,7 +117,7 @@ def normal_boxes(
     found: list[BoolArray] = []
     holders = np.zeros(len(codes), dtype=np.int64)
     while len(found) < room and (left := weights * ((holders == 0) | (weights < 0))).max() > 0:
-        box = grow(plan.grid, codes, left, plan.max_conditions)
+        box = grow(plan.grid, codes, left, _NORMAL_PRICE, plan.max_conditions)
         inside = contents(box, codes)
         if weights[inside & (holders == 0)].sum() < least:
             break
@@ -115,7 +149,7 @@ def _parted(
     rows, best = codes[inside & (weights > 0)], [box]
     bar = weights[inside].sum() + max(-weights[inside].clip(max=0).sum() / 4, 20 * price)
     varied = np.flatnonzero(rows.max(axis=0, initial=0) > rows.min(axis=0, initial=2**14))
-    if np.count_nonzero(~box.all(axis=1)) >= plan.max_conditions:
+    if length(box) >= plan.max_conditions:
         varied = varied[~box[varied].all(axis=1)]
     for column in varied[:: len(varied) // _SPLITS_TRIED + 1]:
         middle = min(np.median(rows[:, column]), rows[:, column].max() - 1)
@@ -144,7 +178,7 @@ def second_opinions(
     weights = np.where(usual, 1, -1) * points.counts
     for _ in range(room + room // 2):
         columns = generator.random(len(plan.grid.columns)) < 0.5
-        box = grow(plan.grid, points.codes, weights, plan.max_conditions, columns)
+        box = grow(plan.grid, points.codes, weights, _NORMAL_PRICE, plan.max_conditions, columns)
         inside = contents(box, points.codes)
         sound = 2 * points.counts[inside & usual].sum() > points.counts[inside].sum()
         if sound and not box.all() and not any((box == other).all() for other in found):

@@ -14,6 +14,7 @@ from helpers.detectors.rules.conditions import Choice, Condition, Range
 _MOST_FLEETING = 0.01
 _TOLERANCE = 1e-6
 _WIDEST_RATIO = 50.0
+_RARER, _MOST_RARE = 20, 0.005
 
 
 def usual_ranges(
@@ -22,10 +23,12 @@ def usual_ranges(
     """Return conditions that hold for any row that is not far from all the training rows.
 
     A column's categories are not checked if the `periods` show that normal rows bring new ones.
-    Rules for known attacks are meant for other hosts too, so beside them amounts get more room.
+    Rules for known attacks are meant for other hosts too, so beside them amounts get more room,
+    and a rare category passes.
     """
     checks, conditions = fit_range_check(schema, values).check.columns, list[Condition]()
     travels = not normal.all()
+    rare = {} if travels else _rare_categories(schema, values)
     for at in sorted(range(len(checks)), key=schema.names.__getitem__):
         name, check, column = schema.names[at], checks[at], values[:, at]
         if isinstance(check, NumberRange):
@@ -34,7 +37,8 @@ def usual_ranges(
         elif check.glaring[-1] and (
             periods is None or _fleeting(column, periods)[normal].mean() <= _MOST_FLEETING
         ):
-            pairs = zip(schema.categories[at] or (), check.glaring, strict=False)
+            refused = check.glaring[:-1] | rare.get(at, False)
+            pairs = zip(schema.categories[at] or (), refused, strict=False)
             conditions.append(Choice(name, tuple(each for each, odd in pairs if not odd), False))
     return tuple(conditions)
 
@@ -48,6 +52,23 @@ def excess(schema: Schema, conditions: Sequence[Condition], values: FloatArray) 
             high = LARGEST if condition.below is None else condition.below
             total += excess_in_spans(values[:, at], low, high, LARGEST)
     return total
+
+
+def _rare_categories(schema: Schema, values: FloatArray) -> dict[int, BoolArray]:
+    """Mark, by column, the categories with far less than an even share of the rows.
+
+    A baseline may hold a few rows of what it should find. Only the rarest are marked, as far as
+    they stay a tiny share of the rows in all columns together.
+    """
+    tallies = {
+        at: np.bincount(values[:, at].astype(np.int64))
+        for at, categories in enumerate(schema.categories)
+        if categories is not None
+    }
+    small = {at: _RARER * tally < tally.mean() for at, tally in tallies.items()}
+    ascending = np.sort([count for at in tallies for count in tallies[at][small[at]]])
+    too_many = ascending[np.cumsum(ascending) > _MOST_RARE * len(values)].min(initial=len(values))
+    return {at: small[at] & (tallies[at] < too_many) for at in tallies}
 
 
 def _fleeting(column: FloatArray, periods: IntArray) -> BoolArray:

@@ -14,7 +14,6 @@ from helpers.compiled import compiled
 from helpers.detectors.core.codes import Codes
 from helpers.detectors.rulebook.grid import Grid
 
-_PRICE = 0.2  # Of a condition. The square root of a count varies by about a half through luck.
 _LISTED = 0.15  # The price of each category after the first that a condition lists, in conditions.
 _STAGE = 2.5
 _MOST_STEPS = 100
@@ -29,6 +28,11 @@ def contents(box: BoolArray, codes: Codes) -> BoolArray:
     return inside
 
 
+def length(box: BoolArray) -> int:
+    """Return the box's number of conditions."""
+    return int(np.count_nonzero(~box.all(axis=1)))
+
+
 def in_any(boxes: Iterable[BoolArray], codes: Codes) -> BoolArray:
     """Return whether each row lies in one of the boxes."""
     inside = np.zeros(len(codes), dtype=bool)
@@ -41,17 +45,18 @@ def grow(
     grid: Grid,
     codes: Codes,
     weights: FloatArray,
+    price: float,
     max_conditions: int,
     columns: BoolArray | bool = True,
 ) -> BoolArray:
-    """Return a box, with conditions on these `columns`, that is large and pure.
+    """Return a large, pure box, with conditions on these `columns` at about `price` each.
 
     With P its positive weight and N its negative weight, a box is worth √P − √N, as in Cohen and
     Singer's SLIPPER. Where N starts far above P, the best first step would be a nearly empty box.
     So the negative rows start as light as the positive ones, and regain their weight in stages.
     """
     box, negative = np.ones((len(grid.columns), grid.sizes.max()), dtype=bool), weights < 0
-    prices = np.where(columns, _PRICE * _luck(grid), np.inf)
+    prices = np.where(columns, price * _luck(grid), np.inf)
     discount = weights[~negative].sum() / max(-weights[negative].sum(), 1)
     while True:
         staged = _exact(np.where(negative, min(discount, 1) * weights, weights))

@@ -59,7 +59,7 @@ def try_alphas(
     known, folds = np.zeros(len(usual), dtype=bool), []
     for held in halves == 0, halves == 1:
         seen = points.where(~held)
-        attacks = [box for box, _ in attack_boxes(plan, seen)]
+        attacks = [box for box, _ in attack_boxes(plan, seen, alone=False)]
         known[held] = in_any(attacks, points.codes[held])
         folds.append((held, seen, plan.decoys(seen, generator), attacks))
     trials: list[Trial] = []
