@@ -4,7 +4,8 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.metrics import average_precision_score
+from sklearn.metrics import average_precision_score, f1_score
+from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from helpers.detectors.rulebook.classifier import RuleBook
@@ -308,6 +309,49 @@ def test_a_wide_sparse_table_does_not_fail_its_range_check():
     model = RuleBook(0).fit(rows[:200], np.zeros(200))
     assert not model.is_anomaly(rows[200:]).any()
     assert model.is_anomaly(1000 * np.eye(300)).all()
+
+
+@pytest.mark.parametrize(("attacks", "flagged"), [(0.35, True), (0.1, False)])
+def test_a_mixed_region_is_flagged_if_enough_of_it_is_attacks(attacks, flagged):
+    frame = pd.DataFrame({"service": np.repeat(["web", "mail", "dns", "ssh"], 500)})
+    labels = (np.arange(2000) < 500 * attacks).astype(int)
+    assert RuleBook().fit(frame, labels).is_anomaly(frame[::500]).tolist() == [flagged, 0, 0, 0]
+
+
+def test_where_most_attacks_are_plain_a_mixed_region_would_lower_f1():
+    frame = pd.DataFrame(
+        {"service": np.repeat(["web", "mail", "dns", "ssh"], [100, 900, 500, 500])}
+    )
+    labels = np.repeat([0, 1, 0], [65, 935, 1000])
+    flags = RuleBook(0).fit(frame, labels).is_anomaly(frame)
+    assert flags.tolist() == (frame["service"] == "mail").tolist()
+    assert f1_score(labels, flags) > f1_score(labels, flags | (frame["service"] == "web"))
+
+
+def test_on_overlapping_classes_its_flags_beat_a_trees():
+    generator = np.random.default_rng(0)
+    rows = generator.normal(size=(8000, 5))
+    labels = (rows[:, :2].sum(axis=1) + generator.normal(0, 1.5, 8000) > 3).astype(int)
+    book, tree = (
+        f1_score(labels[2000:], learner.fit(rows[:2000], labels[:2000]).predict(rows[2000:]))
+        for learner in (RuleBook(), DecisionTreeClassifier(max_leaf_nodes=30, random_state=0))
+    )
+    assert book > tree + 0.03
+
+
+@pytest.mark.parametrize(("copies", "flagged"), [(3, True), (9, True), (60, False)])
+def test_a_few_odd_rows_in_a_baseline_do_not_make_their_category_normal(copies, flagged):
+    ports = np.repeat(["443", "80", "22", "6667"], [1200, 600, 200, copies])
+    model = RuleBook(0).fit(pd.DataFrame({"port": ports}), np.zeros(len(ports)))
+    assert model.is_anomaly(pd.DataFrame({"port": ["22", "6667"]})).tolist() == [False, flagged]
+
+
+def test_a_long_tail_of_rare_categories_stays_normal():
+    users = np.append(
+        np.repeat(["ann", "bob"], 5000), np.repeat(np.arange(40), np.arange(40) // 4 + 3)
+    )
+    frame = pd.DataFrame({"user": users})
+    assert 0 < RuleBook(0).fit(frame, np.zeros(len(frame))).is_anomaly(frame).mean() <= 0.005
 
 
 def test_grades_rank_better_than_the_bare_rules():
