@@ -51,6 +51,7 @@ from helpers.analysis.journal import Journal, some_of
 from helpers.analysis.kinds import Log, by_kind
 from helpers.analysis.options import Options
 from helpers.analysis.outputs import OutputFolder, output_folder
+from helpers.analysis.results.export import export_sql
 from helpers.analysis.results.findings import Findings, LogFindings
 from helpers.analysis.results.incidents.finding import find_incidents, learn_past
 from helpers.analysis.results.queries import scored_table
@@ -63,6 +64,7 @@ from helpers.analysis.source import Source, list_files
 from helpers.data.tables import open_table, quoted
 from helpers.data.tables.names import distinct_names
 from helpers.detectors.core.sampling import SampledFitWarning
+from helpers.detectors.rulebook.sql_cells import DIALECTS
 
 
 def detect_files(options: Options, *, show_progress: bool = False) -> Findings:
@@ -96,14 +98,11 @@ def _checked(options: Options) -> Options:
     """Refuse wrong names before any work, and list the files of each folder and pattern."""
     if options.method:
         new_detector(options.method)
-    if options.sql_dialect != Options.sql_dialect:
-        from helpers.detectors.rulebook.sql import DIALECTS  # sqlglot is slow to import.
-
-        if options.sql_dialect not in DIALECTS:
-            known = ", ".join(DIALECTS)
-            raise DetectError(
-                f"There is no --sql-dialect {options.sql_dialect!r}. Choose from {known}."
-            )
+    if options.sql_dialect not in DIALECTS:
+        known = ", ".join(DIALECTS)
+        raise DetectError(
+            f"There is no --sql-dialect {options.sql_dialect!r}. Choose from {known}."
+        )
     files, train = list_files(options.files, options.train)
     return replace(options, files=files, train=train)
 
@@ -278,9 +277,12 @@ class _Run:
         numeric = {
             c.name: c.notation for p in plans for c in p.model.columns if c.role is Role.NUMBER
         }
-        notes = self.both.notes(numeric) + self.journal.notes
         model = replace(first, past=past, others=tuple(others))
-        return Findings(logs, model, incidents, self.journal.headlines, notes, options.out)
+        sql = export_sql(model, plans[0].log.source + plans[0].log.baseline, options.sql_dialect)
+        notes = self.both.notes(numeric) + self.journal.notes + sql.notes
+        return Findings(
+            logs, model, incidents, self.journal.headlines, notes, options.out, sql.files
+        )
 
     def _past_of_baseline(self, plans: Sequence[_Plan]) -> Past | None:
         events = [
@@ -301,17 +303,12 @@ class _Run:
             self._path_of(outputs.ALERTS).write_bytes(csv_table(findings.groups))
         if findings.incidents is not None:
             self._path_of(outputs.INCIDENTS).write_bytes(csv_table(findings.incidents.table))
-        if model.rule_book is not None:
-            for name in [outputs.RULES, *[outputs.ATTACK_RULES] * model.tells_kinds]:
-                only = name == outputs.ATTACK_RULES
-                sql = model.rule_book.to_sql(
-                    "anomaly", dialect=options.sql_dialect, attacks_only=only
-                )
-                self._path_of(name).write_text(f"{outputs.SQL_MARK}\n{sql}\n", "utf-8")
+        for name, sql in findings.sql.items():
+            self._path_of(name).write_text(f"{outputs.SQL_MARK}\n{sql}\n", "utf-8")
         if not options.model:
             save_model(model, self._path_of(outputs.MODEL))
         if options.report:
-            page = render_report(findings, options.model, options.sql_dialect)
+            page = render_report(findings, options.model)
             self._path_of(outputs.REPORT).write_text(page, "utf-8", "backslashreplace")
 
     def _path_of(self, name: str) -> Path:

@@ -9,7 +9,7 @@ import sqlglot
 from sqlglot import exp
 
 from helpers.detectors import RuleBook
-from helpers.detectors.rulebook.sql import DIALECTS, spellings
+from helpers.detectors.rulebook.sql_cells import DIALECTS, spellings
 
 duckdb = pytest.importorskip("duckdb")
 
@@ -95,6 +95,36 @@ def test_times_and_very_wide_tables_in_sqlite():
     model = RuleBook(0).fit(frame, (frame["when"].dt.year > 2015).astype(int))
     frame.loc[:5, "x599"] = 50
     assert in_sqlite(model.to_sql("rule", dialect="sqlite"), frame) == model.apply(frame).tolist()
+
+
+@pytest.mark.parametrize("dialect", DIALECTS)
+def test_times_use_a_function_that_the_engine_has(dialect):
+    frame = pd.DataFrame({"when": pd.to_datetime(np.arange(20) * 10**7, unit="s")})
+    sql = RuleBook(0).fit(frame, np.arange(20) // 10).to_sql(dialect=dialect)
+    functions = {
+        "duckdb": "EPOCH(",
+        "sqlite": "JULIANDAY(",
+        "postgres": "DATE_PART('epoch'",
+        "mysql": "TIMESTAMPDIFF(MICROSECOND",
+        "spark": "UNIX_TIMESTAMP(",
+        "bigquery": "UNIX_MICROS(",
+        "snowflake": "EXTRACT(epoch_second",
+        "trino": "TO_UNIXTIME(",
+    }
+    assert functions[dialect] in sql
+
+
+def test_trino_knows_a_category_that_it_has_read_as_a_double():
+    frame = pd.DataFrame({"port": ["80", "0", "443", "22", "25", "53", "21"] * 10})
+    sql = RuleBook(0).fit(frame, frame["port"].isin(["80", "0"])).to_sql(dialect="trino")
+    assert "IN ('0', '0.0', '0E0', '80', '80.0', '8.0E1')" in sql
+
+
+def test_a_missing_column_is_an_error_in_sqlite():
+    frame = pd.DataFrame({"Total Bytes": np.arange(20)})
+    sql = RuleBook(0).fit(frame, np.arange(20) // 10).to_sql(dialect="sqlite")
+    with pytest.raises(sqlite3.OperationalError, match="no such column: Total Bytes"):
+        in_sqlite(sql, frame.add_prefix(" "))
 
 
 def test_a_spelling_never_takes_another_categorys_rows():

@@ -328,6 +328,13 @@ def test_where_most_attacks_are_plain_a_mixed_region_would_lower_f1():
     assert f1_score(labels, flags) > f1_score(labels, flags | (frame["service"] == "web"))
 
 
+def test_a_mislabelled_row_gets_no_rule_of_its_own():
+    generator = np.random.default_rng(0)
+    rows = generator.normal(size=(600, 5))
+    labels = (rows[:, 0] > 1.3) ^ (generator.random(600) < 0.02)
+    assert (RuleBook().fit(rows, labels.astype(int)).rules()["verdict"] == "known").sum() == 1
+
+
 def test_on_overlapping_classes_its_flags_beat_a_trees():
     generator = np.random.default_rng(0)
     rows = generator.normal(size=(8000, 5))

@@ -181,10 +181,6 @@ class LogFindings:
                 "score them out of fold."
             )
         threshold = self.model.threshold
-        if threshold.rate and self.model.rule_book is not None:
-            notes.append(
-                "The rules and their SQL make their own decision, whatever --alert-rate is."
-            )
         if threshold.rate and not threshold.false_alarms:
             leeway = max(0.25 * threshold.rate, 1 / len(threshold.scores))
             if threshold.share == 0 or abs(threshold.share - threshold.rate) > leeway:
@@ -205,6 +201,8 @@ class Findings:
         largest, or the one with labels.
     headlines : list of str
         What concerns the whole run, such as a column that has changed in every row.
+    sql : dict
+        The rules as SQL, under the name of their file, unless they are withheld.
     written : list of str
         The results, which lie in the folder `out`.
     """
@@ -215,6 +213,7 @@ class Findings:
     headlines: list[str]
     reading_notes: list[str]
     out: Path
+    sql: dict[str, str]
     written: Sequence[str] = ()
 
     @property

@@ -28,7 +28,7 @@ _NUMBER = re.compile(r"[\d.,eE+ ]+")
 _UNBROKEN = re.compile(r"((?<![\w.])(?=[a-fA-F:]{0,8}\d)[\da-fA-F:][\da-fA-F.:,-]{1,44}(?!\w))")
 
 
-def render_report(findings: Findings, model_file: Path | None, sql_dialect: str) -> str:
+def render_report(findings: Findings, model_file: Path | None) -> str:
     """Return the page. Everything from the user's files is escaped."""
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_FOLDER),
@@ -58,7 +58,6 @@ def render_report(findings: Findings, model_file: Path | None, sql_dialect: str)
         model=model,
         scored=scored,
         model_file=model_file,
-        sql_dialect=sql_dialect,
         incidents=findings.incidents,
         in_detail=IN_DETAIL,
         top=[_TopRow.of(log, row) for log, row in findings.top],

@@ -25,6 +25,7 @@ _BATCH_CELLS, _BATCH_ROWS = 20_000_000, 20_000
 _BETWEEN_OBJECTS = re.compile(r"[\s,\[\]\x1e\x1a\0]*")
 _BLANKS = " \t\r\n"
 _ENVELOPE = re.compile(r'\{\s*"Records"')
+_WITHIN = "\0."  # Parts the levels of a key, since a flat key may hold a dot too.
 _DECODER = json.JSONDecoder()
 _ENCODER = json.JSONEncoder(ensure_ascii=False, default=str)
 
@@ -144,7 +145,7 @@ def _flattened(record: Record, prefix: str = "") -> Record:
     flat: Record = {}
     for key, value in record.items():
         if type(value) is dict:
-            flat |= _flattened(value, f"{prefix}{key}.")
+            flat |= _flattened(value, f"{prefix}{key}{_WITHIN}")
         else:
             flat[prefix + key] = value
     return flat
@@ -167,16 +168,22 @@ def rows_of(records: list[Record]) -> Rows:
     """Keys that differ only in case share a column, as in any two files, unless a row has both."""
     names: dict[str, str] = {}
     merged: dict[str, _Filled] = {}
+    nested: dict[str, tuple[str, ...]] = {}
     for key, (rows, values) in _by_key(records).items():
-        name = key.strip().encode(errors="backslashreplace").decode() or "column"
+        path = key.encode(errors="backslashreplace").decode().split(_WITHIN)
+        name = ".".join(path).strip() or "column"
         while name_key(name) in merged and np.isin(rows, merged[name_key(name)][0]).any():
             name += "_2"
         names.setdefault(name_key(name), name)
+        if len(path) > 1:
+            nested[name_key(name)] = tuple(path)
         earlier, theirs = merged.get(name_key(name), (rows[:0], []))
         merged[name_key(name)] = np.append(earlier, rows), [*theirs, *values]
     kinds = {key: set(map(type, values)) for key, (_, values) in merged.items()}
     typed = frozenset(key for key in merged if float in kinds[key])
-    layout = Layout("JSON", tuple(names.values()), typed=typed, may_lack_columns=True)
+    layout = Layout(
+        "JSON", tuple(names.values()), typed=typed, nested=nested, may_lack_columns=True
+    )
     return Rows.of(layout, (_column(merged[key], kinds[key], len(records)) for key in merged))
 
 

@@ -39,7 +39,8 @@ def folder_rows(folder: Path) -> Iterator[Rows]:
 
 def file_rows(file: BinaryIO, partition: dict[str, str] | None = None) -> Iterator[Rows]:
     """Read a file. Its values become the shortest text that reads back exactly."""
-    stored = _flattened(pyarrow.parquet.read_schema(file).empty_table())
+    schema = pyarrow.parquet.read_schema(file)
+    stored = _flattened(schema.empty_table())
     added = {key: value for key, value in (partition or {}).items() if key not in stored}
     names = column_names([*stored, *added])
 
@@ -52,6 +53,7 @@ def file_rows(file: BinaryIO, partition: dict[str, str] | None = None) -> Iterat
         names,
         categorical=keys_where(pa.types.is_dictionary) | set(map(name_key, added)),
         typed=keys_where(pa.types.is_floating, pa.types.is_decimal),
+        nested={name_key(".".join(path)): path for path in _paths(schema) if len(path) > 1},
     )
     yield Rows.of_records(layout, [])
     for batch in _batches(file):
@@ -93,6 +95,12 @@ def _unpacked_size(column: pa.Array) -> int:
     if isinstance(column, pa.DictionaryArray) and not pa.types.is_primitive(column.type.value_type):
         return pc.sum(pc.binary_length(column.dictionary).take(column.indices)).as_py() or 0
     return column.nbytes
+
+
+def _paths(fields: pa.Schema | pa.StructType) -> Iterator[tuple[str, ...]]:
+    for field in fields:
+        inner = _paths(field.type) if pa.types.is_struct(field.type) else [()]
+        yield from ((field.name, *path) for path in inner)
 
 
 def _flattened(table: pa.Table) -> dict[str, pa.ChunkedArray]:

@@ -39,6 +39,8 @@ class Layout:
         Columns that the file itself declares to be categories, and lists.
     typed : set
         Columns that the file stores as numbers. Their points are decimal, whatever other cells do.
+    nested : dict
+        For each column that is a field inside another, the names that lead to it.
     escaped : bool
         Whether cells hold Zeek's escapes.
     may_lack_columns : bool
@@ -56,6 +58,7 @@ class Layout:
     categorical: frozenset[str] = frozenset()
     lists: frozenset[str] = frozenset()
     typed: frozenset[str] = frozenset()
+    nested: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     escaped: bool = False
     may_lack_columns: bool = False
     marks: Mapping[str, Marks] = field(default_factory=dict)
@@ -98,6 +101,7 @@ class Layout:
             categorical=self.categorical | other.categorical,
             lists=self.lists | other.lists,
             typed=self.typed | other.typed,
+            nested={**other.nested, **self.nested},
             marks={**other.marks, **self.marks},
         )
 

@@ -22,7 +22,7 @@ from helpers.detectors.rulebook.grid import Grid
 from helpers.detectors.rulebook.listing import RuleListing, deciding_lines
 from helpers.detectors.rulebook.points import Points
 from helpers.detectors.rulebook.ranges import excess, usual_ranges
-from helpers.detectors.rulebook.sql import column_kind
+from helpers.detectors.rulebook.sql_cells import column_kind
 from helpers.detectors.rulebook.strictness import Trial, best_alpha, periods, try_alphas
 from helpers.detectors.rules.conditions import Condition, holds
 

@@ -81,8 +81,8 @@ def attack_boxes(plan: Plan, points: Points, *, alone: bool) -> list[tuple[BoolA
         scaled = weights / np.sqrt(plan.cost)
         box = grow(plan.grid, points.codes, scaled, _ATTACK_PRICE, plan.max_conditions)
         inside = contents(box, points.codes)
-        # A rule that gains little for its length most likely describes noise.
-        least = min(_LEAST_GAIN * length(box), points.counts[wanted].sum() / 2)
+        # A rule that gains one row, or little for its length, most likely describes noise.
+        least = min(max(1, _LEAST_GAIN * length(box)), points.counts[wanted].sum() / 2)
         if weights[inside].sum() > least:
             found.append((box, code))
             left[inside] = 0

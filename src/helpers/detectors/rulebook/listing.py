@@ -1,6 +1,6 @@
 """What any fitted list of rules can do: decide rows, give reasons, and be exported."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, ClassVar, Literal
 
 import numpy as np
@@ -12,7 +12,8 @@ from helpers.arrays import BoolArray, FloatArray, IntArray
 from helpers.detectors.base import AnomalyClassifier
 from helpers.detectors.core.schema import Schema, as_frame
 from helpers.detectors.rulebook.export import Rule, rules_json, rules_text
-from helpers.detectors.rulebook.sql import rules_sql
+from helpers.detectors.rulebook.sql import SqlWriter
+from helpers.detectors.rulebook.sql_cells import Cells, InexpressibleError
 from helpers.detectors.rules.conditions import holds
 from helpers.detectors.rules.failures import failures_text, name_unseen
 
@@ -131,6 +132,13 @@ class RuleListing(AnomalyClassifier):
         label, errors = self.classes_.tolist()[code], support - int(rest[code])
         return [*known, Rule(len(known) + 1, "otherwise", (), label, False, support, errors)]
 
+    def _flags_by_rules(self, attacks_only: bool) -> bool:
+        """Whether the rules still decide. A lowered threshold flags every known attack too."""
+        threshold = self.alert_threshold_
+        if threshold is None or threshold.rate is None:
+            return True
+        return attacks_only and threshold.value <= self.decision_threshold
+
     def to_text(self, *, attacks_only: bool = False) -> str:
         """Return the rules, one to a line; with `attacks_only`, any other row is normal."""
         return rules_text(self._exported(attacks_only))
@@ -145,6 +153,7 @@ class RuleListing(AnomalyClassifier):
         *,
         dialect: str = "duckdb",
         attacks_only: bool = False,
+        cells_of: Callable[[str], Cells] | None = None,
     ) -> str:
         """Return a SQL ``CASE`` expression over the training columns, however they are typed.
 
@@ -157,7 +166,17 @@ class RuleListing(AnomalyClassifier):
             Or "sqlite", "postgres", "mysql", "spark", "bigquery", "snowflake" or "trino".
         attacks_only : bool, default=False
             Export the attack rules alone, and call any other row normal.
+        cells_of : callable, optional
+            Says, for a column's name, where the table keeps it and how it writes numbers.
+
+        Raises
+        ------
+        ValueError
+            For "anomaly", if an alert rate has replaced the rules' own decision.
         """
         rules = self._exported(attacks_only)
         result = result or ("class" if len(self.classes_) > 1 else "anomaly")
-        return rules_sql(rules, self.schema_, self.column_kinds_, result, dialect)
+        if result == "anomaly" and not self._flags_by_rules(attacks_only):
+            raise InexpressibleError("an alert rate flags rows by their scores, which SQL lacks")
+        writer = SqlWriter(self.schema_, self.column_kinds_, dialect, cells_of)
+        return writer.expression(rules, result)
