@@ -60,8 +60,9 @@ class ReferenceRows:
             # Most of a long list's indicators are 0 throughout a block.
             filled = block.any(axis=0)
             used = np.flatnonzero(filled) if filled.mean() < 0.8 else slice(None)
-            lengths = _squared_lengths(block[:, used], self.discount[used])
-            block = np.column_stack([block[:, used], lengths, np.ones(len(block))])
+            block = block[:, used]
+            lengths = _squared_lengths(block, self.discount[used])
+            block = np.column_stack([block, lengths, np.ones(len(block))])
             factors = self._factors[used if isinstance(used, slice) else np.append(used, [-2, -1])]
             yield np.matmul(block, factors, out=buffer[: len(block)])
 
