@@ -90,10 +90,12 @@ class Restatements:
         # Values that occur once would separate any classes.
         if errors > 0.05 or len(values) > len(codes) / 4:
             return False
-        if judging or self._quotes_the_class(values, codes) or self._maps_onto_the_label(codes):
+        if judging or self._quotes_the_class(values, codes):
             return True
-        observed = any(hint.fits(name) for hint in _OBSERVED)
-        return bool(errors <= 0.01 and not observed and normal.max() == 1 and _are_words(values))
+        if any(hint.fits(name) for hint in _OBSERVED):
+            return False
+        tidy = errors <= 0.01 and normal.max() == 1 and _are_words(values)
+        return bool(tidy or self._maps_onto_the_label(codes))
 
     def _is_named_like_a_judgement(self, name: str) -> bool:
         judging = Hint.JUDGEMENT.fits(name) or not self._label_words.isdisjoint(words_of(name))

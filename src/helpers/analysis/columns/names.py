@@ -110,7 +110,8 @@ class Hint(Enum):
     EVENT = r"\b(service|state|method|action|result|outcome|error|event|level)$"
     OBSERVED = (
         r"\b(direction|dir|protocol|port|file|device|sensor|source|app|application|process|program"
-        r"|command|agent|country|zone|os|path|url|uri|domain|query|history|interface|region|city)\b"
+        r"|command|agent|country|zone|os|path|url|uri|domain|query|history|interface|region|city"
+        r"|local|inbound|outbound)\b"
     )
 
     # What somebody concluded.
