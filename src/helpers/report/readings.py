@@ -48,6 +48,7 @@ def specification_curve(readings: pd.DataFrame) -> Figure:
         if sizes.max() > 0.1 and sizes.median() < 0.02 and claim["reported"] == 0:
             axes.set_xscale("symlog", linthresh=0.01)  # One far lead would hide all the others.
             axes.xaxis.set_major_formatter("{x:g}")
+            axes.tick_params(axis="x", labelsize="small")
         if claim["data"] != "simulated":
             axes.axvline(claim["reported"], color="black", linewidth=1, label="Reported")
             least, most = accepted_range(claim["kind"], claim["reported"], claim["rounding"])
