@@ -56,6 +56,7 @@ parts:
       - file: book/files
       - file: book/saved_models
       - file: book/building
+      - file: book/own_paper
       - file: book/data
       - file: book/performance
       - file: book/api

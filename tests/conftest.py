@@ -12,7 +12,7 @@ _GIVEN_DATA = os.environ.get("ANOMALYBOOK_DATA")
 def isolated_environment(tmp_path_factory):
     """Keep every test off the network, the user's data folder and any earlier results."""
     with pytest.MonkeyPatch.context() as patch:
-        for name in ("RESULTS", "SCHEDULER", "REQUIRE_REAL"):
+        for name in ("RESULTS", "SCHEDULER", "REQUIRE_REAL", "STUDIES"):
             patch.delenv(f"ANOMALYBOOK_{name}", raising=False)
         patch.setenv("ANOMALYBOOK_OFFLINE", "1")
         patch.setenv("ANOMALYBOOK_JOBS", "1")

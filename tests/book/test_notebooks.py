@@ -38,4 +38,5 @@ def test_links_have_text_and_lead_to_a_file(chapter):
 def test_a_chapter_fits_a_model_in_plain_view(chapter):
     folded = {"hide-input", "remove-input", "hide-cell", "remove-cell"}
     code = (cell for cell in cells(chapter) if cell.cell_type == "code")
-    assert any(".fit(" in c.source for c in code if not folded & set(c.metadata.get("tags", ())))
+    shown = (c.source for c in code if not folded & set(c.metadata.get("tags", ())))
+    assert re.search(r"\.fit\(|= compare\(", "\n".join(shown))

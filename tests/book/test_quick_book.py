@@ -21,7 +21,7 @@ from helpers.evaluation.origin import UNKNOWN
 from helpers.report.audit import GRADES
 from helpers.report.claims import COLUMNS, KEY
 from helpers.report.exhibits import anchor
-from helpers.report.papers import PAPER_EXHIBITS, PAPERS, study_settings
+from helpers.report.papers import studies, study_settings
 from helpers.report.records import read_claims, read_records
 from helpers.studies.ifrscad.rates import RATES
 
@@ -78,7 +78,7 @@ def table(build, name):
 
 
 def test_all_42_exhibits_have_their_files_and_a_link_from_the_index(build, pages):
-    wanted = [(paper, name) for paper, names in PAPER_EXHIBITS.items() for name in names]
+    wanted = [(paper, name) for paper, each in studies().items() for name in each.exhibits]
     assert len(wanted) == 42
     linked = {urlsplit(link).fragment for link in pages[build / "html/book/exhibits.html"].links}
     for paper, name in wanted:
@@ -191,7 +191,7 @@ def test_each_chapter_offers_its_notebook_and_shows_no_raw_parameters(build, pag
 
 def test_default_parameters_are_the_papers_settings(build):
     for record in read_records(build / "results"):
-        if (paper := record.chapter.partition("_")[0]) in PAPERS:
+        if (paper := record.chapter.partition("_")[0]) in studies():
             specified = study_settings(paper)
             for name in record.settings.keys() & specified.keys():
                 assert record.settings[name] == specified[name], (record.chapter, name)
@@ -208,7 +208,7 @@ def test_no_exhibit_or_claim_is_made_twice_and_each_claim_has_its_evidence(build
             assert (entry["paper"], entry["shown_in"]) in names, entry
 
 
-@pytest.mark.parametrize("paper", PAPERS)
+@pytest.mark.parametrize("paper", studies())
 def test_each_paper_has_its_readings_its_audit_and_its_place_on_the_front_page(build, pages, paper):
     assert table(build, f"{paper}/readings")["reading"].nunique() > 4
     assert set(table(build, f"{paper}/audit")["grade"]) <= set(GRADES)

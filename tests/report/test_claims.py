@@ -13,7 +13,7 @@ from helpers.report.claims import (
     judge,
     verdict,
 )
-from helpers.report.papers import PAPERS, reported_numbers
+from helpers.report.papers import reported_numbers, studies
 
 
 def holds(kind, reported, measured, rounding=0.0):
@@ -122,11 +122,11 @@ def test_a_misspelt_claim_is_an_error():
 
 def test_claims_that_no_chapter_measured_are_listed_as_not_tested():
     verdicts = all_claims(judged().to_dict("records"))["verdict"].value_counts()
-    total = sum((reported_numbers(paper)["comparable"] != "").sum() for paper in PAPERS)
+    total = sum((reported_numbers(paper)["comparable"] != "").sum() for paper in studies())
     assert verdicts.to_dict() == {"not tested": total - 1, "reproduced": 1}
 
 
-@pytest.mark.parametrize("paper", PAPERS)
+@pytest.mark.parametrize("paper", studies())
 def test_reported_numbers_are_well_formed(paper):
     numbers = reported_numbers(paper)
     assert numbers["id"].is_unique

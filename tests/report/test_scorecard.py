@@ -8,7 +8,7 @@ import pytest
 from helpers.data import Source
 from helpers.report import Chapter
 from helpers.report import chapter as chapter_module
-from helpers.report.papers import PAPERS, reported_numbers
+from helpers.report.papers import reported_numbers, studies
 from helpers.report.scorecard import Scorecard
 from helpers.report.summary_figure import summary_figure
 from helpers.report.tables import to_html
@@ -56,7 +56,7 @@ def test_tested_papers_come_first_and_the_others_say_why_not(card):
     assert "has not run" in card.answer("ifrscad")
 
 
-@pytest.mark.parametrize("paper", PAPERS)
+@pytest.mark.parametrize("paper", studies())
 def test_an_account_has_its_four_parts(card, paper):
     headings = re.findall(r"^\*\*(.+?)\.\*\*", card.account(paper), re.MULTILINE)
     assert headings == ["The claim", "What we did", "What we found", "What would change our mind"]

@@ -1,14 +1,17 @@
 """Build the book: check, fetch, execute, gather, render, publish."""
 
+import os
 import shutil
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 from joblib import delayed
 
+from helpers.book import BuildError
 from helpers.book.execution import ChapterRun, show_progress
 from helpers.book.inputs import data_listing, fetch_data
 from helpers.book.output import BookFolder
@@ -26,6 +29,8 @@ from helpers.book.summary import terminal_summary, unofficial_sources, write_run
 from helpers.evaluation.digest import CacheKeys
 from helpers.evaluation.runner import job_count
 from helpers.evaluation.workers import worker_pool
+from helpers.report.claims import all_claims
+from helpers.report.papers import StudyError
 from helpers.report.records import read_records, write_claims
 
 # Short chapters are mostly imports and plots, which only whole chapters can overlap. Long ones are
@@ -48,6 +53,14 @@ class Build:
 
         Nothing runs until every option is checked, and nothing is published until all is done.
         """
+        with patch.dict(os.environ, ANOMALYBOOK_STUDIES=str(self.sources.resolve() / "studies")):
+            try:
+                all_claims([])
+            except StudyError as error:
+                raise BuildError(str(error)) from None
+            return self._run(chapters, options)
+
+    def _run(self, chapters: Sequence[str], options: Sequence[str]) -> str:
         notebooks = {n: notebook_path(self.sources, n) for n in chapter_names(self.sources)}
         given = checked_parameters(notebooks, chapters, options, self.profile)
         with BookFolder(self.out).held() as output:
@@ -90,6 +103,7 @@ class Build:
             "ANOMALYBOOK_JOBS": str(job_count() // at_once),
             "ANOMALYBOOK_REQUIRE_REAL": "1" if self.require_real else "",
             "ANOMALYBOOK_SCHEDULER": self.scheduler or "",
+            "ANOMALYBOOK_STUDIES": os.environ["ANOMALYBOOK_STUDIES"],
             "ANOMALYBOOK_TERMINAL": "1" if sys.stderr.isatty() else "",
         }
         # The build has fetched what our chapters need; a reader's own fetches for itself.

@@ -10,7 +10,7 @@ from sphinx import addnodes
 
 from helpers.book.sources import SCORECARD
 from helpers.report.exhibits import anchor, exhibit_title
-from helpers.report.papers import PAPER_EXHIBITS, PAPERS
+from helpers.report.papers import studies
 from helpers.report.records import write_claims
 from helpers.report.scorecard import Scorecard
 
@@ -19,7 +19,6 @@ _GENERATED = {
     "<!-- The build lists the exhibits here. -->": Scorecard.index_page,
 }
 _SUMMING_UP = (f"notebooks/{SCORECARD}", "book/intro", "book/exhibits")
-_EXHIBITS = {anchor(p, name): (p, name) for p, names in PAPER_EXHIBITS.items() for name in names}
 
 
 def setup(app: Any) -> dict[str, bool]:
@@ -57,11 +56,12 @@ def _generate(app: Any, page: str, source: list[str]) -> None:
 def _make_searchable(app: Any, tree: Any, page: str) -> None:
     """Give each of the papers' exhibits the index entries that the search ranks first."""
     html = "".join(node.astext() for node in tree.findall(nodes.raw))
-    for place in _EXHIBITS.keys() & re.findall(r'class="exhibit" id="([\w-]+)"', html):
-        paper, name = _EXHIBITS[place]
+    exhibits = {anchor(p, n): (s.title, n) for p, s in studies().items() for n in s.exhibits}
+    for place in exhibits.keys() & re.findall(r'class="exhibit" id="([\w-]+)"', html):
+        paper, name = exhibits[place]
         title = exhibit_title(name)
         forms = {title, title.replace("Figure", "Fig."), title.replace("Figure", "Fig")}
-        titles = sorted(forms | {f"{PAPERS[paper]} {form}" for form in forms})
+        titles = sorted(forms | {f"{paper} {form}" for form in forms})
         tree.append(addnodes.index(entries=[("single", t, place, "main", None) for t in titles]))
 
 

@@ -22,7 +22,7 @@ from helpers.report.cells import as_claims, as_table, with_reported
 from helpers.report.claim_text import claims_html
 from helpers.report.claims import COLUMNS, across_readings, judge
 from helpers.report.exhibits import Exhibit, caveat
-from helpers.report.papers import PAPER_EXHIBITS, PAPERS, reported_numbers, study_settings
+from helpers.report.papers import reported_numbers, studies, study
 from helpers.report.records import Record, read_records, write_claims
 from helpers.report.theme import apply_theme
 
@@ -64,8 +64,11 @@ class Chapter:
         if profile not in PROFILES:
             raise ValueError(f"profile must be one of {', '.join(PROFILES)}, not {profile!r}.")
         self.name, self.profile = name, profile
-        self.paper = next((paper for paper in PAPERS if name.startswith(f"{paper}_")), name)
-        specified = study_settings(self.paper) if self.paper in PAPERS else {}
+        known = studies()
+        papers = (paper for paper in known if f"{name}_".startswith(f"{paper}_"))
+        self.paper = max(papers, key=len, default=name)
+        self._has_study = self.paper in known
+        specified = dict(known[self.paper].settings) if self._has_study else {}
         given = {key: specified.get(key) if v is None else v for key, v in settings.items()}
         self.origin = Origin(profile, specified | given, specified)
         self.settings = SimpleNamespace(**self.origin.settings)
@@ -77,10 +80,10 @@ class Chapter:
         self._write()
         apply_theme()
         shown = {key: value for key, value in given.items() if value not in (None, [])}
-        if self.paper in PAPERS and shown:
+        if self._has_study and shown:
             values = ", ".join(f"<code>{k}={escape(repr(v))}</code>" for k, v in shown.items())
             _show(f'<p class="exhibit-caption">Settings: {values}.</p>')
-        if self.paper in PAPERS and not self.as_specified:
+        if self._has_study and not self.as_specified:
             cause = escape(self.origin.departure)
             _show(f'<p class="stamp">Run with {cause}, so no claim is tested here.</p>')
 
@@ -125,7 +128,7 @@ class Chapter:
         origin = self._origin(data, self._origins.get(shown_in, UNKNOWN))
         self._record.findings[topic] = {
             "paper": self.paper,
-            "about": "ours" if ours or self.paper not in PAPERS else self.paper,
+            "about": "ours" if ours or not self._has_study else self.paper,
             "text": markdown,
             "data": origin.status,
             "departure": origin.departure,
@@ -215,7 +218,7 @@ class Chapter:
         shown_in : str, optional
             The exhibit with the evidence: by default `exhibit`, or else the last one shown.
         """
-        own = exhibit if exhibit in PAPER_EXHIBITS[self.paper] else self._last_exhibit
+        own = exhibit if exhibit in study(self.paper).exhibits else self._last_exhibit
         evidence = shown_in or own
         if isinstance(measured, Mapping):
             measured = with_origin(as_claims(measured), self._origins.get(evidence, UNKNOWN))
@@ -224,7 +227,8 @@ class Chapter:
             measured = with_reported(measured, self.paper, exhibit, origin.status)
         measured = measured.reset_index(drop=True).dropna(subset="id")
         if measured.empty:
-            raise ValueError(f"The {PAPERS[self.paper]} paper has no such cell in {exhibit!r}.")
+            cells = reported_numbers(self.paper, exhibit)[["row", "metric"]].to_numpy().tolist()
+            raise ValueError(f"The paper has no such cell in {exhibit!r}. It has {cells}.")
         claims = across_readings(judge(self.paper, measured, origin))
         places = claims.get("shown_in", evidence)
         kept = claims[COLUMNS].assign(chapter=self.name, shown_in=places).query("verdict != ''")

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from helpers.evaluation.origin import Origin
-from helpers.report.papers import PAPERS, reported_numbers
+from helpers.report.papers import reported_numbers, studies, study
 
 KEY = ["paper", "id"]
 MEASURED = ["measured", "sd", "low", "high"]
@@ -83,7 +83,7 @@ def judge(paper: str, measured: pd.DataFrame, origin: Origin) -> pd.DataFrame:
     measured = measured.reindex(columns=measured.columns.union(MEASURED, sort=False))
     reported = reported_numbers(paper).reset_index(names="place")
     if unknown := sorted(set(measured["id"]) - set(reported["id"])):
-        raise ValueError(f"The {PAPERS[paper]} paper reports nothing for {unknown}.")
+        raise ValueError(f"The {study(paper).title} paper reports nothing for {unknown}.")
     measured = measured[["id", *measured.columns.difference(reported.columns, sort=False)]]
     claims = measured.astype({"id": str} | dict.fromkeys(MEASURED, float)).merge(reported, on="id")
     whole = claims["kind"].map({"rate": 1, "percent": 100})
@@ -131,7 +131,7 @@ def _spanned(readings: pd.DataFrame) -> dict[str, Any]:
 
 def all_claims(judged: Iterable[Mapping[str, Any]]) -> pd.DataFrame:
     """Return every paper's claims; one that no chapter measured is not tested."""
-    reported = pd.concat(map(reported_numbers, PAPERS)).query("comparable != ''")
+    reported = pd.concat(map(reported_numbers, studies())).query("comparable != ''")
     names = [*KEY, *MEASURED, *ACROSS, "data", "source", "verdict", "chapter", "shown_in"]
     types = dict.fromkeys([*MEASURED, *ACROSS], float) | dict.fromkeys([*KEY, "depends_on"], "str")
     measured = pd.DataFrame(list(judged), columns=names).astype(types)

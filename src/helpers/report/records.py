@@ -42,7 +42,7 @@ def read_records(results: Path) -> list[Record]:
 
 
 def read_claims(results: Path) -> pd.DataFrame:
-    """Return every claim of the three papers, with what the recorded chapters measured."""
+    """Return every claim of the papers, with what the recorded chapters measured."""
     return all_claims(c for record in read_records(results) for c in record.claims.values())
 
 

@@ -9,10 +9,10 @@ from string import ascii_uppercase
 
 import pandas as pd
 
-from helpers.report.claim_text import CONCLUSION_HEADINGS, printed
+from helpers.report.claim_text import CONCLUSION_HEADINGS, counted, printed
 from helpers.report.claims import TESTED, VERDICTS
 from helpers.report.exhibits import anchor, exhibit_title
-from helpers.report.papers import PAPER_EXHIBITS, PAPER_SUBJECTS, PAPERS, study_account
+from helpers.report.papers import studies, study
 from helpers.report.records import Record, read_claims, read_records
 from helpers.report.tables import Link
 
@@ -54,18 +54,21 @@ class Scorecard:
     @property
     def papers(self) -> list[str]:
         """The papers, with those that were tested first."""
-        return sorted(PAPERS, key=lambda paper: not self.is_tested(paper))
+        return sorted(studies(), key=lambda paper: not self.is_tested(paper))
 
     def is_tested(self, paper: str) -> bool:
-        """Whether any claim in the paper's abstract has a verdict."""
-        return bool(self._headlines(paper, "abstract")["verdict"].isin(TESTED).any())
+        """Whether any of the paper's `headlines` has a verdict."""
+        return bool(self.headlines(paper)["verdict"].isin(TESTED).any())
 
-    def _headlines(self, paper: str, exhibit: str) -> pd.DataFrame:
-        return self.claims.query("paper == @paper and exhibit == @exhibit")
+    def headlines(self, paper: str, exhibit: str = "abstract") -> pd.DataFrame:
+        """Return the claims of an exhibit. All a study's claims stand for a missing abstract."""
+        claims = self.claims.query("paper == @paper")
+        own = claims.query("exhibit == @exhibit")
+        return claims if own.empty and exhibit == "abstract" else own
 
     def heading(self, paper: str) -> str:
         """Name a paper, and what it proposes."""
-        return f"{PAPERS[paper]}: {PAPER_SUBJECTS[paper]}"
+        return f"{study(paper).title}: {study(paper).subject}".removesuffix(": ")
 
     def address(self, chapter: str, paper: str, exhibit: str) -> str:
         """Return the address of an exhibit, from any page of the book."""
@@ -75,8 +78,8 @@ class Scorecard:
         """Say whether a paper's method works, or why this build cannot tell."""
         if self.is_tested(paper):
             answers = (f["text"] for _, topic, f in self._findings(paper) if topic == _ANSWER)
-            return next(answers, "")
-        claims = self._headlines(paper, "abstract").dropna(subset="data")
+            return next(answers, f"Of its claims, {counted(self.counts.T[paper])}.")
+        claims = self.headlines(paper).dropna(subset="data")
         if claims.empty:
             return "Not tested in this build: the chapter that tests it has not run."
         if (claims["data"] == "official").any():
@@ -90,7 +93,7 @@ class Scorecard:
 
     def account(self, paper: str) -> str:
         """Return, as Markdown, the claim, what we did and found, and what would change our mind."""
-        parts = list(study_account(paper).items())
+        parts = list(study(paper).account.items())
         parts.insert(2, ("What we found", f"\n\n{self.findings(paper)}".rstrip() or "Nothing yet."))
         return "\n\n".join(f"**{heading}.** {text}" for heading, text in parts)
 
@@ -122,7 +125,7 @@ class Scorecard:
 
         The sentence names the files. If they differ, the column ``on`` gives each claim's letter.
         """
-        rows = self._headlines(paper, exhibit)
+        rows = self.headlines(paper, exhibit)
         tested = rows["verdict"] != "not tested"
         table = rows[["row", "metric"]].join(printed(rows))
         table.loc[~tested, ["measured", "95% interval"]] = ""
@@ -149,9 +152,9 @@ class Scorecard:
     def index_page(self) -> str:
         """Return, as Markdown, a list of links to each paper's tables and figures."""
         lines = []
-        for paper, names in PAPER_EXHIBITS.items():
+        for paper, each in studies().items():
             lines.append(f"\n## {self.heading(paper)}\n")
-            for name in names:
+            for name in each.exhibits:
                 if entry := self._exhibits.get((paper, name)):
                     address = self.address(entry["chapter"], paper, name)
                     subject = _literal(re.split(r"(?<=\.) (?=[A-Z])", entry["caption"])[0])

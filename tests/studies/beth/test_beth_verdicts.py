@@ -12,7 +12,7 @@ from helpers.data.catalogue import CATALOGUE
 from helpers.data.stand_ins import write_beth_stand_in
 from helpers.detectors import make_detector
 from helpers.report.claims import DEPENDS, OUTCOMES
-from helpers.report.papers import PAPER_EXHIBITS
+from helpers.report.papers import study
 from helpers.report.records import read_records
 from helpers.studies.beth import claims as beth_claims
 from helpers.studies.beth import models
@@ -70,7 +70,7 @@ def test_official_files_give_every_claim_a_verdict(official, run, results, read_
         roc_auc_score(beth.events["test"]["evil"], scores)
     )
     made = {name for record in read_records(results) for name in record.exhibits}
-    assert made >= {*PAPER_EXHIBITS["beth"], "host_splits", *claims["shown_in"]}
+    assert made >= {*study("beth").exhibits, "host_splits", *claims["shown_in"]}
     readings = pd.read_csv(results / "beth/readings.csv")
     assert "not tested" not in set(readings["verdict"])
     for choice in "affinity", "DBSCAN's settings", "VAE's sizes", "starts":

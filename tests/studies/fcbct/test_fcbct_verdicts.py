@@ -25,7 +25,7 @@ def as_official(data, rows=120):
 @pytest.fixture
 def run(run_chapter, monkeypatch):
     """Run chapters under `standard`, with the work of `quick`."""
-    monkeypatch.setitem(papers._FILES["fcbct"], "settings", papers.study_settings("fcbct") | BRIEF)
+    monkeypatch.setattr(papers.study("fcbct"), "settings", papers.study_settings("fcbct") | BRIEF)
     monkeypatch.setattr(Chapter, "by_profile", lambda _, given, quick, **__: given or quick)
     # Verdicts need neither these pictures nor a reconstruction's forest, and both are slow.
     monkeypatch.setattr(figures, "sweep_panels", lambda *_: (None, pd.DataFrame({"plotted": [0]})))

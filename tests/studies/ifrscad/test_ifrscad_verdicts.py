@@ -11,7 +11,7 @@ from helpers.data.catalogue import CATALOGUE
 from helpers.data.stand_ins import write_kdd_stand_in, write_kitsune_stand_in
 from helpers.detectors import IFRSCAD
 from helpers.evaluation.splits import distinct_holdout
-from helpers.report.papers import PAPER_EXHIBITS
+from helpers.report.papers import study
 from helpers.report.records import read_records
 from helpers.studies.ifrscad import comparison, timing
 from helpers.studies.ifrscad.rivals.deep_rbf import DeepRBF
@@ -69,7 +69,7 @@ def test_official_files_give_every_claim_a_verdict(official, run, results, read_
 
     made = [name for record in read_records(results) for name in record.exhibits]
     assert len(made) == len(set(made))
-    assert set(made) >= {*PAPER_EXHIBITS["ifrscad"], "readings", "audit"}
+    assert set(made) >= {*study("ifrscad").exhibits, "readings", "audit"}
     assert pd.read_csv(results / "ifrscad/table_2.csv")["normal TPR reported"][0] == 0.9699
     assert pd.read_csv(results / "ifrscad/readings.csv")["low"].notna().all()
 
