@@ -14,7 +14,7 @@ from measure import Result, isolated
 
 from helpers.report.theme import WIDTH, apply_theme, method_colour
 
-BENCHMARKS = ("fcbct", "ifrscad", "beth", "reading", "detect")
+BENCHMARKS = ("fcbct", "ifrscad", "beth", "estimators", "reading", "detect")
 
 
 def rows_of(name: str) -> list[Result]:
