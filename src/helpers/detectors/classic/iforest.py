@@ -13,6 +13,7 @@ from sklearn.utils.random import sample_without_replacement
 from helpers.arrays import FloatArray
 from helpers.detectors.base import GuardedDetector
 from helpers.detectors.core.distinct import DistinctRows
+from helpers.detectors.core.encoding import most_coordinates
 from helpers.detectors.core.parameters import Count, estimator, whole
 from helpers.detectors.core.trees import Tree, as_tree_input
 
@@ -62,6 +63,10 @@ class IsolationForestDetector(GuardedDetector):
 
     n_estimators: Count = field(default=100, kw_only=False)
     max_samples: Annotated[int, whole(2)] = 256
+
+    def _needs_folds(self, rows: int) -> bool:
+        # Random cuts learn next to nothing by heart, unless the table is nearly as wide as long.
+        return rows < 10 * most_coordinates(self.schema_) and super()._needs_folds(rows)
 
     def _fit_distinct(self, distinct: DistinctRows) -> None:
         points, rows = self._fit_encoding(distinct), distinct.inverse

@@ -24,8 +24,8 @@ class VAEDoSEDetector(GuardedDetector):
         The number of latent coordinates.
     n_init : int, default=12
         The networks that start. They train side by side, and the worse ones drop out in rounds.
-    steps : int, default=4000
-        The number of Adam steps, whatever the number of rows.
+    steps : int or None, default=None
+        The number of Adam steps. ``None`` is one for every two rows, from 200 to 4,000.
     batch_size : int, default=256
         The rows in each step.
     learning_rate : float, default=0.02
@@ -71,7 +71,7 @@ class VAEDoSEDetector(GuardedDetector):
     hidden_size: Count = 64
     latent_size: Count = 2
     n_init: Count = 12
-    steps: Count = 4000
+    steps: Count | None = None
     batch_size: Count = 256
     learning_rate: Positive = 0.02
     bandwidth: Positive | None = None

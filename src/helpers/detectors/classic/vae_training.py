@@ -19,6 +19,7 @@ from helpers.arrays import FloatArray, IntArray
 from helpers.detectors.classic.vae import LOG_VARIANCE_LIMIT, Autoencoder
 from helpers.detectors.classic.vae_dose import VAEDoSEDetector
 
+_STEPS = 200, 4_000
 _ROUNDS = ((1.0, 0.15), (0.25, 0.3), (0.0, 0.55))  # The share of the starts, and of the steps.
 _WARMING, _COOLING = 0.05, 0.4  # The shares of a round in which the rate rises and falls.
 _JUDGED = 0.15  # The last share of a round, whose losses rank the networks.
@@ -41,9 +42,10 @@ def train_autoencoder(points: FloatArray, counts: IntArray, model: VAEDoSEDetect
         for rows in (inputs, 1)
     ]
     batches = _batches(points, counts, model.batch_size, latent, generator)
+    steps = model.steps or int(np.clip(counts.sum() // 2, *_STEPS))
     for share_kept, share_of_steps in _ROUNDS:
         parameters = [part[: max(1, round(share_kept * model.n_init))] for part in parameters]
-        length = max(1, round(share_of_steps * model.steps))
+        length = max(1, round(share_of_steps * steps))
         parameters = _train_and_rank(parameters, batches, length, model.learning_rate)
     arrays = [part[0].double().numpy() for part in parameters]
     if not all(np.isfinite(array).all() for array in arrays):

@@ -9,6 +9,7 @@ from helpers.arrays import FloatArray, IntArray
 from helpers.compiled import compiled
 
 _FLOAT32_MAX = float(np.finfo(np.float32).max)
+_SIDE_BY_SIDE = 64
 _FEW_POINTS = 2048  # NumPy walks so few through a forest sooner than numba loads.
 
 
@@ -71,11 +72,23 @@ class Tree:
 @compiled
 def _leaves(
     left: IntArray, right: IntArray, feature: IntArray, threshold: FloatArray, points: Any
-) -> IntArray:
-    leaves = np.empty(len(points), dtype=np.int64)
-    for row in range(len(points)):
-        node = 0
-        while left[node] != -1:
-            node = left[node] if points[row, feature[node]] <= threshold[node] else right[node]
-        leaves[row] = node
+) -> Any:
+    # A leaf leads to itself, so that rows walk side by side with no branch to mispredict.
+    nodes = np.arange(len(left))
+    children = np.empty(2 * len(left), dtype=np.uint32)
+    children[::2], children[1::2] = (
+        np.where(left < 0, nodes, left),
+        np.where(left < 0, nodes, right),
+    )
+    tested, leaves = np.maximum(feature, 0).astype(np.uint32), np.zeros(len(points), np.uint32)
+    for start in range(0, len(points), _SIDE_BY_SIDE):
+        at, rows = leaves[start : start + _SIDE_BY_SIDE], points[start : start + _SIDE_BY_SIDE]
+        moved = True
+        while moved:
+            moved = False
+            for row in range(len(at)):
+                node = at[row]
+                side = np.uint32(not rows[row, tested[node]] <= threshold[node])
+                at[row] = children[node + node + side]
+                moved |= at[row] != node
     return leaves
