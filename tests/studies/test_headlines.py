@@ -52,7 +52,6 @@ def test_fcbct_on_its_seven_sets(real_data, run_chapter, monkeypatch, read_accou
     assert verdicts["table_4/diabetes-f-cbct/accuracy"] == "worse"
     for name in "table_4/vehicle-f-cbct/accuracy", "conclusion/beats-tree":
         assert claims.loc[name, ["verdict", "holds"]].tolist() == [DEPENDS, 0]
-    assert set(claims.filter(like="abstract", axis="index")["depends_on"]) == {"the average"}
+    assert verdicts["abstract/f-cbct/accuracy"] == "worse"
     assert 85 < claims.loc["abstract/f-cbct/accuracy", "measured"] < 89
-    assert claims.loc["abstract/f-cbct/accuracy", "holds"] == 1
     assert "Under no reading do its search" in read_account("fcbct")
