@@ -27,11 +27,12 @@ def matches(cells: pa.Array, pattern: str) -> BoolArray:
 
 
 def among(cells: pa.Array, marks: pa.Array) -> BoolArray:
-    """Tell which cells are among a few marks. Only those of a fitting length are looked at."""
+    """Tell which cells are empty, or among a few `marks` of which the first is the empty one."""
     lengths = np.asarray(pc.binary_length(cells))
-    found = np.isin(lengths, np.asarray(pc.binary_length(marks)), kind="sort")
-    found[found] = np.asarray(pc.is_in(cells.filter(found), marks))
-    return found
+    found = np.isin(lengths, np.asarray(pc.binary_length(marks))[1:], kind="sort")
+    if found.any():  # Only the cells of a fitting length are looked at.
+        found[found] = np.asarray(pc.is_in(cells.filter(found), marks))
+    return found | (lengths == 0)
 
 
 def mapped(cells: pa.Array, change: Callable[[str], str]) -> pa.Array:
