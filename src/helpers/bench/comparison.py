@@ -178,7 +178,8 @@ def critical_difference(methods: int, datasets: int) -> float:
 
 def rank_diagram(ranks: pd.DataFrame, differences: Sequence[float], by: str) -> Figure:
     """Plot each method's (row's) mean rank in each panel (column), and the critical difference."""
-    figure = dot_panels(as_cells(ranks), f"Mean rank by {by}; 1 is best", panel="metric")
+    label, columns = f"Mean rank by {by}; 1 is best", 2 if ranks.shape[1] > 3 else None
+    figure = dot_panels(as_cells(ranks), label, panel="metric", columns=columns)
     for axes, best, difference in zip(figure.axes, ranks.min(), differences, strict=True):
         axes.axvspan(best, best + difference, color="#DDDDDD", alpha=0.6)
         axes.set_xlim(0.7, len(ranks) + 0.3)

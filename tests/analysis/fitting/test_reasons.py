@@ -17,7 +17,7 @@ class Rule:
 def reasons(detector, threshold, normal, rows):
     everyone = np.ones(len(normal), dtype=bool)
     usual = describe_usual(normal, detector, threshold, everyone)
-    return explain(detector, threshold, usual, rows)
+    return explain(detector, threshold, usual, rows, detector.anomaly_score(rows))
 
 
 def named(reason):

@@ -6,6 +6,7 @@ from sklearn.base import BaseEstimator
 from sklearn.neighbors import LocalOutlierFactor, NearestNeighbors
 from sklearn.preprocessing import StandardScaler
 
+from helpers.bench.comparison import critical_difference
 from helpers.data import Dataset, Source, macrodata_tables
 from helpers.data.adbench_sets import ADBENCH
 from helpers.evaluation.splits import normal_only, two_files
@@ -16,7 +17,6 @@ from helpers.studies.head_to_head.peers import ECOD, KNN, LOF
 from helpers.studies.head_to_head.standings import (
     METRICS,
     TIMES,
-    critical_difference,
     gains,
     leads,
     measure,

@@ -51,7 +51,7 @@ def judge(model: "Model", features: pd.DataFrame, *, explained: bool = True) -> 
         learnt[rows] |= detector is not model.detector
         scores[rows] = detector.anomaly_score(inputs if len(rows) == size else inputs.iloc[rows])
         if explained and len(flagged := rows[scores[rows] > threshold.value]):
-            reasons[flagged] = _reasons(model, detector, inputs.iloc[flagged])
+            reasons[flagged] = _reasons(model, detector, inputs.iloc[flagged], scores[flagged])
     if model.tells_kinds and (flags := scores > threshold.value).any():
         known = model.detector.verdicts(inputs[flags]) == "known"
         kinds[flags] = np.where(known, "known attack", "novel")
@@ -67,11 +67,14 @@ def judge(model: "Model", features: pd.DataFrame, *, explained: bool = True) -> 
     return Judged(scores, scores > threshold.value, reasons, kinds, learnt)
 
 
-def _reasons(model: "Model", scorer: object, flagged: pd.DataFrame) -> NDArray[np.object_]:
+def _reasons(
+    model: "Model", scorer: object, flagged: pd.DataFrame, scores: FloatArray
+) -> NDArray[np.object_]:
     """Explain each distinct row once."""
     codes = [c.cat.codes if c.dtype == "category" else c for _, c in flagged.items()]
     copies = distinct_rows(np.column_stack(codes).astype(np.float64)).inverse
-    rows, saved = flagged.iloc[np.unique(copies, return_index=True)[1]], model.detector
+    firsts = np.unique(copies, return_index=True)[1]
+    rows, scores, saved = flagged.iloc[firsts], scores[firsts], model.detector
     # Only the saved rules are ever shown, so only they are cited. A row that they let pass
     # (flagged out of fold, or by a high alert rate) is explained by its cells.
     reasons, by_rule = np.empty(len(rows), dtype=object), np.zeros(len(rows), dtype=bool)
@@ -79,7 +82,9 @@ def _reasons(model: "Model", scorer: object, flagged: pd.DataFrame) -> NDArray[n
         by_rule = saved.anomaly_score(rows) > saved.decision_threshold
     if by_rule.any():
         reasons[by_rule] = saved.explain(rows[by_rule])
-    reasons[~by_rule] = explain(scorer, model.threshold.value, model.usual, rows[~by_rule])
+    reasons[~by_rule] = explain(
+        scorer, model.threshold.value, model.usual, rows[~by_rule], scores[~by_rule]
+    )
     return reasons[copies]
 
 

@@ -169,21 +169,29 @@ def normal_rows(usual: tuple[Usual, ...]) -> pd.DataFrame:
 
 
 def explain(
-    detector: Any, threshold: float, usual: tuple[Usual, ...], features: pd.DataFrame
+    detector: Any,
+    threshold: float,
+    usual: tuple[Usual, ...],
+    features: pd.DataFrame,
+    scores: FloatArray,
 ) -> list[str]:
     """Return a reason for each flagged row. It does not depend on the other rows."""
     step = max(1, _CHUNK_CELLS // len(usual))
     return [
         reason
         for start in range(0, len(features), step)
-        for reason in _Contrast(detector, usual, features[start : start + step]).reasons(threshold)
+        for reason in _Contrast(
+            detector, usual, features[start : start + step], scores[start : start + step]
+        ).reasons(threshold)
     ]
 
 
 class _Contrast:
     """Flagged rows, each beside its nearest normal row."""
 
-    def __init__(self, detector: Any, usual: tuple[Usual, ...], features: pd.DataFrame) -> None:
+    def __init__(
+        self, detector: Any, usual: tuple[Usual, ...], features: pd.DataFrame, scores: FloatArray
+    ) -> None:
         self._detector, self._usual = detector, usual
         self._pools = [column.pooled(features[column.name]) for column in usual]
         self._rows = np.arange(len(features))
@@ -192,9 +200,8 @@ class _Contrast:
         for column, pool in zip(usual, self._pools, strict=True):
             distances += np.minimum(column.gaps(pool, self._rows[:, None], examples), _FAR)
         self._normal = examples[distances.argmin(axis=1)]
-        nothing = np.zeros(features.shape, dtype=bool)
-        self._own_scores = self._scores(self._rows, nothing)
-        self._normal_scores = self._scores(self._rows, ~nothing)
+        self._own_scores = scores
+        self._normal_scores = detector.anomaly_score(normal_rows(usual))[self._normal - len(scores)]
 
     def _scores(self, rows: IntArray, swapped: BoolArray) -> FloatArray:
         """Score these rows with the normal row's values in the `swapped` columns."""
@@ -226,14 +233,21 @@ class _Contrast:
     def reasons(self, threshold: float) -> list[str]:
         pairs = zip(self._usual, self._pools, strict=True)
         gaps = np.column_stack([u.gaps(pool, self._rows, self._normal) for u, pool in pairs])
-        effects = self._effects(gaps, threshold)
+        # If the cell that differs most explains nearly all, no other need be tried. A flood of such
+        # rows then costs one more score each, and not a dozen.
+        first = _ranks(-gaps) == 0
+        nearly = self._normal_scores + _WORTH_NAMING * (self._own_scores - self._normal_scores)
+        enough = self._scores(self._rows, first) <= np.minimum(nearly, threshold)
+        effects = np.where(
+            enough[:, None], first, self._effects(gaps * ~enough[:, None], threshold)
+        )
         order = np.lexsort((-gaps, -effects), axis=1)
         ranks = np.argsort(order, axis=1)
         most = np.minimum((gaps > 0).sum(axis=1), MAX_NAMED)
         strong = (effects > 0) & (effects >= _WORTH_NAMING * effects.max(axis=1, keepdims=True))
         named = np.minimum(np.maximum(strong.sum(axis=1), 1), most)
         # Name more columns until the row, with those set to normal, would pass.
-        enough, pending = np.zeros(len(gaps), dtype=bool), self._rows
+        pending = self._rows[~enough]
         while len(pending):
             swapped = ranks[pending] < named[pending, None]
             enough[pending] = self._scores(pending, swapped) <= threshold

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from helpers.bench.comparison import critical_difference, rank_diagram
 from helpers.evaluation.splits import sizes_text
 from helpers.evaluation.trial import Trials
-from helpers.report.cells import as_cells
 from helpers.report.chapter import Chapter
 from helpers.report.exhibits import caveat
 from helpers.report.plots import dot_panels, panels
@@ -17,7 +17,6 @@ from helpers.report.theme import method_label
 from helpers.studies.head_to_head.standings import (
     by_dataset,
     by_group,
-    critical_difference,
     measure,
     standings,
 )
@@ -57,7 +56,10 @@ def show_track(chapter: Chapter, track: str, trials: Trials) -> None:
     ranks = table["mean rank"].unstack("group").loc[order, list(aucs)]
     plotted = table[["mean rank"]].join(differences.rename("critical_difference"), on="group")
     caption = f"{title}: mean ranks. Nemenyi's test cannot tell those in a band from the best."
-    chapter.figure(f"{name}_ranks", rank_diagram(ranks, differences), plotted, caption, data=trials)
+    figure = rank_diagram(
+        ranks.rename(index=method_label).add_suffix(" sets"), differences, "ROC AUC"
+    )
+    chapter.figure(f"{name}_ranks", figure, plotted, caption, data=trials)
 
     lines = []
     for group, column in ranks.items():
@@ -65,17 +67,6 @@ def show_track(chapter: Chapter, track: str, trials: Trials) -> None:
         gap = f"Significantly behind: {behind}" if behind else "No gap is significant"
         lines.append(f"- {group} sets: {method_label(column.idxmin())} ranks first. {gap}.")
     chapter.say(f"{caveat(trials)}By mean rank:\n\n" + "\n".join(lines))
-
-
-def rank_diagram(ranks: pd.DataFrame, differences: pd.Series) -> Figure:
-    """Plot each method's (row's) mean rank in each group (column), and the critical difference."""
-    columns = 2 if ranks.shape[1] > 3 else None
-    cells = as_cells(ranks.rename(index=method_label).add_suffix(" sets"))
-    figure = dot_panels(cells, "Mean rank by ROC AUC; 1 is best", panel="metric", columns=columns)
-    for axes, (group, best) in zip(figure.axes, ranks.min().items(), strict=True):
-        axes.axvspan(best, best + differences[group], color="#DDDDDD", alpha=0.6)
-        axes.set_xlim(0.7, len(ranks) + 0.3)
-    return figure
 
 
 def gains_figure(gains: pd.DataFrame) -> Figure:

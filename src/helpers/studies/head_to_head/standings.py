@@ -4,7 +4,6 @@ import math
 from collections.abc import Sequence
 
 import pandas as pd
-from scipy.stats import studentized_range
 
 from helpers.evaluation.intervals import mean_interval
 from helpers.evaluation.metrics import detection_at_false_alarms, flag_metrics, pr_auc, roc_auc
@@ -105,9 +104,3 @@ def gains(results: pd.DataFrame, whole: str) -> pd.DataFrame:
 def _with_held_out(results: pd.DataFrame) -> dict[str, pd.DataFrame]:
     groups, held_out = by_group(results), results[results["dataset"].isin(HELD_OUT)]
     return groups | {HELD_OUT_HALF: held_out} if len(held_out) else groups
-
-
-def critical_difference(methods: int, datasets: int, level: float = 0.05) -> float:
-    """Return the least gap in mean rank that Nemenyi's test finds significant (Demšar, 2006)."""
-    quantile = studentized_range.ppf(1 - level, methods, math.inf) / math.sqrt(2)
-    return float(quantile * math.sqrt(methods * (methods + 1) / (6 * datasets)))
