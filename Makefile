@@ -20,6 +20,7 @@ test: $(READY)
 		--nbval-lax --nbval-current-env tests src notebooks
 
 # JupyterLab serves only what lies below its folder, and the notebooks link to the manual.
+lab: export PYTHONPATH := $(CURDIR)$(if $(PYTHONPATH),:$(PYTHONPATH))
 lab: $(READY)
 	$(BIN)/jupyter lab --LabApp.default_url=/lab/tree/notebooks
 

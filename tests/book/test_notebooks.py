@@ -5,7 +5,9 @@ import re
 import nbformat
 import pytest
 
+from helpers.book.parameters import declared_parameters
 from helpers.book.sources import chapter_names, notebook_path, own_sources
+from helpers.report.papers import studies
 
 CHAPTERS = chapter_names(own_sources())
 
@@ -24,6 +26,14 @@ def test_only_the_tour_is_stored_with_outputs(chapter):
         checked = "nbval-check-output" in cell.metadata.get("tags", ())
         assert bool(cell.get("outputs")) == checked
         assert chapter == "tour" or not checked
+
+
+@pytest.mark.parametrize("chapter", [c for c in CHAPTERS if c.partition("_")[0] in studies()])
+def test_a_parameters_cell_shows_the_studys_values(chapter):
+    settings = studies()[chapter.partition("_")[0]].settings
+    declared = declared_parameters(notebook_path(own_sources(), chapter))
+    for name in declared.keys() & settings.keys():
+        assert declared[name].default == settings[name], name
 
 
 @pytest.mark.parametrize("chapter", CHAPTERS)

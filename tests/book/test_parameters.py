@@ -1,6 +1,7 @@
 import sys
 
 import nbformat
+import papermill
 import pytest
 
 from helpers.book import BuildError
@@ -55,12 +56,13 @@ def test_values_get_their_declared_type(declared, option, expected):
 
 
 @pytest.mark.parametrize("chapter", chapter_names(own_sources()))
-def test_papermill_reads_every_parameter_as_python_does(chapter):
+def test_every_parameter_is_read_as_python_does(chapter):
     path, values = notebook_path(own_sources(), chapter), {}
     for cell in nbformat.read(path, 4).cells:
         if "parameters" in cell.metadata.get("tags", ()):
             exec(cell.source, {}, values)
     assert {name: p.default for name, p in declared_parameters(path).items()} == values
+    assert papermill.inspect_notebook(path).keys() == values.keys()
 
 
 def test_a_chapters_own_value_wins(declared):

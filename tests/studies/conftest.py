@@ -6,6 +6,7 @@ import nbformat
 import pytest
 
 from helpers.report.exhibits import Exhibit
+from helpers.report.papers import study_settings
 from helpers.report.records import read_claims
 from helpers.report.scorecard import Scorecard
 
@@ -25,14 +26,16 @@ def run_chapter(results, monkeypatch):
     monkeypatch.setattr(Exhibit, "figure", lambda self, _, frame: self.table(frame, 4, ""))
 
     def run(name, edit=lambda source: source, until="\0", **parameters):
-        names = {}
+        names = {"In": []}  # A kernel's history, in which a chapter finds its parameters.
         for cell in nbformat.read(NOTEBOOKS / f"{name}.ipynb", as_version=4).cells:
             if until in cell.source:
                 break
             if cell.cell_type == "code":
-                exec(edit(cell.source), names)
+                names["In"].append(edit(cell.source))
+                exec(names["In"][-1], names)
             if "parameters" in cell.metadata.get("tags", ()):
-                names |= parameters
+                settings = study_settings(name.partition("_")[0])  # A test may have shrunk them.
+                names |= {key: settings[key] for key in settings.keys() & names} | parameters
         plt.close("all")
         claims = read_claims(results)
         return claims[claims["paper"] == name.partition("_")[0]].set_index("id")

@@ -1,75 +1,25 @@
-"""Check ``-p`` options against the notebooks' parameter cells, which papermill reads."""
+"""Check ``-p`` options against the notebooks' parameter cells."""
 
-import ast
-import difflib
-import re
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Any
 from unittest.mock import patch
 
 import nbformat
-import papermill
-import yaml
-from pydantic import BeforeValidator, FiniteFloat, TypeAdapter, ValidationError
 
 from helpers.book import BuildError
-
-_TYPES: dict[str, tuple[Any, str]] = {  # A list of mixed items has the first type that occurs.
-    "float": (FiniteFloat, "a finite number"),
-    "int": (int, "a whole number"),
-    "bool": (bool, "true or false"),
-    "str": (str, "text"),
-}
-
-
-class Parameter:
-    """One line of a parameter cell.
-
-    Its type is that of its default, or else the one in a ``# type:`` comment. A comment with
-    ``one of: a, b`` limits its values.
-    """
-
-    def __init__(self, default: Any, annotation: str, comment: str) -> None:
-        self.default = default
-        self._is_list = isinstance(default, list | tuple) or annotation.startswith("list")
-        examples = (default or ()) if self._is_list else [default]
-        named = {type(value).__name__ for value in examples} & _TYPES.keys()
-        named = named or set(re.findall(r"\w+", annotation))
-        kind, self._expected = next((_TYPES[n] for n in _TYPES if n in named), _TYPES["str"])
-        if choices := re.search(r"[Oo]ne of: ([\w+-]+(?:, [\w+-]+)*)", comment):
-            allowed: Any = Literal[tuple(choices[1].split(", "))]
-            kind = Annotated[kind, BeforeValidator(TypeAdapter(allowed).validate_python)]
-            self._expected = f"one of {choices[1]}"
-        self._type = list[kind] if self._is_list else kind  # type: ignore[valid-type]
-
-    def parse(self, text: str) -> Any:
-        """Return the value that `text` spells, or raise a ValueError with what was expected."""
-        if self.default is None and text.lower() in {"none", "null"}:
-            return None
-        listed = text if text.startswith("[") else f"[{text}]"
-        try:
-            # The base loader keeps items as text, so that all are typed by the same rule.
-            value = yaml.load(listed, yaml.BaseLoader) if self._is_list else text
-            return TypeAdapter(self._type).validate_python(value)
-        except (yaml.YAMLError, ValidationError):
-            each = "a list such as [a, b], each " if self._is_list else ""
-            raise ValueError(each + self._expected) from None
+from helpers.report.parameters import Parameter, read_cell, require_known
 
 
 def declared_parameters(path: Path) -> dict[str, Parameter]:
     """Read the cell that is tagged ``parameters``."""
-    notebook = nbformat.read(path, as_version=4)
-    # A build runs this kernel, whichever the notebook names, if any.
-    notebook.metadata.kernelspec = {"name": "python3", "language": "python", "display_name": ""}
+    cells = nbformat.read(path, as_version=4).cells
+    tagged = (cell.source for cell in cells if "parameters" in cell.metadata.get("tags", ()))
     try:
-        return {
-            name: Parameter(ast.literal_eval(p["default"]), p["inferred_type_name"], p["help"])
-            for name, p in papermill.inspect_notebook(notebook).items()
-        }
+        return read_cell(next(tagged, ""))
     except (SyntaxError, ValueError) as error:
-        raise BuildError(f"{path}: parameters must be plain values, without # ({error}).") from None
+        raise BuildError(f"{path}: parameters must be plain values ({error}).") from None
 
 
 def checked_parameters(
@@ -131,9 +81,7 @@ def check_detectors(names: Iterable[str]) -> None:
 
 
 def _require_known(name: str, known: Iterable[str], complaint: str) -> None:
-    if name not in known:
-        close = difflib.get_close_matches(name, known, n=1)
-        hint = (
-            f"Did you mean {close[0]!r}?" if close else f"Choose from: {', '.join(sorted(known))}."
-        )
-        raise BuildError(f"{complaint} {name!r}. {hint}")
+    try:
+        require_known(name, known, complaint)
+    except ValueError as error:
+        raise BuildError(str(error)) from None

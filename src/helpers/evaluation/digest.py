@@ -7,7 +7,6 @@ anything, so whatever involves it has no key and is never stored.
 import hashlib
 import pickle
 import sys
-import sysconfig
 import types
 from collections.abc import Iterable, Mapping
 from importlib.metadata import version
@@ -36,7 +35,6 @@ _LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "numba", "torch")
 _OPTIONAL = ("pyod", "wittgenstein")
 _VOUCHED_FOR = {"helpers", "numpy", "scipy", "pandas", "pyarrow", "sklearn", "torch"}
 _VOUCHED_FOR |= {*_OPTIONAL, *sys.stdlib_module_names}
-_INSTALLED = tuple(sysconfig.get_path(kind) for kind in ("stdlib", "purelib", "platlib"))
 
 
 def library_versions() -> dict[str, str]:
@@ -58,14 +56,6 @@ def _parts_digest(parts: Iterable[str], files: dict[Path, bytes]) -> str:
         if any(path.parts[: len(part)] == part for part in wanted):
             digest.update(path.as_posix().encode() + files[path])
     return digest.hexdigest()
-
-
-def imports_readers_code() -> bool:
-    """Whether this process has imported a file that is neither installed nor this package's."""
-    files = (getattr(module, "__dict__", {}).get("__file__") for module in [*sys.modules.values()])
-    ours = (*_INSTALLED, str(PACKAGE))
-    # Some libraries give their generated modules a file name that does not exist.
-    return any(isinstance(f, str) and not f.startswith(ours) and Path(f).is_file() for f in files)
 
 
 _AS_IMPORTED = file_digests()

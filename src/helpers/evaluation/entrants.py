@@ -4,6 +4,7 @@ from collections.abc import Container, Iterable
 from typing import Any
 
 from helpers.detectors.registry import make_detector
+from helpers.evaluation.own_code import follow_edits
 
 
 def named_extras(detectors: Iterable[Any], taken: Container[str]) -> dict[str, Any]:
@@ -12,6 +13,7 @@ def named_extras(detectors: Iterable[Any], taken: Container[str]) -> dict[str, A
     >>> list(named_extras(["kmeans", "sklearn.svm:SVC", "sklearn.svm:SVC"], ["kmeans"]))
     ['kmeans (extra)', 'SVC', 'SVC (extra)']
     """
+    follow_edits()
     models: dict[str, Any] = {}
     for detector in detectors:
         if isinstance(detector, str):

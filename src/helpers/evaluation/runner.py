@@ -12,6 +12,7 @@ from joblib.externals.loky import get_reusable_executor
 from threadpoolctl import threadpool_limits
 
 from helpers.evaluation.digest import CacheKeys
+from helpers.evaluation.own_code import follow_edits, require_current
 from helpers.evaluation.progress import with_progress
 from helpers.evaluation.workers import worker_pool
 
@@ -54,6 +55,9 @@ def run_experiments(
     """
     shared, tasks = dict(shared or {}), list(tasks)
     paths = _result_paths(function, [{**shared, **task} for task in tasks])
+    if None in paths:
+        follow_edits()
+        require_current([function, shared, tasks])
     results = {n: pickle.loads(p.read_bytes()) for n, p in enumerate(paths) if p and p.exists()}
     pending = {number: task for number, task in enumerate(tasks) if number not in results}
     if pending:

@@ -16,6 +16,7 @@ from helpers.arrays import BoolArray, FloatArray
 from helpers.detectors.core.sampling import SampledFitWarning
 from helpers.detectors.registry import make_detector
 from helpers.evaluation.origin import Origin, with_origin
+from helpers.evaluation.own_code import follow_edits
 from helpers.evaluation.runner import run_experiments
 from helpers.evaluation.splits import Split
 
@@ -128,15 +129,9 @@ def run_trials(
     label : str
         The name of the progress bar.
     """
+    follow_edits()
     detectors = {name: make_detector(model) for name, model in models.items()}
-    origin = origin or Origin()
-    if altered := [
-        str(name)
-        for name, model in (specified or {}).items()
-        if _description(detectors.get(name)) != _description(make_detector(model))
-    ]:
-        origin = replace(origin, specified={**origin.specified, "models": []})
-        origin = origin.with_settings(models=altered)
+    origin = _as_fitted(origin or Origin(), detectors, specified or {})
     pairs = [(name, split) for split in splits for name in detectors]
     tasks = [{"model": detectors[name], "split": split} for name, split in pairs]
     shared = {"answers": tuple(answers), "inspect": inspect}
@@ -158,8 +153,9 @@ def repeat_seeds(base: int, repeats: int) -> range:
 def seeded(model: Any, seed: int) -> Any:
     """Return an unfitted copy of `model` with each `random_state`, however nested, set."""
     model = clone(model, safe=False)
-    parameters = model.get_params() if hasattr(model, "get_params") else {}
-    seeds = {name: seed for name in parameters if name.rpartition("__")[2] == "random_state"}
+    seeds = {
+        name: seed for name in _parameters(model) if name.rpartition("__")[2] == "random_state"
+    }
     return model.set_params(**seeds) if seeds else model
 
 
@@ -202,11 +198,37 @@ def _seed_global_generators(seed: int) -> None:
         sys.modules["torch"].default_generator.manual_seed(int(seed))
 
 
+def _as_fitted(origin: Origin, models: Mapping[Any, Any], specified: Mapping[Any, Any]) -> Origin:
+    """Note which `models` are not those `specified`, and take any setting that differs from them.
+
+    A cell that was skipped leaves models with other settings than the chapter has.
+    """
+    pairs = {name: (models.get(name), make_detector(model)) for name, model in specified.items()}
+    altered = [str(n) for n, (own, due) in pairs.items() if _description(own) != _description(due)]
+    if not altered:
+        return origin
+    fitted: dict[str, dict[str, Any]] = {}
+    differing = []
+    for own, due in pairs.values():
+        expected = _parameters(due)
+        for path, value in _parameters(own).items():
+            if (name := path.rpartition("__")[2]) in origin.settings and path in expected:
+                fitted.setdefault(name, {})[repr(value)] = value
+                differing += [name] * (repr(value) != repr(expected[path]))
+    values = {name: [*fitted[name].values()] for name in differing}
+    settings = {name: each if len(each) > 1 else each[0] for name, each in values.items()}
+    origin = replace(origin, specified={**origin.specified, "models": []})
+    return origin.with_settings(**settings, models=altered)
+
+
+def _parameters(model: Any) -> dict[str, Any]:
+    return model.get_params() if hasattr(model, "get_params") else {}
+
+
 def _description(model: Any) -> Any:
     """Return a model's class and parameters, but for its seeds, which a trial overrides."""
-    parameters = model.get_params() if hasattr(model, "get_params") else {}
     return type(model), {
         name: type(value) if hasattr(value, "get_params") else repr(value)
-        for name, value in parameters.items()
+        for name, value in _parameters(model).items()
         if not name.endswith("random_state")
     }

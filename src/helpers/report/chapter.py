@@ -7,23 +7,26 @@ from dataclasses import asdict
 from html import escape
 from pathlib import Path
 from types import SimpleNamespace
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 import matplotlib.pyplot as plt
 import pandas as pd
+from IPython.core.getipython import get_ipython
 from IPython.display import publish_display_data
 from matplotlib.figure import Figure
 
 from helpers.data import Source
 from helpers.evaluation.origin import PROFILES, UNKNOWN, Origin, with_origin
-from helpers.evaluation.runner import STANDALONE_FOLDER
+from helpers.evaluation.own_code import follow_edits
 from helpers.report import readings
 from helpers.report.cells import as_claims, as_table, with_reported
 from helpers.report.claim_text import claims_html
 from helpers.report.claims import COLUMNS, across_readings, judge
 from helpers.report.exhibits import Exhibit, caveat
 from helpers.report.papers import reported_numbers, studies, study
+from helpers.report.parameters import checked_values, given_by_papermill
 from helpers.report.records import Record, read_records, write_claims
+from helpers.report.sweeps import open_run_folder
 from helpers.report.theme import apply_theme
 
 Value = TypeVar("Value")
@@ -33,7 +36,8 @@ class Chapter:
     """The results of one notebook.
 
     In a build they go to the build's ``results`` folder. A notebook that is run alone writes
-    to ``notebook-results`` in the current directory.
+    to ``notebook-results`` in the current directory, or to a folder in it that is named by the
+    parameters that papermill gave; see `gather`.
 
     The stamp of an exhibit and the verdict on a claim follow from what they were made from. A
     table of trials carries that, and pandas hands it on to most frames that are made from it. For
@@ -64,21 +68,21 @@ class Chapter:
         if profile not in PROFILES:
             raise ValueError(f"profile must be one of {', '.join(PROFILES)}, not {profile!r}.")
         self.name, self.profile = name, profile
-        known = studies()
-        papers = (paper for paper in known if f"{name}_".startswith(f"{paper}_"))
-        self.paper = max(papers, key=len, default=name)
-        self._has_study = self.paper in known
-        specified = dict(known[self.paper].settings) if self._has_study else {}
+        self.paper, specified = _paper_of(name)
+        self._has_study = self.paper in studies()
         given = {key: specified.get(key) if v is None else v for key, v in settings.items()}
         self.origin = Origin(profile, specified | given, specified)
         self.settings = SimpleNamespace(**self.origin.settings)
         self.in_book = bool(os.environ.get("ANOMALYBOOK_RESULTS"))
-        self.results = Path(os.environ.get("ANOMALYBOOK_RESULTS") or STANDALONE_FOLDER).resolve()
+        swept = given_by_papermill(getattr(get_ipython(), "user_ns", {}))
+        folder = os.environ.get("ANOMALYBOOK_RESULTS") or open_run_folder(name, swept)
+        self.results = Path(folder).resolve()
         self._record = self._open_record(json.loads(json.dumps(given, default=str)))
         self._last_exhibit = ""
         self._origins: dict[str, Origin | Source] = {}
         self._write()
         apply_theme()
+        follow_edits()
         shown = {key: value for key, value in given.items() if value not in (None, [])}
         if self._has_study and shown:
             values = ", ".join(f"<code>{k}={escape(repr(v))}</code>" for k, v in shown.items())
@@ -86,6 +90,19 @@ class Chapter:
         if self._has_study and not self.as_specified:
             cause = escape(self.origin.departure)
             _show(f'<p class="stamp">Run with {cause}, so no claim is tested here.</p>')
+
+    @classmethod
+    def from_parameters(cls, name: str, namespace: dict[str, Any], **settings: Any) -> Self:
+        """Make a chapter from its notebook's parameters cell: `namespace` is ``globals()``.
+
+        That cell sets ``profile``. Each value is checked against its line, and is put back in
+        its declared type. Those that the study names are its settings, with any further `settings`.
+        """
+        specified = _paper_of(name)[1]
+        values = checked_values(namespace, specified)
+        namespace.update(values)
+        given = {key: value for key, value in values.items() if key in specified}
+        return cls(name, values.get("profile", "standard"), **given | settings)
 
     @property
     def as_specified(self) -> bool:
@@ -279,6 +296,13 @@ class Chapter:
         self._record.write(self.results)
         if not self.in_book:
             write_claims(self.results)
+
+
+def _paper_of(chapter: str) -> tuple[str, dict[str, Any]]:
+    """Return the study that a chapter is named after, or else its own name, and the settings."""
+    known = studies()
+    paper = max((p for p in known if f"{chapter}_".startswith(f"{p}_")), key=len, default=chapter)
+    return paper, dict(known[paper].settings) if paper in known else {}
 
 
 def _show(html: str) -> None:

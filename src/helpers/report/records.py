@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from helpers.evaluation.digest import imports_readers_code
+from helpers.evaluation.own_code import readers_files
 from helpers.report.claims import COLUMNS, all_claims
 
 
@@ -29,7 +29,7 @@ class Record:
 
     def write(self, results: Path) -> None:
         """Store the record in a results folder."""
-        self.imports_readers_code = imports_readers_code()
+        self.imports_readers_code = bool(readers_files())
         path = results / "chapters" / f"{self.chapter}.json"
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(json.dumps(asdict(self), indent=1, default=str), encoding="utf-8")
