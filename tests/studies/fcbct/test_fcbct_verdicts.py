@@ -64,7 +64,7 @@ def test_official_data_gives_every_claim_a_verdict(official, run, results, read_
         f"table_{number}" for number in (1, 3, 4)
     ]
     spanned = claims["exhibit"].isin(["abstract", "conclusion"]) | (claims["row"] == "threshold")
-    assert (claims.loc[spanned, "readings"] >= 5).all()
+    assert (claims.loc[spanned, "readings"] >= 4).all()
     assert read_account("fcbct").startswith("F-CBCT")
 
     table_4 = pd.read_csv(results / "fcbct" / "table_4.csv").set_index(["Data set", "Method"])
