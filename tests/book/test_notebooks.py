@@ -37,7 +37,7 @@ def test_nbval_checks_ten_chapters():
     assert sum(any(cell.get("outputs") for cell in cells(name)) for name in CHAPTERS) >= 10
 
 
-@pytest.mark.parametrize("chapter", sorted(set(CHAPTERS) - {"head_to_head"}))
+@pytest.mark.parametrize("chapter", CHAPTERS)
 def test_a_folded_cell_neither_measures_nor_judges(chapter):
     for cell in cells(chapter):
         if FOLDED & set(cell.metadata.get("tags", ())):
