@@ -63,6 +63,12 @@ class Comparison:
 
     @cached_property
     def table(self) -> pd.DataFrame:
+        # Student's interval knows no bounds, which shows where tables are few.
+        ends = self._unbounded.filter(regex="_(low|high)$").clip(0, 1)
+        return self._unbounded.assign(**ends)
+
+    @cached_property
+    def _unbounded(self) -> pd.DataFrame:
         table = pd.concat(map(self._summary, METRICS), axis="columns")
         table["fit_seconds"] = self.scores.groupby("method")["fit_seconds"].median()
         table = table.sort_values(self.metric, ascending=False, kind="stable")
@@ -96,7 +102,7 @@ class Comparison:
 
     def printed(self, digits: int = 3, *, best_in_bold: bool = False) -> pd.DataFrame:
         """Return the table as text: each mean ± half its interval, and † if behind the best."""
-        table, text = self.table, pd.DataFrame(index=self.table.index)
+        table, text = self._unbounded, pd.DataFrame(index=self.table.index)
 
         def with_best(cells: pd.Series, merits: pd.Series) -> pd.Series:
             best = merits.round(digits) == merits.round(digits).max()
@@ -142,7 +148,7 @@ class Comparison:
         with plt.rc_context():
             apply_theme()
             if len(self._tables) == 1:
-                cells = table[[self.metric + end for end in ("", "_low", "_high")]].clip(0, 1)
+                cells = table[[self.metric + end for end in ("", "_low", "_high")]]
                 cells = cells.set_axis(["measured", "low", "high"], axis="columns")
                 figure = dot_panels(cells, f"{name}, with its 95% interval")
             else:
