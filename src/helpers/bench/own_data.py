@@ -75,8 +75,8 @@ def read_own(
         words += [n for n in declared if n not in (*aside, *words, *numbers, named["label"])]
         overrides = Overrides(named["label"], _texts(normal), aside, words, numbers, singly=True)
         return _read(files, name, overrides, named.get("time"), named.get("group"))
-    except DetectError as error:  # Its options are arguments here.
-        raise ValueError(re.sub(r"--(\w+)", r"`\1`", str(error))) from None
+    except DetectError as error:
+        raise ValueError(_as_arguments(str(error))) from None
 
 
 def _read(
@@ -120,7 +120,12 @@ def _read(
     if group:
         names = pd.concat(rows.categories(group).to_pandas().astype(str) for rows in batches)
         groups = pd.factorize(names)[0][known]
-    return OwnData(data, times, groups, [re.sub(r"--(\w+)", r"`\1`", note) for note in notes])
+    return OwnData(data, times, groups, [*map(_as_arguments, notes)])
+
+
+def _as_arguments(message: str) -> str:
+    """Reword a message of ``detect``, whose options are arguments here."""
+    return re.sub(r"--(\w+)", r"`\1`", message)
 
 
 def _texts(values: Any) -> list[str]:

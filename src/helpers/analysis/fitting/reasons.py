@@ -21,10 +21,8 @@ NORMAL_ROWS = 128
 MAX_TRIED = 12
 MAX_NAMED = 4
 _WORTH_NAMING = 0.3  # Of the leading column's effect.
-_RARE, _RARER = (
-    0.05,
-    3,
-)  # A rare value's share, and how many times rarer than a typical row's it is.
+_RARE = 0.05
+_RARER = 3  # To be worth telling, a value is so many times rarer than a typical row's.
 _CHUNK_CELLS = 100_000
 _FAR = 3.0  # No one column, however far out, decides which normal row is nearest.
 _OF_RARE_COLUMNS = {

@@ -26,10 +26,10 @@ def matches(cells: pa.Array, pattern: str) -> BoolArray:
     return pc.match_substring_regex(cells, f"^(?:{pattern})$").to_numpy(zero_copy_only=False)
 
 
-def among(cells: pa.Array, marks: pa.Array) -> BoolArray:
-    """Tell which cells are empty, or among a few `marks` of which the first is the empty one."""
+def empty_or_among(cells: pa.Array, marks: pa.Array) -> BoolArray:
+    """Tell which cells are empty, or among a few `marks`."""
     lengths = np.asarray(pc.binary_length(cells))
-    found = np.isin(lengths, np.asarray(pc.binary_length(marks))[1:], kind="sort")
+    found = np.isin(lengths, np.asarray(pc.binary_length(marks)), kind="sort")
     if found.any():  # Only the cells of a fitting length are looked at.
         found[found] = np.asarray(pc.is_in(cells.filter(found), marks))
     return found | (lengths == 0)

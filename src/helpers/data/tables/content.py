@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from helpers.arrays import FloatArray
-from helpers.data.tables.arrays import among, matches, spread, text_bytes
+from helpers.data.tables.arrays import empty_or_among, matches, spread, text_bytes
 from helpers.data.tables.categories import EMPTY_MARKS
 from helpers.data.tables.names import TableError, name_key, quoted
 from helpers.data.tables.numbers import (
@@ -26,7 +26,7 @@ from helpers.data.tables.numbers import (
 from helpers.data.tables.rows import Layout, Rows
 from helpers.data.tables.units import CLOCK, SHARE, common_unit, is_unit, seconds_in
 
-_GAPS = pa.array(["", *EMPTY_MARKS])
+_GAPS = pa.array(EMPTY_MARKS)
 _FEW_VALUES = 20
 
 
@@ -62,7 +62,7 @@ class Content:
     @cached_property
     def filled(self) -> pa.Array:
         """The cells that are not empty."""
-        gaps = among(self.text, _GAPS)
+        gaps = empty_or_among(self.text, _GAPS)
         return self.text.filter(~gaps) if gaps.any() else self.text
 
     @cached_property

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from helpers.arrays import BoolArray, FloatArray
-from helpers.data.tables.arrays import among, matches, text_bytes
+from helpers.data.tables.arrays import empty_or_among, matches, text_bytes
 from helpers.data.tables.units import HEX, SHARE, conversion, seconds_in
 
 Mark = Literal[".", ","]
@@ -36,7 +36,7 @@ HEX_NUMBER = re.compile(r"0[xX][0-9a-fA-F]{1,16}")
 _SEVERAL = re.compile(r"(-?\d+)(?:,-?(?:0|[1-9]\d*))+", re.ASCII)
 _NOT_IN_A_NUMBER = re.compile(r":|[^\W\deE]")
 _LONGEST = 400
-_COMMON_GAPS = pa.array(["", "-"])
+_COMMON_GAPS = pa.array(["-"])
 
 
 class Notation(NamedTuple):
@@ -193,7 +193,7 @@ def parse_numbers(cells: pa.Array, notation: Notation) -> Numbers:
 
 def _cast(cells: pa.Array) -> FloatArray | None:
     """Return the values if every cell is empty or a number as programs write it."""
-    if (gaps := among(cells, _COMMON_GAPS)).any():
+    if (gaps := empty_or_among(cells, _COMMON_GAPS)).any():
         cells = pc.if_else(gaps, pa.scalar(None, pa.string()), cells)
     try:
         # A cast that fails is slow for each bad cell, so a few cells go first.

@@ -1,7 +1,6 @@
 """Read dates and times, as logs write them, into Unix seconds."""
 
 import re
-from functools import reduce
 
 import numpy as np
 import pyarrow as pa
@@ -142,8 +141,12 @@ def looks_like_a_time(text: str) -> bool:
     """Tell whether a cell is a date or a time of day."""
     if len(text) > 80 or _VERSION.fullmatch(text) or not re.search(r"\d[:/.-]\d|\d\d", text):
         return False
-    plain = reduce(
-        lambda text, pair: re.sub(pair[0], pair[1], text), _REWRITINGS.items(), text
-    ).strip()
-    fits = any(re.match(layout, each) for each in {text, plain} for layout in _LAYOUTS)
-    return fits or text.startswith("/Date(")
+    if _fits_a_layout(text) or text.startswith("/Date("):
+        return True
+    for old, new in _REWRITINGS.items():
+        text = re.sub(old, new, text)
+    return _fits_a_layout(text.strip())
+
+
+def _fits_a_layout(text: str) -> bool:
+    return any(re.match(layout, text) for layout in _LAYOUTS)
