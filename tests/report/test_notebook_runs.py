@@ -61,7 +61,6 @@ def kernel(tmp_path, monkeypatch):
     monkeypatch.setenv("IPYTHONDIR", str(tmp_path / "ipython"))
     monkeypatch.setattr(sys, "path", list(sys.path))
     monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])
-    monkeypatch.setattr(own_code, "_AS_IMPORTED", {})
     monkeypatch.setattr(own_code, "_FORGOTTEN", {})
     shell = InteractiveShell.instance(config=Config(HistoryManager={"enabled": False}))
 

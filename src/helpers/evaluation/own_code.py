@@ -4,8 +4,9 @@ import os
 import sys
 import sysconfig
 from pathlib import Path
-from types import FunctionType
+from types import FunctionType, ModuleType
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import cloudpickle
 
@@ -13,7 +14,7 @@ _NOT_THEIRS = (
     *(sysconfig.get_path(kind) for kind in ("stdlib", "purelib", "platlib")),
     str(Path(__file__).parents[1]),
 )
-_AS_IMPORTED: dict[str, bytes] = {}
+_AS_IMPORTED: WeakKeyDictionary[ModuleType, bytes] = WeakKeyDictionary()
 _FORGOTTEN: dict[str, Path] = {}
 
 
@@ -54,10 +55,11 @@ def _forget_edited(_: Any = None) -> None:
         if file.suffix == ".py" and file.is_relative_to(folder) and not name.startswith("__")
         if not {"site-packages", "dist-packages"} & set(file.parts)
     }
-    texts = {name: file.read_bytes() for name, file in files.items()}
-    for name, text in texts.items():
-        _AS_IMPORTED.setdefault(name, text)
-    if texts.items() <= _AS_IMPORTED.items():
+    texts = {sys.modules[name]: file.read_bytes() for name, file in files.items()}
+    edited = [
+        module for module, text in texts.items() if _AS_IMPORTED.setdefault(module, text) != text
+    ]
+    if not edited:
         return
     # All of them, for one may hold what it imported from another.
     for name in files:
@@ -65,7 +67,6 @@ def _forget_edited(_: Any = None) -> None:
         if compiled := getattr(sys.modules.pop(name), "__cached__", None):
             Path(compiled).unlink(missing_ok=True)
     _FORGOTTEN.update(files)
-    _AS_IMPORTED.clear()
 
 
 def require_current(value: Any) -> None:
