@@ -50,6 +50,7 @@ parts:
         title: The rule book
       - file: book/methods_ensemble
         title: The ensemble
+      - file: book/development_data
   - caption: Reference
     chapters:
       - file: book/detect_reference
