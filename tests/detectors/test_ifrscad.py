@@ -57,7 +57,8 @@ def test_without_rounding_the_granules_are_the_plain_algorithms(alpha, reading):
         np.testing.assert_allclose(getattr(model.approximations_, name)[own], getattr(plain, name))
 
 
-def test_the_vote_is_the_plain_weighted_vote():
+@pytest.mark.parametrize("together", [200, 5])  # Many rows are weighed side by side.
+def test_the_vote_is_the_plain_weighted_vote(together):
     generator = np.random.default_rng(0)
     rows, new = generator.integers(33, size=(150, 3)), generator.integers(33, size=(200, 3))
     model = IFRSCAD(0.6).fit(rows, rows[:, 0] + generator.normal(0, 3, 150) > 16)
@@ -67,7 +68,8 @@ def test_the_vote_is_the_plain_weighted_vote():
     voters = np.where(certain.any(axis=1, keepdims=True), certain, match >= 0.6)
     votes = (voters * (match - 0.6)) @ model.approximations_.membership
     assert 0 < certain.any(axis=1).mean() < 1
-    np.testing.assert_allclose(model.predict_proba(new), votes / votes.sum(axis=1, keepdims=True))
+    shares = np.vstack([model.predict_proba(part) for part in np.split(new, len(new) // together)])
+    np.testing.assert_allclose(shares, votes / votes.sum(axis=1, keepdims=True))
 
 
 def test_an_uncovered_row_scores_by_its_gap_to_the_nearest_normal_rule():
@@ -206,12 +208,13 @@ def test_past_the_cap_a_sample_stands_for_all_rows():
     np.testing.assert_allclose(counted, np.unique(labels, return_counts=True)[1], rtol=0.2)
 
 
-def test_a_row_scores_the_same_alone():
+@pytest.mark.parametrize("alpha", [0.3, 0.4, 0.8])
+def test_a_row_scores_the_same_alone(alpha):
     frame, labels = traffic()
-    model = IFRSCAD(0.8, normal_label="fine").fit(frame, labels)
-    new = traffic(25, seed=2)[0]
-    alone = [model.anomaly_score(new.iloc[[row]])[0] for row in range(len(new))]
-    np.testing.assert_allclose(alone, model.anomaly_score(new), atol=1e-12)
+    model = IFRSCAD(alpha, normal_label="fine").fit(frame, labels)
+    new = traffic(900, seed=2)[0]
+    alone = [model.anomaly_score(new.iloc[[row]])[0] for row in range(0, len(new), 45)]
+    assert alone == model.anomaly_score(new)[::45].tolist()
 
 
 def test_threads_change_nothing():

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 from joblib import effective_n_jobs
+from numpy.typing import NDArray
 
 from helpers.arrays import BoolArray, FloatArray, IntArray
 from helpers.compiled import compiled
@@ -75,6 +76,22 @@ class Relation:
     def related(self) -> list[BoolArray]:
         """For each column, the α-cut of its `correlations`."""
         return [reaches(table, self.alpha) & (table > 0) for table in self.correlations]
+
+    @cached_property
+    def ranked_weights(self) -> tuple[FloatArray, list[NDArray[Any]]]:
+        """The weights that a vote can have, in order, and for each column each pair's rank.
+
+        The least of several ranks gives the least of their weights, and takes far fewer bytes.
+        """
+        tables = [
+            np.maximum(table - self.alpha, self.least_weight) * related
+            for table, related in zip(self.correlations, self.related, strict=True)
+        ]
+        weights = np.unique(self.flat(tables))
+        narrow = np.promote_types(np.min_scalar_type(len(weights)), np.uint16)
+        return weights, [
+            weights.searchsorted(table.T).astype(narrow, order="C") for table in tables
+        ]
 
     def flat(self, tables: list[FloatArray]) -> FloatArray:
         """Join one table per column for compiled code, which indexes it through `row_starts`."""

@@ -1,10 +1,11 @@
 """How IFRSCAD's rules decide a new row: the vote of those that match, or else the nearest."""
 
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
-from helpers.arrays import FloatArray, IntArray
+from helpers.arrays import BoolArray, FloatArray, IntArray
 from helpers.compiled import compiled
 from helpers.detectors.core.codes import Codes
 from helpers.detectors.ifrscad.relation import Relation, steadiest_first
@@ -12,6 +13,10 @@ from helpers.fuzzy.bitsets import WORD, Bits, lowest_one, pack, without_lowest_o
 from helpers.fuzzy.rough import Approximations
 
 NO_RULE = -1
+
+_SIDE_BY_SIDE = 512  # So many rows' tables stay in the processor's cache.
+_CROWDED = 8  # Past one voter in so many rules, to weigh them all is quicker than to pick them out.
+_VECTOR = 64
 
 Detail = Literal["winner", "shares", "rule"]
 
@@ -31,7 +36,8 @@ def vote(
     shares = np.zeros((len(rows), rules.counts.shape[1]))
     strongest = np.full(len(rows), NO_RULE)
     membership, support = rules.membership, rules.counts.sum(axis=1)
-    certain = pack(rules.lower.max(axis=1))
+    is_certain = rules.lower.max(axis=1)
+    certain = pack(is_certain)
     sides = pack((membership > 0.5 if detail == "winner" else rules.lower).T)
     whole_rows = relation.reading == "row"
     products = [degrees @ degrees.T for degrees in relation.degrees] if whole_rows else []
@@ -45,8 +51,15 @@ def vote(
         side = _keep_voters(matches, certain, sides)
         agreed = (side != NO_RULE) & (detail != "rule")
         shares[chosen[agreed], side[agreed]] = 1
-        if not agreed.all():
-            chosen, matches = chosen[~agreed], matches[~agreed]
+        chosen, matches = chosen[~agreed], matches[~agreed]
+        pairs = len(centres) * (len(chosen) + _VECTOR)
+        crowded = _CROWDED * np.bitwise_count(matches).sum() > pairs
+        if crowded and detail != "rule" and not whole_rows:
+            # Some rows come twice, for a part of a vector takes longer than a whole one.
+            padded = np.resize(chosen, -(-len(chosen) // _VECTOR) * _VECTOR)
+            for some in np.split(padded, range(_SIDE_BY_SIDE, len(padded), _SIDE_BY_SIDE)):
+                shares[some] = _weigh_all(relation, centres, membership, is_certain, rows[some])
+        elif len(chosen):
             norms = (row_norms[chosen] if whole_rows else row_norms), centre_norms
             starts, cut = relation.row_starts(rows[chosen]), (relation.alpha, relation.least_weight)
             shares[chosen], strongest[chosen] = _weigh(
@@ -66,6 +79,50 @@ def nearest_rule(relation: Relation, centres: Codes, rows: Codes) -> tuple[IntAr
     starts = np.ascontiguousarray(relation.row_starts(rows)[:, columns])
     nearest, gaps = _nearest(starts, ordered, shared, relation.flat(relation.gaps))
     return order[nearest], gaps
+
+
+def _weigh_all(
+    relation: Relation, centres: Codes, membership: FloatArray, certain: BoolArray, rows: Codes
+) -> FloatArray:
+    """Return the shares that `_weigh` gives, to the last bit, by vector arithmetic over rows."""
+    weights, ranks = relation.ranked_weights
+    table = np.concatenate(
+        [rank.take(column, 1) for rank, column in zip(ranks, rows.T, strict=True)]
+    )
+    firsts = np.cumsum(relation.sizes) - relation.sizes
+    possible, sure = _sum_votes(table, firsts, centres, weights, membership, certain)
+    votes = np.where(sure.any(axis=0), sure, possible)
+    return (votes / np.maximum(sum(votes), np.finfo(float).tiny)).T
+
+
+@compiled
+def _sum_votes(
+    table: NDArray[Any],
+    firsts: IntArray,
+    centres: Codes,
+    weights: FloatArray,
+    membership: FloatArray,
+    certain: BoolArray,
+) -> FloatArray:
+    """Sum the possible rules' votes, and the certain ones', for each class and row.
+
+    `table` holds, for each column's each code, the rank of its weight with each row.
+    """
+    rows = table.shape[1]
+    votes = np.zeros((2, membership.shape[1], rows))
+    least, weight = np.empty(rows, dtype=table.dtype), np.empty(rows)
+    for rule in range(len(centres)):
+        for column in range(len(firsts)):
+            ranks = table[firsts[column] + centres[rule, column]]
+            for row in range(rows):
+                least[row] = min(least[row], ranks[row]) if column else ranks[row]
+        for row in range(rows):
+            weight[row] = weights[least[row]]
+        for code in range(membership.shape[1]):
+            share, total = membership[rule, code], votes[int(certain[rule]), code]
+            for row in range(rows if share else 0):
+                total[row] += weight[row] * share
+    return votes
 
 
 @compiled
