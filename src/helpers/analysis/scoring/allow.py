@@ -107,7 +107,7 @@ def read_allow_list(path: Path, names: Sequence[str], encoding: str) -> AllowLis
             ]
         else:
             (rows,) = DelimitedParser(Reading(encoding)).feed(
-                text.rstrip("\n") + "\n", 1, last=True
+                (text.rstrip("\n") + "\n").encode(), 1, last=True
             )
             entries = _entries_of(rows, spellings, path)
     filled = [

@@ -23,9 +23,9 @@ class ArffParser(Parser):
         self._first_values: list[str | None] = []  # Of the nominal attributes.
         self._in_data = False
 
-    def _parse(self, text: str, line: int, last: bool) -> Iterator[Rows]:
+    def _parse(self, data: bytes, line: int, last: bool) -> Iterator[Rows]:
         records = []
-        for number, row in enumerate(split_lines(text), line):
+        for number, row in enumerate(split_lines(data.decode()), line):
             if not self._in_data:
                 self._declare(*_tokens(row) or [""])
             elif record := _record(row.strip(), self._first_values):

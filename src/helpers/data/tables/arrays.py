@@ -1,17 +1,33 @@
 """Small operations on Arrow's arrays of text."""
 
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
-from helpers.arrays import BoolArray
+from helpers.arrays import BoolArray, IntArray
 
 NOTHING = pa.scalar("", pa.string())
 
 _PADDING = " \t\r\n\0\xa0"
+_FIRST_COMBINING_BYTE = 0xCC  # Text without bytes from here on has only one Unicode form.
+
+
+def _ends_and_bytes(cells: pa.Array) -> tuple[NDArray[np.int32], NDArray[np.uint8]]:
+    """Return where the cells start and the last one ends, and the bytes in which they do."""
+    _, offsets, data = cells.buffers()
+    ends = np.frombuffer(offsets, np.int32, len(cells) + 1, 4 * cells.offset)
+    return ends, np.frombuffer(data or b"", np.uint8, ends[-1])
+
+
+def byte_codes(cells: pa.Array) -> NDArray[np.uint8]:
+    """Return all cells of a text array run together, without a copy."""
+    ends, codes = _ends_and_bytes(cells)
+    return codes[ends[0] :]
 
 
 def text_bytes(cells: pa.Array) -> bytes:
@@ -21,18 +37,53 @@ def text_bytes(cells: pa.Array) -> bytes:
     return data[ends[cells.offset] : ends[cells.offset + len(cells)]].to_pybytes() if data else b""
 
 
+def is_text(cells: pa.Array) -> bool:
+    """Whether this is text, and not the numbers or times that a file stores as such."""
+    return isinstance(cells, pa.StringArray)
+
+
+def as_text(cells: pa.Array) -> pa.Array:
+    """Return stored values as the shortest text that reads back exactly, with "" for a null."""
+    cells = cells if is_text(cells) else cells.cast(pa.string())
+    return cells.fill_null(NOTHING) if cells.null_count else cells
+
+
+def cast_or_none(cells: pa.Array, kind: pa.DataType) -> pa.Array | None:
+    """Return text as values of another type, if Arrow can read every cell."""
+    try:
+        if len(cells) > 2_000:  # A cast that fails is slow for each bad cell, so a few go first.
+            cells[:100].cast(kind)
+        return cells.cast(kind)
+    except pa.ArrowInvalid:
+        return None
+
+
 def matches(cells: pa.Array, pattern: str) -> BoolArray:
     """Tell which cells the pattern matches from end to end."""
     return pc.match_substring_regex(cells, f"^(?:{pattern})$").to_numpy(zero_copy_only=False)
 
 
-def empty_or_among(cells: pa.Array, marks: pa.Array) -> BoolArray:
+def empty_or_among(cells: pa.Array, marks: Sequence[str] = ()) -> BoolArray:
     """Tell which cells are empty, or among a few `marks`."""
-    lengths = np.asarray(pc.binary_length(cells))
-    found = np.isin(lengths, np.asarray(pc.binary_length(marks)), kind="sort")
-    if found.any():  # Only the cells of a fitting length are looked at.
-        found[found] = np.asarray(pc.is_in(cells.filter(found), marks))
-    return found | (lengths == 0)
+    ends, codes = _ends_and_bytes(cells)
+    lengths = ends[1:] - ends[:-1]
+    found = lengths == 0
+    for mark in map(str.encode, marks):
+        rows = (lengths == len(mark)).nonzero()[0]
+        for position, code in enumerate(mark):
+            if len(rows):
+                rows = rows[codes[ends[rows] + position] == code]
+        found[rows] = True
+    return found
+
+
+def with_nulls(cells: pa.Array, gaps: BoolArray) -> pa.Array:
+    """Return text with nulls for its `gaps`, without a copy."""
+    if not gaps.any():
+        return cells
+    _, offsets, data = cells.buffers()
+    valid = pa.py_buffer(np.packbits(~gaps, bitorder="little"))
+    return pa.StringArray.from_buffers(len(cells), offsets[4 * cells.offset :], data, valid)
 
 
 def mapped(cells: pa.Array, change: Callable[[str], str]) -> pa.Array:
@@ -44,16 +95,30 @@ def mapped(cells: pa.Array, change: Callable[[str], str]) -> pa.Array:
 
 def trimmed(cells: pa.Array) -> pa.Array:
     """Return the cells without padding, and in one Unicode form."""
-    data = text_bytes(cells)
-    if data.isascii():
-        # Most columns have no padding, and it is quicker to see that than to trim them.
-        padded = any(mark in data for mark in _PADDING[:-1].encode())
-        return pc.ascii_trim(cells, _PADDING[:-1]) if padded else cells
-    return mapped(cells, lambda text: unicodedata.normalize("NFC", text.strip(_PADDING)))
+    ends, codes = _ends_and_bytes(cells)
+    if not len(own := codes[ends[0] :]):
+        return cells
+    highest = own.max()
+    if highest >= _FIRST_COMBINING_BYTE and not unicodedata.is_normalized(
+        "NFC", text_bytes(cells).decode()
+    ):
+        cells = mapped(cells, partial(unicodedata.normalize, "NFC"))
+    elif highest < 0x80 and own.min() > ord(" "):
+        return cells
+    else:  # Most columns have no padding, and it is quicker to see that than to trim them.
+        edges = codes.take(np.concatenate([ends, ends - 1]), mode="clip")
+        if edges.min() > ord(" ") and not (edges == 0xA0).any() and not (edges == 0xC2).any():
+            return cells
+    return pc.utf8_trim(cells, _PADDING)
+
+
+def spaced(size: int, count: int) -> IntArray:
+    """Return up to `count` positions among `size`, evenly spaced."""
+    if size <= count:
+        return np.arange(size)
+    return np.arange(count) * (size - 1) // (count - 1)
 
 
 def spread(cells: pa.Array, count: int) -> list[str]:
     """Return up to `count` cells, evenly spaced."""
-    if len(cells) > count:
-        cells = cells.take(np.linspace(0, len(cells) - 1, count, dtype=np.int64))
-    return cells.to_pylist()
+    return (cells.take(spaced(len(cells), count)) if len(cells) > count else cells).to_pylist()

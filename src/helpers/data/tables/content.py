@@ -8,8 +8,8 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
-from helpers.arrays import FloatArray
-from helpers.data.tables.arrays import empty_or_among, matches, spread, text_bytes
+from helpers.arrays import FloatArray, IntArray
+from helpers.data.tables.arrays import empty_or_among, matches, spaced, text_bytes
 from helpers.data.tables.categories import EMPTY_MARKS
 from helpers.data.tables.names import TableError, name_key, quoted
 from helpers.data.tables.numbers import (
@@ -26,7 +26,8 @@ from helpers.data.tables.numbers import (
 from helpers.data.tables.rows import Layout, Rows
 from helpers.data.tables.units import CLOCK, SHARE, common_unit, is_unit, seconds_in
 
-_GAPS = pa.array(EMPTY_MARKS)
+_BARE_NUMBERS = re.compile(r"(?:-?[0-9]++(?:\.[0-9]++)?+\0)++")
+_TO_ONES = bytes.maketrans(b"23456789", b"1" * 8)
 _FEW_VALUES = 20
 
 
@@ -57,18 +58,33 @@ class Content:
     @cached_property
     def text(self) -> pa.Array:
         """Every cell, trimmed."""
-        return pa.concat_arrays([rows.text(self.name) for rows in self.batches] or [_GAPS[:0]])
+        parts = [rows.text(self.name) for rows in self.batches] or [pa.array([], pa.string())]
+        return pa.concat_arrays(parts) if len(parts) > 1 else parts[0]
+
+    @cached_property
+    def _filled_rows(self) -> IntArray:
+        return (~empty_or_among(self.text, EMPTY_MARKS)).nonzero()[0]
 
     @cached_property
     def filled(self) -> pa.Array:
         """The cells that are not empty."""
-        gaps = empty_or_among(self.text, _GAPS)
-        return self.text.filter(~gaps) if gaps.any() else self.text
+        return self.text if self.is_full else self.text.take(self._filled_rows)
+
+    @property
+    def is_full(self) -> bool:
+        """Whether no cell is empty."""
+        return len(self._filled_rows) == len(self.text)
 
     @cached_property
     def examples(self) -> list[str]:
         """An even spread of the filled cells."""
-        return spread(self.filled, 100)
+        rows = self._filled_rows
+        return self.text.take(rows[spaced(len(rows), 100)]).to_pylist()
+
+    @cached_property
+    def _is_bare(self) -> bool:
+        """Whether the examples are plain numbers, which spares a closer look at each."""
+        return bool(_BARE_NUMBERS.fullmatch("\0".join(self.examples) + "\0"))
 
     @property
     def is_empty(self) -> bool:
@@ -104,7 +120,7 @@ class Content:
     @cached_property
     def unit(self) -> str:
         """What a bare number counts: the unit that the name says, or that the cells carry."""
-        if self._named_unit:
+        if self._named_unit or self._is_bare:
             return self._named_unit
         parts = (split_suffix(cell) for cell in self.examples if cell[-1].isalpha())
         suffixes = Counter(
@@ -119,15 +135,26 @@ class Content:
     @cached_property
     def numbers(self) -> Numbers | None:
         """The values; None if the cells are mostly other text, or codes that look like numbers."""
-        notation = PLAIN._replace(unit=self.unit)
-        distinct = Counter(self.examples)
-        parsed = (n for cell, n in distinct.items() if parse_number(cell, notation) is not None)
-        if 2 * sum(parsed) < len(self.examples) or self._holds_codes():
+        if not self.looks_numeric:
             return None
         learnt = Notation(unit=self.unit)
         parts = [rows.numbers(self.name, learnt) for rows in self.batches]
         parts = parts or [parse_numbers(self.text, learnt)]
         return Numbers(*map(np.concatenate, zip(*parts, strict=True)))
+
+    @cached_property
+    def looks_numeric(self) -> bool:
+        """Whether at least half of the examples are numbers, and they are no codes."""
+        if self._is_bare:
+            return not self._holds_flags()
+        # With ones for all digits but zero, cells read alike, and far fewer are distinct.
+        shapes = Counter(cell.encode().translate(_TO_ONES) for cell in self.examples)
+        notation, allowed = PLAIN._replace(unit=self.unit), len(self.examples) / 2
+        for shape, count in shapes.most_common():
+            allowed -= count * (parse_number(shape.decode(), notation) is None)
+            if allowed < 0:
+                return False
+        return not self._holds_codes()
 
     def _holds_codes(self) -> bool:
         """Whether these are Windows' ``%%1843``, flags such as ``1b``, or names such as ``4G``."""
@@ -138,9 +165,13 @@ class Content:
                 lambda cell: " " in cell or is_unit(split_suffix(cell)[1])
             )
             return not measured and len(self.filled.unique()) <= _FEW_VALUES
-        width = len(self.examples[0]) if self.examples else 0
+        return self._holds_flags()
+
+    def _holds_flags(self) -> bool:
+        """Whether these are hexadecimal codes of one length, with letters or leading zeros."""
+        width, *others = set(map(len, self.examples)) or {0}
         digits = rf"[0-9a-fA-F]{{{width}}}"
-        if width < 2 or not all(re.fullmatch(digits, cell) for cell in self.examples):
+        if others or width < 2 or not re.fullmatch("[0-9a-fA-F]+", "".join(self.examples)):
             return False
         if not matches(values := self.filled.unique(), digits).all():
             return False

@@ -73,14 +73,16 @@ class DelimitedParser(Parser):
         self._dialect = dialect or Dialect(",")
         self._layout = self._dialect.layout(names)
 
-    def _parse(self, text: str, line: int, last: bool) -> Iterator[Rows]:
-        if text and not self._layout.names:
-            above = self._read_header(first_lines(text, HEAD_RECORDS))
-            text, line = text[sum(map(len, above)) :], line + len(above)
-        if columns := read_regular(text, self._dialect, len(self._layout.names)):
+    def _parse(self, data: bytes, line: int, last: bool) -> Iterator[Rows]:
+        if data and not self._layout.names:
+            above = self._read_header(first_lines(data, HEAD_RECORDS))
+            data, line = data[len("".join(above).encode()) :], line + len(above)
+        if columns := read_regular(data, self._dialect, len(self._layout.names)):
             rows = Rows.of(self._layout, columns)
         else:
-            rows = Rows.of_records(self._layout, [*self._records(split_lines(text), line, last)])
+            rows = Rows.of_records(
+                self._layout, [*self._records(split_lines(data.decode()), line, last)]
+            )
         yield without_footer(rows, self._reading) if last else rows
 
     def _read_header(self, head: list[str]) -> list[str]:
@@ -113,7 +115,7 @@ class DelimitedParser(Parser):
             if self._reading.skipped and self._has_row(lines[start + 1 : end - 1]):
                 record, cause = [], _OPEN_QUOTATION
             elif unclosed and not last:
-                self._held = "".join(lines[start:]) + self._held
+                self._held = "".join(lines[start:]).encode() + self._held
                 return
             cut = unclosed or 0 < len(record) < width
             if not cause:
@@ -255,12 +257,12 @@ def _has_bare_quotes(head: list[str]) -> bool:
     return False
 
 
-def read_regular(block: str, dialect: Dialect, width: int) -> list[pa.Array] | None:
+def read_regular(block: bytes, dialect: Dialect, width: int) -> list[pa.Array] | None:
     """Read quickly if each line is one whole row; otherwise return None."""
     if dialect.padded or not block:
         return None
     names = [str(n) for n in range(width)]
-    data = block.encode() + b"\n" * is_unfinished(block)
+    data = block if block.endswith((b"\n", b"\r")) else block + b"\n"
     try:
         table = pyarrow.csv.read_csv(
             pa.BufferReader(data),
@@ -276,7 +278,7 @@ def read_regular(block: str, dialect: Dialect, width: int) -> list[pa.Array] | N
         return None
     columns = [c.chunk(0) if c.num_chunks == 1 else c.combine_chunks() for c in table.columns]
     # Arrow lets a quotation that is never closed swallow the rows after it.
-    if '"' in block and any(b"\n" in text or b"\r" in text for text in map(text_bytes, columns)):
+    if b'"' in block and any(b"\n" in text or b"\r" in text for text in map(text_bytes, columns)):
         return None
     return columns
 

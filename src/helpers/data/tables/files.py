@@ -21,12 +21,13 @@ from helpers.data.tables import excel, parquet
 from helpers.data.tables.arff import ArffParser
 from helpers.data.tables.delimited import DelimitedParser, is_free_text
 from helpers.data.tables.fillers import tidied
+from helpers.data.tables.header import HEAD_RECORDS
 from helpers.data.tables.json_records import json_parser, starts_like_json
 from helpers.data.tables.line_logs import TEXT_LOG, LineLogParser, line_log_of
 from helpers.data.tables.marks import marked_columns, marks_of
 from helpers.data.tables.names import TableError, check_width
 from helpers.data.tables.numbers import Mark
-from helpers.data.tables.parser import Parser, Reading, count_lines, not_text, split_lines
+from helpers.data.tables.parser import Parser, Reading, count_lines, first_lines, in_utf_8, not_text
 from helpers.data.tables.rows import STANDARD_INPUT, Layout, Rows
 from helpers.data.tables.zeek import FIRST_COMMENTS, ZeekParser
 
@@ -35,7 +36,7 @@ UTF_8 = "utf-8-sig"
 
 BATCH_BYTES = 8_000_000
 
-_HEAD_CHARACTERS = 200_000
+_HEAD_BYTES = 200_000
 
 
 @dataclass(frozen=True)
@@ -84,14 +85,17 @@ def open_table(
     keep: Callable[[pa.RecordBatch], pa.RecordBatch | Path] = lambda batch: batch,
     *,
     expects_table: bool = False,
+    keeps_types: bool = False,
 ) -> Table:
     """Parse a file, a pipe, or a folder of Parquet files.
 
     `decimal` is the decimal mark of numbers that read both ways, such as ``1.234``. `keep` may put
     each batch on disk. If a caller `expects_table`, no text is taken for a log of unknown form.
+    With `keeps_types`, Parquet's numbers, truth values and times do not become text.
     A `TableError` names what is wrong with the file.
     """
-    path, reading = Path(path).expanduser(), Reading(encoding, expects_table=expects_table)
+    path = Path(path).expanduser()
+    reading = Reading(encoding, expects_table=expects_table, keeps_types=keeps_types)
     layout, size, parts = Layout("empty file", (), may_lack_columns=True), 0, []
     marked: dict[str, pa.Array] = {}
     with naming(path):
@@ -130,12 +134,12 @@ def _parsed(path: Path, reading: Reading) -> Iterator[Rows]:
     if path != STANDARD_INPUT and not path.exists():
         raise TableError("there is no such file.")
     if path.is_dir():
-        yield from parquet.folder_rows(path)
+        yield from parquet.folder_rows(path, reading)
         return
     with _seekable(path) as file:
         start = file.read(8)
         if start.startswith(parquet.MAGIC):
-            yield from parquet.file_rows(file)
+            yield from parquet.file_rows(file, reading)
         elif excel.is_workbook(file, start):
             yield excel.sheet_rows(file, reading)
         else:
@@ -186,22 +190,22 @@ def _text_rows(stream: BinaryIO, name: str, reading: Reading) -> Iterator[Rows]:
         if len(following) < BATCH_BYTES // 8:
             data, following = data + following, b""
         # A log that is still being written can end inside a character, which is left out.
-        text = decoder.decode(data)
-        if parser := parser or _parser_for(text, name, reading):
-            yield from parser.feed(text, line, last=not following)
-        line += count_lines(text)
+        data = in_utf_8(data, decoder)
+        if parser := parser or _parser_for(data, name, reading):
+            yield from parser.feed(data, line, last=not following)
+        line += count_lines(data) if following else 0
 
 
-def _parser_for(text: str, name: str, reading: Reading) -> Parser | None:
+def _parser_for(data: bytes, name: str, reading: Reading) -> Parser | None:
     """Choose by a file's first text, or else by its name. Blank text leaves it open."""
-    head = text.lstrip()[:_HEAD_CHARACTERS]
-    lines = [line.strip() for line in split_lines(head)[:200] if line.strip()]
+    first = first_lines(data.lstrip()[:_HEAD_BYTES], HEAD_RECORDS)
+    lines = [line for line in map(str.strip, first) if line]
     if not lines:
         return None
     if lines[0].startswith("```"):
         raise TableError("it starts with a Markdown code fence (```). Remove the fence.")
-    if starts_like_json(head):
-        return json_parser(text, reading)
+    if starts_like_json("".join(lines)):
+        return json_parser(data, reading)
     if any(line.startswith(FIRST_COMMENTS) for line in lines[:10]):
         return ZeekParser(reading)
     if log := line_log_of(lines[:10], table=reading.expects_table):
@@ -209,7 +213,7 @@ def _parser_for(text: str, name: str, reading: Reading) -> Parser | None:
     if ".arff" in name or any(line[:9].lower() == "@relation" for line in lines):
         return ArffParser(reading)
     if name.endswith((".json", ".jsonl", ".ndjson")):
-        return json_parser(text, reading)
-    if not reading.expects_table and is_free_text(split_lines(head)[:200]) and "\0" not in lines[0]:
+        return json_parser(data, reading)
+    if not reading.expects_table and is_free_text(first) and "\0" not in lines[0]:
         return LineLogParser(reading, TEXT_LOG)
     return DelimitedParser(reading)

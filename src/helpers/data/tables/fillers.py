@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from helpers.arrays import IntArray
-from helpers.data.tables.arrays import NOTHING, spread
+from helpers.data.tables.arrays import NOTHING, as_text, is_text, spread
 from helpers.data.tables.messages import with_windows_fields
 from helpers.data.tables.names import TableError, column_names, name_key, quoted
 from helpers.data.tables.numbers import parse_number
@@ -25,7 +25,7 @@ _PADDING = " \t\r\n\0\xa0\ufeff"
 def tidied(rows: Rows, reading: Reading) -> Rows:
     """Drop empty rows and repeated headers, part joined cells, and refuse too large a one."""
     for name, cells in zip(rows.layout.names, rows.batch.columns, strict=True):
-        large = cells.get_total_buffer_size() > MAX_CELL_BYTES
+        large = is_text(cells) and cells.get_total_buffer_size() > MAX_CELL_BYTES
         if large and pc.max(pc.binary_length(cells)).as_py() > MAX_CELL_BYTES:
             raise TableError(
                 f"a cell of {quoted(name)} is over the limit of {MAX_CELL_BYTES:,} bytes."
@@ -39,7 +39,7 @@ def _without_fillers(rows: Rows, reading: Reading) -> Rows:
     names, columns = rows.layout.names, rows.batch.columns
     fillers = []
     for row in _rows_made_of(columns, ["", *names]).tolist():
-        cells = [column[row].as_py().strip(_PADDING) for column in columns]
+        cells = [as_text(column[row : row + 1])[0].as_py().strip(_PADDING) for column in columns]
         if any(cells) and column_names(cells) == names:
             reading.note("Rows that repeat the column names were skipped.")
         elif any(cells):
@@ -59,7 +59,8 @@ def _rows_made_of(columns: Sequence[pa.Array], values: Iterable[str]) -> IntArra
     positions, allowed = np.arange(len(columns[0])), pa.array(values, pa.string())
     for cells in columns:
         left = cells.take(positions) if len(positions) < len(cells) else cells
-        positions = positions[np.asarray(pc.is_in(pc.utf8_trim(left, _PADDING), allowed))]
+        among = pc.is_in(pc.utf8_trim(left, _PADDING), allowed) if is_text(left) else left.is_null()
+        positions = positions[np.asarray(among)]
         if len(positions) == 0:
             break
     return positions
@@ -71,7 +72,7 @@ def _last_column_split(rows: Rows) -> Rows:
     gap = " +" if layout.escaped else "  +"  # Zeek's own names hold no spaces at all.
     if len(parts := re.split(gap, layout.names[-1])) < 2:
         return rows
-    *columns, joined = rows.batch.columns
+    columns, joined = rows.batch.columns[:-1], rows.cells(layout.names[-1])
     pattern = "^ *" + gap.join(f"(?P<p{n}>.*?)" for n in range(len(parts))) + " *$"
     fitting = [bool(re.match(pattern, cell)) for cell in spread(joined, 20)]
     if 2 * sum(fitting) < len(fitting):

@@ -3,7 +3,6 @@
 import os
 import warnings
 from collections.abc import Iterable
-from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -12,19 +11,18 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
-from helpers.arrays import FloatArray
-from helpers.data.tables.arrays import matches, text_bytes
+from helpers.data.tables.arrays import empty_or_among, is_text, with_nulls
 from helpers.data.tables.content import Content, ambiguity, comma_notes
 from helpers.data.tables.files import UTF_8, open_table
 from helpers.data.tables.marks import Marks
 from helpers.data.tables.names import TableError, column_names, distinct_names, name_key, quoted
-from helpers.data.tables.numbers import NOT_LEARNT, Mark
+from helpers.data.tables.numbers import NOT_LEARNT, Mark, whole_numbers
 from helpers.data.tables.rows import Layout, Rows
 from helpers.data.tables.units import is_unit
 
 _TRUTHS = ("true", "false")
+_TEXT = pd.StringDtype("pyarrow", na_value=np.nan)
 
 
 def read_table(
@@ -69,7 +67,7 @@ def read_table(
     """
     if not paths:
         raise TypeError("read_table needs at least one file.")
-    tables = [open_table(path, encoding, decimal) for path in paths]
+    tables = [open_table(path, encoding, decimal, keeps_types=True) for path in paths]
     layouts = [table.layout for table in tables]
     names = distinct_names(name for layout in layouts for name in layout.names)
     if not names:
@@ -83,14 +81,18 @@ def read_table(
     batches = [rows for table in tables for rows in table.batches()]
     columns, units = {}, {}
     for name in names:
+        if name_key(name) not in as_text and (values := _stored(batches, name)) is not None:
+            columns[name] = values
+            continue
         columns[name] = _typed(content := Content(batches, name), name_key(name) in as_text)
         if columns[name].dtype.kind in "iuf" and is_unit(content.unit):
             units[name] = content.unit
     frame = pd.DataFrame(columns, copy=False)
     frame.attrs |= {"units": units, "escaped": any(layout.escaped for layout in layouts)}
     frame.attrs["notes"] = []
+    numeric = [name for name, values in columns.items() if values.dtype.kind in "iuf"]
     for table in tables:
-        commas = (comma_notes(table.layout, n, NOT_LEARNT) for n in frame.select_dtypes("number"))
+        commas = (comma_notes(table.layout, name, NOT_LEARNT) for name in numeric)
         notes = dict.fromkeys(chain(table.notes, *commas))
         frame.attrs["notes"] += [f"{table.layout.path}: {note}" for note in notes]
     return frame
@@ -111,11 +113,29 @@ def rows_of_frame(frame: pd.DataFrame) -> Rows:
     return Rows.of(layout, columns)
 
 
-def _typed(content: Content, as_text: bool) -> pd.Series:
+def _stored(batches: list[Rows], name: str) -> Any:
+    """Return a column that all files store as the same type of number, truth value or time."""
+    parts = [rows.stored(name) for rows in batches]
+    if not parts or any(is_text(part) or part.type != parts[0].type for part in parts):
+        return None
+    column = pa.chunked_array(parts)
+    if pa.types.is_timestamp(column.type):
+        return column.to_pandas().array
+    if pa.types.is_boolean(column.type) and column.null_count:
+        return None
+    values = np.concatenate([np.asarray(part) for part in parts])
+    narrow = values.dtype.kind in "iu" and values.itemsize < 8
+    return values.astype(np.int64) if narrow else values
+
+
+def _typed(content: Content, as_text: bool) -> Any:
     text, name = content.text, content.name
     as_text = as_text or content.is_declared_category
+    counts = not as_text and content.is_full and content.looks_numeric
+    if counts and (whole := whole_numbers(text)) is not None:
+        return np.array(whole)
     numbers = None if as_text else content.numbers
-    if numbers is not None and (numbers.is_numeric or not numbers.stray.any()):
+    if numbers is not None and (not numbers.stray.any() or numbers.is_numeric):
         if numbers.ambiguous.any():
             row = int(numbers.ambiguous.argmax())
             batch = int((np.cumsum([*map(len, content.batches)]) <= row).sum())
@@ -127,20 +147,9 @@ def _typed(content: Content, as_text: bool) -> pd.Series:
                 "as NaN.",
                 stacklevel=3,
             )
-        return pd.Series(_narrowed(numbers.values, text), copy=False)
-    truths = all(cell.lower() in _TRUTHS for cell in content.examples[:1])
-    if not as_text and truths and matches(text, "(?i)true|false").all():
-        return pd.Series(matches(text, "(?i)true"))
-    empty = pc.equal(pc.binary_length(text), 0)
-    return (pc.if_else(empty, None, text) if empty.true_count else text).to_pandas()
-
-
-def _narrowed(values: FloatArray, text: pa.Array) -> NDArray[Any]:
-    """Keep whole numbers as integers, which stay exact where floats would not."""
-    if not text_bytes(text).translate(None, b"-0123456789") and np.isfinite(values).all():
-        if np.abs(values).max(initial=0) < 2**53:
-            return values.astype(np.int64)
-        for kind in (pa.int64(), pa.uint64()):
-            with suppress(pa.ArrowInvalid):
-                return np.array(text.cast(kind))
-    return np.array(values)
+        return numbers.values
+    truths = not as_text and all(cell.lower() in _TRUTHS for cell in content.examples[:1])
+    if truths and all(cell.lower() in _TRUTHS for cell in text.unique().to_pylist()):
+        return np.array(pc.binary_length(text)) == len("true")
+    cells = with_nulls(text, empty_or_among(text)).cast(pa.large_string())
+    return pd.arrays.ArrowStringArray(cells, dtype=_TEXT)

@@ -4,14 +4,17 @@ import io
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterator
-from operator import itemgetter
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import cache
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from helpers.arrays import IntArray
+from helpers.data.tables.arrays import as_text
 from helpers.data.tables.names import TableError, name_key
 from helpers.data.tables.parser import Parser, Reading, split_lines
 from helpers.data.tables.rows import Layout, Rows
@@ -26,8 +29,9 @@ _BETWEEN_OBJECTS = re.compile(r"[\s,\[\]\x1e\x1a\0]*")
 _BLANKS = " \t\r\n"
 _ENVELOPE = re.compile(r'\{\s*"Records"')
 _WITHIN = "\0."  # Parts the levels of a key, since a flat key may hold a dot too.
-_DECODER = json.JSONDecoder()
-_ENCODER = json.JSONEncoder(ensure_ascii=False, default=str)
+# A float stays as it is written, since its cell is text again. As bytes, it differs from a string.
+_DECODER = json.JSONDecoder(parse_float=str.encode)
+_ARROW_TYPES = {str: pa.string(), bytes: pa.string(), int: pa.int64(), bool: pa.bool_()}
 
 
 def starts_like_json(text: str) -> bool:
@@ -35,23 +39,28 @@ def starts_like_json(text: str) -> bool:
     return bool(re.match(r'\s*(\[\s*)?\{\s*["}]|\s*\[\s*\]\s*$', text))
 
 
-def json_parser(head: str, reading: Reading) -> Parser:
+def json_parser(head: bytes, reading: Reading) -> Parser:
     """Return the parser for a file that starts with this text."""
-    first, _, rest = head.lstrip().partition("\n")
-    lined = rest.strip() and _object_in(first) is not None
+    first, _, rest = head.lstrip().partition(b"\n")
+    lined = rest.strip() and _object_in(first.decode(errors="replace")) is not None
     return JsonLinesParser(reading) if lined else JsonDocumentParser(reading)
 
 
 class JsonLinesParser(Parser):
     """Reads an object from each line."""
 
-    def _parse(self, text: str, line: int, last: bool) -> Iterator[Rows]:
-        return _batches(self._records(text, line, last))
+    def _parse(self, data: bytes, line: int, last: bool) -> Iterator[Rows]:
+        return _batches(self._records(data.decode(), line, last))
 
     def _records(self, text: str, line: int, last: bool) -> Iterator[Record]:
-        for number, row in enumerate(
-            io.StringIO(text) if "\n" in text else split_lines(text), line
-        ):
+        rows = text.split("\n") if "\n" in text else split_lines(text)
+        if (objects := _all_objects(rows)) is not None:
+            if '"Records"' in text:
+                yield from (record for value in objects for record in _records_in(value))
+            else:
+                yield from map(_flattened, objects)
+            return
+        for number, row in enumerate(io.StringIO(text) if "\n" in text else rows, line):
             if (records := _object_in(row)) is not None:
                 yield from records
             elif row.strip():
@@ -64,13 +73,13 @@ class JsonDocumentParser(JsonLinesParser):
     _objects = 0
     _too_short = 0  # So much text held no whole object, so the next try waits for twice as much.
 
-    def _end_of_records(self, text: str) -> int:
+    def _end_of_records(self, data: bytes) -> int:
         if self._too_short > MAX_DOCUMENT_CHARACTERS:
             raise TableError(
                 f"an object is over the limit of {MAX_DOCUMENT_CHARACTERS:,} characters. "
                 "Save its records as JSON Lines."
             )
-        return len(text) if len(text) > 2 * self._too_short else 0
+        return len(data) if len(data) > 2 * self._too_short else 0
 
     def _records(self, text: str, line: int, last: bool) -> Iterator[Record]:
         end = 0
@@ -81,7 +90,7 @@ class JsonDocumentParser(JsonLinesParser):
                 # Only the end of the text can be mended by more of it.
                 cut = error.msg.startswith("Unterminated") or len(text) - error.pos < 10
                 if cut and not last:
-                    self._held, self._too_short = text[start:], len(text) - start
+                    self._held, self._too_short = text[start:].encode(), len(text) - start
                     return
                 cut &= bool(self._objects or "\n" not in text) and not _ENVELOPE.match(text, start)
                 cause = f"is not valid JSON: {error.msg.lower()}."
@@ -98,18 +107,28 @@ def _next_value(text: str, start: int) -> int:
     return _BETWEEN_OBJECTS.match(text, start).end()  # type: ignore[union-attr]
 
 
+def _all_objects(lines: list[str]) -> list[Record] | None:
+    """Parse lines at one go, which is quicker, if each is an object."""
+    lines = [line for line in lines if line and not line.isspace()]
+    try:
+        values = _DECODER.decode("[" + ",\n".join(lines) + "]")
+    except (ValueError, RecursionError):
+        return None
+    return values if len(values) == len(lines) and set(map(type, values)) == {dict} else None
+
+
 def _object_in(line: str) -> list[Record] | None:
     """Return the records of the object that is all of a line, if it is one."""
     try:
         value, end = _DECODER.raw_decode(line := line.strip(_BLANKS))
         if type(value) is not dict or end < len(line):
             return None
-        return _records_in(value, alone=False) if "Records" in value else [_flattened(value)]
+        return _records_in(value) if "Records" in value else [_flattened(value)]
     except (ValueError, RecursionError):
         return None
 
 
-def _records_in(value: Record, *, alone: bool) -> list[Record]:
+def _records_in(value: Record, *, alone: bool = False) -> list[Record]:
     """Return the object, or the records for which it is only an envelope, without nesting.
 
     That is CloudTrail's ``Records``, or in an object that is `alone` in its file, a list of
@@ -130,7 +149,9 @@ def _records_in(value: Record, *, alone: bool) -> list[Record]:
 def _rows_of_data_frame(value: Record) -> list[Record]:
     """Return the rows of what pandas writes: by default, or with ``orient="split"``."""
     if {"columns", "data"} <= value.keys() <= {"columns", "index", "data"}:
-        return [dict(zip(map(str, value["columns"]), row, strict=True)) for row in value["data"]]
+        return [
+            dict(zip(map(as_cell, value["columns"]), row, strict=True)) for row in value["data"]
+        ]
     first = next(iter(value.values()), None)
     if type(first) is not dict or not all(map(str.isdecimal, first)):
         return []
@@ -153,15 +174,13 @@ def _flattened(record: Record, prefix: str = "") -> Record:
 
 def _batches(records: Iterator[Record]) -> Iterator[Rows]:
     """Turn records into rows, up to a bounded number of cells at a time."""
-    batch: list[Record] = []
-    keys: set[str] = set()
-    for record in records:
-        batch.append(record)
-        keys.update(record)
-        if len(batch) == _BATCH_ROWS or len(batch) * len(keys) > _BATCH_CELLS:
-            yield rows_of(batch)
-            batch, keys = [], set()
-    yield rows_of(batch)
+    batch = list(islice(records, _BATCH_ROWS))
+    if not batch:
+        yield rows_of([])
+    while batch:
+        step = _BATCH_CELLS // (len(set().union(*batch)) + 1) + 1
+        yield from (rows_of(batch[start : start + step]) for start in range(0, len(batch), step))
+        batch = list(islice(records, _BATCH_ROWS))
 
 
 def rows_of(records: list[Record]) -> Rows:
@@ -177,10 +196,12 @@ def rows_of(records: list[Record]) -> Rows:
         names.setdefault(name_key(name), name)
         if len(path) > 1:
             nested[name_key(name)] = tuple(path)
-        earlier, theirs = merged.get(name_key(name), (rows[:0], []))
-        merged[name_key(name)] = np.append(earlier, rows), [*theirs, *values]
+        earlier = merged.get(name_key(name))
+        merged[name_key(name)] = (
+            (np.append(earlier[0], rows), earlier[1] + values) if earlier else (rows, values)
+        )
     kinds = {key: set(map(type, values)) for key, (_, values) in merged.items()}
-    typed = frozenset(key for key in merged if float in kinds[key])
+    typed = frozenset(key for key in merged if bytes in kinds[key])
     layout = Layout(
         "JSON", tuple(names.values()), typed=typed, nested=nested, may_lack_columns=True
     )
@@ -192,29 +213,36 @@ def _by_key(records: list[Record]) -> dict[str, _Filled]:
     shapes: dict[tuple[str, ...], list[int]] = defaultdict(list)
     for row, keys in enumerate(map(tuple, records)):
         shapes[keys].append(row)
-    found: dict[str, tuple[list[int], list[Any]]] = defaultdict(lambda: ([], []))
+    found: dict[str, tuple[list[IntArray], list[Any]]] = defaultdict(lambda: ([], []))
     for keys, rows in shapes.items():
-        alike = [records[row] for row in rows]
-        for key in keys:
-            found[key][0].extend(rows)
-            found[key][1].extend(map(itemgetter(key), alike))
-    return {key: (np.array(rows), values) for key, (rows, values) in found.items()}
+        positions = np.array(rows)
+        values = list(chain.from_iterable(map(dict.values, map(records.__getitem__, rows))))
+        for column, key in enumerate(keys):
+            found[key][0].append(positions)
+            found[key][1].extend(values[column :: len(keys)])
+    return {key: (np.concatenate(rows), values) for key, (rows, values) in found.items()}
 
 
 def _column(filled: _Filled, kinds: set[type], size: int) -> pa.Array:
     rows, values = filled
-    written = repr if kinds <= {int, float} else as_cell
-    texts = [*(values if kinds == {str} else map(written, values)), ""]
-    try:
-        cells = pa.array(texts, pa.string())
-    except UnicodeEncodeError:  # JSON can escape half of a surrogate pair.
-        cells = pa.array([text.encode(errors="backslashreplace") for text in texts], pa.string())
+    cells = _as_cells([*values, None], kinds - {type(None)})
     places = np.full(size, len(values), dtype=np.int32)
     places[rows] = np.arange(len(values))
     return cells.take(places)
 
 
-def as_cell(value: Any) -> str:
+def _as_cells(values: list[Any], kinds: set[type]) -> pa.Array:
+    # Arrow takes neither huge integers nor half of a surrogate pair, which JSON can escape.
+    with suppress(OverflowError, UnicodeEncodeError):
+        if len(kinds) == 1 and (kind := _ARROW_TYPES.get(*kinds)):
+            return as_text(pa.array(values, kind))
+    texts = (
+        v if type(v) is bytes else as_cell(v).encode(errors="backslashreplace") for v in values
+    )
+    return pa.array(list(texts), pa.string())
+
+
+def as_cell(value: Any, of_bytes: Callable[[Any], object] = float) -> str:
     """Return text as it is, nothing as an empty cell, and any other value as JSON."""
     if isinstance(value, str):
         return value
@@ -222,4 +250,9 @@ def as_cell(value: Any) -> str:
         return repr(value)
     if type(value) is bool:
         return "true" if value else "false"
-    return "" if value is None else _ENCODER.encode(value)
+    return "" if value is None else _encoder(of_bytes).encode(value)
+
+
+@cache
+def _encoder(default: Callable[[Any], object]) -> json.JSONEncoder:
+    return json.JSONEncoder(ensure_ascii=False, default=default)

@@ -116,11 +116,12 @@ class LineLogParser(Parser):
         super().__init__(reading)
         self._log = log
 
-    def _parse(self, text: str, line: int, last: bool) -> Iterator[Rows]:
+    def _parse(self, data: bytes, line: int, last: bool) -> Iterator[Rows]:
+        text = data.decode()
         log, parts = self._log, text.split("\n" if "\n" in text else "\r")
         texts = [stripped for part in parts if (stripped := part.strip("\0 \t\r"))]
         if texts and is_unfinished(text) and _is_cut(log, texts[-1]):
-            self._reading.bad_line(line + count_lines(text), texts.pop(), "is cut short.", cut=True)
+            self._reading.bad_line(line + count_lines(data), texts.pop(), "is cut short.", cut=True)
         lines = pa.array(texts, pa.string())
         cells = dict.fromkeys(log.names, pa.nulls(len(lines), pa.string()))
         for pattern in log.patterns:

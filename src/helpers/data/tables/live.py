@@ -92,13 +92,15 @@ class _Router:
             routed = [(self._route(line, n), line) for n, line in enumerate(lines, number)]
             for parser, run in groupby(routed, key=lambda pair: pair[0]):
                 if feeding and feeding is not parser:
-                    yield from feeding.feed("", number, last=True)
+                    yield from feeding.feed(b"", number, last=True)
                 texts, feeding = [line for _, line in run], parser
                 if parser:
-                    yield from parser.feed("\n".join(texts) + "\n", number)
+                    yield from parser.feed(
+                        "\n".join([*texts, ""]).encode(errors="surrogatepass"), number
+                    )
                 number += len(texts)
         if feeding:
-            yield from feeding.feed("", number, last=True)
+            yield from feeding.feed(b"", number, last=True)
 
     def _route(self, line: str, number: int) -> Parser | None:
         """Return the line's parser; None for a header, or for a bad line, which is reported."""

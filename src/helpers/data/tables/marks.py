@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from helpers.data.tables.arrays import spread, text_bytes
+from helpers.data.tables.arrays import is_text, spread, text_bytes
 from helpers.data.tables.numbers import Mark, Meaning, Notation, possible_marks
 
 _ENOUGH_VOTES = 10
@@ -111,7 +111,9 @@ class Marks(NamedTuple):
 def marked_columns(batch: pa.RecordBatch, besides: Container[str] = ()) -> dict[str, pa.Array]:
     """Return the columns that hold a point or a comma."""
     columns = zip(batch.column_names, batch.columns, strict=True)
-    texts = ((key, cells, text_bytes(cells)) for key, cells in columns if key not in besides)
+    texts = (
+        (k, cells, text_bytes(cells)) for k, cells in columns if k not in besides and is_text(cells)
+    )
     return {key: cells for key, cells, data in texts if b"." in data or b"," in data}
 
 

@@ -10,7 +10,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from helpers.arrays import BoolArray, FloatArray
-from helpers.data.tables.arrays import empty_or_among, matches, text_bytes
+from helpers.data.tables.arrays import (
+    byte_codes,
+    cast_or_none,
+    empty_or_among,
+    matches,
+    text_bytes,
+    with_nulls,
+)
 from helpers.data.tables.units import HEX, SHARE, conversion, seconds_in
 
 Mark = Literal[".", ","]
@@ -36,7 +43,6 @@ HEX_NUMBER = re.compile(r"0[xX][0-9a-fA-F]{1,16}")
 _SEVERAL = re.compile(r"(-?\d+)(?:,-?(?:0|[1-9]\d*))+", re.ASCII)
 _NOT_IN_A_NUMBER = re.compile(r":|[^\W\deE]")
 _LONGEST = 400
-_COMMON_GAPS = pa.array(["-"])
 
 
 class Notation(NamedTuple):
@@ -193,11 +199,16 @@ def parse_numbers(cells: pa.Array, notation: Notation) -> Numbers:
 
 def _cast(cells: pa.Array) -> FloatArray | None:
     """Return the values if every cell is empty or a number as programs write it."""
-    if (gaps := empty_or_among(cells, _COMMON_GAPS)).any():
-        cells = pc.if_else(gaps, pa.scalar(None, pa.string()), cells)
-    try:
-        # A cast that fails is slow for each bad cell, so a few cells go first.
-        pc.cast(cells[:100], pa.float64())
-        return pc.cast(cells, pa.float64()).to_numpy(zero_copy_only=False)
-    except pa.ArrowInvalid:
+    cells = with_nulls(cells, empty_or_among(cells, ["-"]))
+    values = whole_numbers(cells)
+    if values is None:
+        values = cast_or_none(cells, pa.float64())
+    return None if values is None else np.asarray(values, np.float64)
+
+
+def whole_numbers(cells: pa.Array) -> pa.Array | None:
+    """Return 64-bit integers if every cell is only digits, with or without a minus sign."""
+    codes = byte_codes(cells)
+    if not len(codes) or codes.max() > ord("9") or codes.min() < ord("-") or ord(".") in codes:
         return None
+    return cast_or_none(cells, pa.int64()) or cast_or_none(cells, pa.uint64())

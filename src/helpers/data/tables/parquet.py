@@ -3,16 +3,17 @@
 import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 from urllib.parse import unquote
 
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet
 
-from helpers.data.tables.arrays import NOTHING
+from helpers.data.tables.arrays import as_text
 from helpers.data.tables.json_records import as_cell
 from helpers.data.tables.names import TableError, column_names, name_key
+from helpers.data.tables.parser import Reading
 from helpers.data.tables.rows import Layout, Rows
 
 MAGIC = b"PAR1"
@@ -23,7 +24,7 @@ _MAX_GROWTH, _ANY_GROWTH_UP_TO = 1_000, 200_000_000
 _NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 
-def folder_rows(folder: Path) -> Iterator[Rows]:
+def folder_rows(folder: Path, reading: Reading) -> Iterator[Rows]:
     """Read the files under a folder, without writers' own. A folder ``site=a`` adds a column."""
     for path in sorted(filter(Path.is_file, folder.rglob("*"))):
         *folders, name = path.relative_to(folder).parts
@@ -34,18 +35,22 @@ def folder_rows(folder: Path) -> Iterator[Rows]:
         with path.open("rb") as file:
             if file.read(len(MAGIC)) != MAGIC:
                 raise TableError("it is a folder. Name the files to read.")
-            yield from file_rows(file, partition)
+            yield from file_rows(file, reading, partition)
 
 
-def file_rows(file: BinaryIO, partition: dict[str, str] | None = None) -> Iterator[Rows]:
-    """Read a file. Its values become the shortest text that reads back exactly."""
-    schema = pyarrow.parquet.read_schema(file)
-    stored = _flattened(schema.empty_table())
+def file_rows(
+    file: BinaryIO, reading: Reading, partition: dict[str, str] | None = None
+) -> Iterator[Rows]:
+    """Read a file, with the columns of its `partition` added."""
+    metadata = pyarrow.parquet.read_metadata(file)
+    leaves = list(_leaves(metadata.schema.to_arrow_schema()))
+    spellings = column_names([".".join(path) for path, _ in leaves])
+    stored = dict(zip(spellings, (kind for _, kind in leaves), strict=True))
     added = {key: value for key, value in (partition or {}).items() if key not in stored}
     names = column_names([*stored, *added])
 
     def keys_where(*tests: Callable[[pa.DataType], bool]) -> frozenset[str]:
-        typed = (name for name, column in stored.items() if any(t(column.type) for t in tests))
+        typed = (name for name, kind in stored.items() if any(t(kind) for t in tests))
         return frozenset(map(name_key, typed))
 
     layout = Layout(
@@ -53,17 +58,18 @@ def file_rows(file: BinaryIO, partition: dict[str, str] | None = None) -> Iterat
         names,
         categorical=keys_where(pa.types.is_dictionary) | set(map(name_key, added)),
         typed=keys_where(pa.types.is_floating, pa.types.is_decimal),
-        nested={name_key(".".join(path)): path for path in _paths(schema) if len(path) > 1},
+        nested={name_key(".".join(path)): path for path, _ in leaves if len(path) > 1},
     )
-    yield Rows.of_records(layout, [])
-    for batch in _batches(file):
+    if not metadata.num_rows:
+        yield Rows.of_records(layout, [])
+    for batch in _batches(file, metadata):
         constants = (pa.repeat(value, len(batch)) for value in added.values())
-        yield Rows.of(layout, [*map(_as_text, _flattened(batch).values()), *constants])
+        columns = (_cells(column, reading) for column in _flattened(batch.columns))
+        yield Rows.of(layout, [*columns, *constants])
 
 
-def _batches(source: BinaryIO) -> Iterator[pa.Table]:
+def _batches(source: BinaryIO, metadata: Any) -> Iterator[pa.RecordBatch]:
     """Yield batches of bounded size, measuring repeated text before it is unpacked."""
-    metadata = pyarrow.parquet.read_metadata(source)
     leaves = [metadata.schema.column(n) for n in range(metadata.num_columns)]
     texts = [leaf.path for leaf in leaves if leaf.physical_type == "BYTE_ARRAY"]
     packed = sum(metadata.row_group(n).total_byte_size for n in range(metadata.num_row_groups))
@@ -84,7 +90,7 @@ def _batches(source: BinaryIO) -> Iterator[pa.Table]:
                     )
                 step = len(batch) // (size // _BATCH_BYTES + 1) + 1
                 for start in range(0, len(batch), step):
-                    yield pa.table(batch.slice(start, step))
+                    yield batch.slice(start, step)
 
 
 def _unpacked_size(column: pa.Array) -> int:
@@ -97,21 +103,25 @@ def _unpacked_size(column: pa.Array) -> int:
     return column.nbytes
 
 
-def _paths(fields: pa.Schema | pa.StructType) -> Iterator[tuple[str, ...]]:
+def _leaves(fields: pa.Schema | pa.StructType) -> Iterator[tuple[tuple[str, ...], pa.DataType]]:
+    """Yield the names that lead to each field that is no struct, and its type."""
     for field in fields:
-        inner = _paths(field.type) if pa.types.is_struct(field.type) else [()]
-        yield from ((field.name, *path) for path in inner)
+        inner = _leaves(field.type) if pa.types.is_struct(field.type) else [((), field.type)]
+        yield from (((field.name, *path), kind) for path, kind in inner)
 
 
-def _flattened(table: pa.Table) -> dict[str, pa.ChunkedArray]:
-    while any(map(pa.types.is_struct, table.schema.types)):
-        table = table.flatten()
-    return dict(zip(column_names(table.column_names), table.columns, strict=True))
+def _flattened(columns: list[pa.Array]) -> Iterator[pa.Array]:
+    for column in columns:
+        yield from _flattened(column.flatten()) if isinstance(column, pa.StructArray) else [column]
 
 
-def _as_text(column: pa.ChunkedArray) -> pa.Array:
-    values = column.combine_chunks()
+def _cells(values: pa.Array, reading: Reading) -> pa.Array:
+    kept = (
+        pa.lib.IntegerArray | pa.FloatArray | pa.DoubleArray | pa.BooleanArray | pa.TimestampArray
+    )
+    if reading.keeps_types and isinstance(values, kept):
+        return values
     try:
-        return pc.cast(values, pa.string()).fill_null(NOTHING)
+        return as_text(values)
     except (pa.ArrowNotImplementedError, pa.ArrowInvalid):  # Lists, maps and raw bytes.
-        return pa.array([as_cell(value) for value in values.to_pylist()], pa.string())
+        return pa.array([as_cell(value, str) for value in values.to_pylist()], pa.string())

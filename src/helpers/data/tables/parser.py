@@ -5,14 +5,20 @@ import io
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
+from encodings import utf_8_sig
+from itertools import islice
 from typing import Any, ClassVar
+
+import numpy as np
+import pyarrow as pa
 
 from helpers.data.tables.names import TableError, quoted
 from helpers.data.tables.rows import Rows
 
 MAX_CELL_BYTES = 1_000_000
-MAX_LINE_CHARACTERS = 16_000_000
+MAX_LINE_BYTES = 16_000_000
 
 _BAD_BYTE = re.compile("[\udc80-\udcff]")
 
@@ -45,6 +51,7 @@ class Reading:
     fields: set[str] = field(default_factory=set)
     cut_short: bool = False
     expects_table: bool = False
+    keeps_types: bool = False
 
     def decoder(self) -> codecs.IncrementalDecoder:
         """Return a decoder that marks bad bytes, for `Parser.feed` to deal with."""
@@ -67,37 +74,41 @@ class Reading:
 
 
 class Parser(ABC):
-    """Turns text, in pieces of any size, into rows. A format implements `_parse`."""
+    """Turns UTF-8, in pieces of any size, into rows. A format implements `_parse`."""
 
     keeps_bad_bytes: ClassVar[bool] = False
     """Whether a byte that is not text reads as ``\\xff``, as in a log that an attacker shaped."""
 
     def __init__(self, reading: Reading) -> None:
         self._reading = reading
-        self._held = ""
+        self._held = b""
 
     @abstractmethod
-    def _parse(self, text: str, line: int, last: bool) -> Iterator[Rows]:
+    def _parse(self, data: bytes, line: int, last: bool) -> Iterator[Rows]:
         """Yield the rows of whole lines. Any that need more text go to the front of `_held`."""
 
-    def feed(self, text: str, line: int, *, last: bool = False) -> Iterator[Rows]:
-        """Yield the rows that `text` completes. It starts on line number `line`."""
-        if not text.isascii() and _BAD_BYTE.search(text):
-            text = "".join(self._without_bad_bytes(text, line))
-        line, text = line - count_lines(self._held), self._held + text
-        end = len(text) if last else self._end_of_records(text)
-        self._held = text[end:]
-        yield from self._parse(text[:end], line, last)
-        if last and text[-1:].isalnum() and not self._reading.cut_short:
+    def feed(self, data: bytes, line: int, *, last: bool = False) -> Iterator[Rows]:
+        """Yield the rows that `data`, from `in_utf_8`, completes. It starts on line `line`."""
+        if b"\xed" in data and _BAD_BYTE.search(text := data.decode(errors="surrogatepass")):
+            data = "".join(self._without_bad_bytes(text, line)).encode()
+        line, data = line - count_lines(self._held), self._held + data
+        end = len(data) if last else self._end_of_records(data)
+        self._held = data[end:]
+        yield from self._parse(data[:end], line, last)
+        if (
+            last
+            and data[-4:].decode(errors="ignore")[-1:].isalnum()
+            and not self._reading.cut_short
+        ):
             self._reading.note(
-                f"The last line, line {line + count_lines(text):,}, has no line end, so its last "
+                f"The last line, line {line + count_lines(data):,}, has no line end, so its last "
                 "cell may be cut short."
             )
 
-    def _end_of_records(self, text: str) -> int:
-        end = text.rfind("\n") + 1 or text.rfind("\r", 0, -1) + 1
-        if len(text) - end > MAX_LINE_CHARACTERS:
-            raise TableError(f"a line is over the limit of {MAX_LINE_CHARACTERS:,} characters.")
+    def _end_of_records(self, data: bytes) -> int:
+        end = data.rfind(b"\n") + 1 or data.rfind(b"\r", 0, -1) + 1
+        if len(data) - end > MAX_LINE_BYTES:
+            raise TableError(f"a line is over the limit of {MAX_LINE_BYTES:,} bytes.")
         return end
 
     def _without_bad_bytes(self, text: str, first: int) -> Iterator[str]:
@@ -108,6 +119,16 @@ class Parser(ABC):
             if bad := _BAD_BYTE.search(line):
                 self._reading.bad_line(number, line, not_text(self._reading.encoding))
             yield "\n" if bad else line
+
+
+def in_utf_8(data: bytes, decoder: codecs.IncrementalDecoder) -> bytes:
+    """Return the next bytes of a text in UTF-8, with any bad ones marked. Most are so already."""
+    if isinstance(decoder, utf_8_sig.IncrementalDecoder) and not decoder.getstate()[0]:
+        ends = pa.py_buffer(np.array([0, len(data)], np.int32))
+        with suppress(pa.ArrowInvalid):
+            pa.StringArray.from_buffers(1, ends, pa.py_buffer(data)).validate(full=True)
+            return data.removeprefix(codecs.BOM_UTF8)
+    return decoder.decode(data).encode(errors="surrogatepass")
 
 
 def not_text(encoding: str) -> str:
@@ -123,15 +144,14 @@ def split_lines(text: str) -> list[str]:
     return io.StringIO(text, newline="").readlines()
 
 
-def first_lines(text: str, count: int) -> list[str]:
+def first_lines(data: bytes, count: int) -> list[str]:
     """Return so many lines, as `split_lines` would, without the work on all the rest."""
-    lines = split_lines(text[: 200 * count])
-    return (lines if len(lines) > count else split_lines(text))[:count]
+    return [*islice(io.TextIOWrapper(io.BytesIO(data), "utf-8", "replace", newline=""), count)]
 
 
-def count_lines(text: str) -> int:
+def count_lines(data: bytes) -> int:
     """Return the number of line ends."""
-    return text.count("\n") or text.count("\r")
+    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n"))) or data.count(b"\r")
 
 
 def is_unfinished(line: str) -> bool:

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from helpers.arrays import FloatArray, IntArray
-from helpers.data.tables.arrays import NOTHING, mapped, text_bytes, trimmed
+from helpers.data.tables.arrays import NOTHING, as_text, empty_or_among, mapped, text_bytes, trimmed
 from helpers.data.tables.categories import Kind, folded, without_zeek_escapes
 from helpers.data.tables.marks import Marks
 from helpers.data.tables.names import distinct_names, name_key
@@ -76,7 +76,9 @@ class Layout:
     def notation(self, name: str, learnt: Notation = NOT_LEARNT) -> Notation:
         """Return how a column writes numbers here; what was `learnt` fills the file's silences."""
         marks = self.marks.get(name_key(name))
-        return marks.notation(learnt) if marks else learnt
+        if marks:
+            return marks.notation(learnt)
+        return learnt._replace(point="decimal") if name_key(name) in self.typed else learnt
 
     def reads_like(self, other: Self) -> bool:
         """Whether the other's cells would mean the same under this layout."""
@@ -108,7 +110,10 @@ class Layout:
 
 @dataclass(frozen=True)
 class Rows:
-    """Some rows, with their cells as the file has them: text, without nulls, under `name_key`s."""
+    """Some rows, with their cells as the file has them, under `name_key`s.
+
+    Cells are text, without nulls, unless `open_table` was asked to keep stored types.
+    """
 
     layout: Layout
     batch: pa.RecordBatch
@@ -142,10 +147,14 @@ class Rows:
         """Return the rows at these positions."""
         return replace(self, batch=self.batch.take(positions))
 
-    def cells(self, name: str) -> pa.Array:
+    def stored(self, name: str) -> pa.Array:
         """Return a column unchanged; it is empty if these rows lack it."""
         position = self.batch.schema.get_field_index(name_key(name))
         return pa.repeat(NOTHING, len(self)) if position < 0 else self.batch.column(position)
+
+    def cells(self, name: str) -> pa.Array:
+        """Return a column as text."""
+        return as_text(self.stored(name))
 
     def text(self, name: str) -> pa.Array:
         """Return a column trimmed and in one Unicode form, with "" for an empty cell."""
@@ -172,4 +181,4 @@ class Rows:
 
     def _cleaned(self, cells: pa.Array) -> pa.Array:
         cells, marks = trimmed(cells), self.layout.empty_marks
-        return pc.if_else(pc.is_in(cells, pa.array(marks)), NOTHING, cells) if marks else cells
+        return pc.if_else(empty_or_among(cells, marks), NOTHING, cells) if marks else cells

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from helpers.arrays import FloatArray
-from helpers.data.tables.arrays import NOTHING
+from helpers.data.tables.arrays import NOTHING, cast_or_none
 from helpers.data.tables.numbers import PLAIN, parse_number
 
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
@@ -65,10 +65,7 @@ def parse_times(cells: pa.Array, *, day_first: bool, now: float) -> FloatArray:
     [86400.0, 1700000000.5, 90.0, 12.5, nan]
     """
     for kind in (pa.float64(), pa.timestamp("ns", "UTC"), pa.timestamp("ns")):
-        try:
-            pc.cast(cells[:20], kind)  # A cast that fails is slow, so a few cells go first.
-            values = pc.cast(cells, kind)
-        except pa.ArrowInvalid:
+        if (values := cast_or_none(cells, kind)) is None:
             continue
         if kind != pa.float64():
             seconds, rest = np.divmod(values.cast(pa.int64()).to_numpy(), 10**9)

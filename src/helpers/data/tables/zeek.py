@@ -13,7 +13,7 @@ FIRST_COMMENTS = ("#separator ", "#fields\t", "#Fields: ", "#Software: ", "#Vers
 _LIST_TYPES = ("set", "vector")
 _CATEGORY_TYPES = ("port", "enum", "string", "addr", *_LIST_TYPES)
 _NUMBER_TYPES = ("count", "int", "double", "interval", "time")
-_COMMENT = re.compile(r"\n(#.*)")
+_COMMENT = re.compile(rb"\n(#.*)")
 
 
 class ZeekParser(Parser):
@@ -26,16 +26,16 @@ class ZeekParser(Parser):
         self._separator = "\t"
         self._settings: dict[str, list[str]] = {}
 
-    def _parse(self, text: str, line: int, last: bool) -> Iterator[Rows]:
-        text, start = text if "\n" in text else text.replace("\r", "\n"), 0
-        for comment in _COMMENT.finditer("\n" + text):
-            rows, start = text[start : comment.start()], comment.end()
+    def _parse(self, data: bytes, line: int, last: bool) -> Iterator[Rows]:
+        data, start = data if b"\n" in data else data.replace(b"\r", b"\n"), 0
+        for comment in _COMMENT.finditer(b"\n" + data) if b"#" in data else ():
+            rows, start = data[start : comment.start()], comment.end()
             yield from self._rows(rows, line)
             line += count_lines(rows)
-            if start <= len(text):  # Else it is half-written.
-                self._read_comment(comment[1].rstrip(), line)
+            if start <= len(data):  # Else it is half-written.
+                self._read_comment(comment[1].decode().rstrip(), line)
             line += 1
-        yield from self._rows(text[start:], line)
+        yield from self._rows(data[start:], line)
         if last:
             yield Rows.of_records(self._layout(), [])
 
@@ -71,21 +71,23 @@ class ZeekParser(Parser):
             escaped="fields" in settings,
         )
 
-    def _rows(self, text: str, line: int) -> Iterator[Rows]:
-        if not text.strip():
+    def _rows(self, data: bytes, line: int) -> Iterator[Rows]:
+        if not data or data.isspace():
             return
         layout = self._layout()
         # The W3C allows spaces and tabs, and quotation marks.
         separator, w3c = self._separator, not layout.escaped
-        if w3c and separator == "\t" and "\t" not in text:
+        if w3c and separator == "\t" and b"\t" not in data:
             separator = " "
-        cut = text.endswith(separator) and separator != ","  # An empty cell would have a mark.
+        cut = (
+            data.endswith(separator.encode()) and separator != ","
+        )  # An empty cell would have a mark.
         dialect, width = Dialect(separator, quoting=w3c), len(layout.names)
-        if width and not cut and (columns := read_regular(text, dialect, width)):
+        if width and not cut and (columns := read_regular(data, dialect, width)):
             yield Rows.of(layout, columns)
             return
         records = []
-        for number, row in enumerate(split_lines(text), line):
+        for number, row in enumerate(split_lines(data.decode()), line):
             record = row.rstrip(" \r\n").split(separator)
             if w3c and '"' in row and len(unquoted := next(dialect.reader([row]))) == width:
                 record = [cell.rstrip("\r\n") for cell in unquoted]
