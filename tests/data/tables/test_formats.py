@@ -220,6 +220,74 @@ def test_parquet_that_unpacks_to_gigabytes_is_refused_unread(tmp_path, nested):
         read_table(tmp_path / "a.pq")
 
 
+@pytest.mark.parametrize("first", ["short", None])
+def test_a_repeated_long_text_among_varied_ones_is_never_unpacked(tmp_path, first):
+    texts = [first, "x" * 100_000, *(f"{n:0100}" for n in range(30_000))]
+    rows = np.repeat(np.arange(len(texts)), [1, 20_000] + [1] * 30_000)
+    column = pa.DictionaryArray.from_arrays(
+        pa.array(rows, mask=(rows == 0) & (not first)), [t or "" for t in texts]
+    )
+    path, pool = tmp_path / "a.pq", pa.default_memory_pool()
+    pyarrow.parquet.write_table(
+        pa.table({"a": column}), path, compression="zstd", store_schema=False
+    )
+    before = pool.total_bytes_allocated()
+    with pytest.raises(TableError, match="unpacks to over"):
+        read_table(path)
+    assert pool.total_bytes_allocated() - before < 200_000_000
+
+
+def test_parquet_with_much_varied_text(tmp_path):
+    frame = pd.DataFrame({"url": [f"/{n:0100}" for n in range(30_000)], "method": "GET"})
+    frame.to_parquet(tmp_path / "a.pq")
+    assert_frame_equal(read_table(tmp_path / "a.pq"), frame)
+
+
+STORED = pd.DataFrame(
+    {
+        "time": pd.to_datetime(["2024-03-01 10:00", None, "2024-03-02 11:30"], utc=True),
+        "port": [80, 443, 22],
+        "whole": [1.0, 2.0, 3.0],
+        "share": np.float32([0.1, np.nan, 0.25]),
+        "open": [True, False, True],
+    }
+)
+
+
+def test_parquet_keeps_its_types_and_can_be_changed(tmp_path):
+    STORED.astype({"port": np.int16}).to_parquet(tmp_path / "a.pq")
+    frame = read_table(tmp_path / "a.pq")
+    assert_frame_equal(frame, STORED)
+    frame.iloc[0] = frame.iloc[2]
+    assert read_table(tmp_path / "a.pq", categorical=["port"])["port"].tolist() == [
+        "80",
+        "443",
+        "22",
+    ]
+
+
+def test_a_column_that_files_store_differently_is_read_through_its_text(tmp_path):
+    pd.DataFrame({"seconds": [1.234, 2.5], "bytes": [1, 2]}).to_parquet(tmp_path / "a.pq")
+    (tmp_path / "b.csv").write_text("seconds;bytes\n0,5;3\n")
+    frame = read_table(tmp_path / "a.pq", tmp_path / "b.csv")
+    assert_frame_equal(frame, pd.DataFrame({"seconds": [1.234, 2.5, 0.5], "bytes": [1, 2, 3]}))
+
+
+def test_json_cells_stay_as_they_are_written(write):
+    path = write('{"a": 1.50, "b": [0.5, 2], "c": 1}\n{"a": 2, "b": 1e3, "c": ' + "9" * 30 + "}\n")
+    assert next(open_table(path).batches()).batch.to_pydict() == {
+        "a": ["1.50", "2"],
+        "b": ["[0.5, 2]", "1e3"],
+        "c": ["1", "9" * 30],
+    }
+
+
+@pytest.mark.parametrize("lines", ['{"a": 2}, {"a": 3}', '{"a": [2\n3]}', "2"])
+def test_json_lines_that_only_parse_together_are_refused(write, lines):
+    with pytest.raises(TableError, match="line 2 is not one whole JSON object"):
+        read_table(write(f'{{"a": 1}}\n{lines}\n{{"a": 4}}\n'))
+
+
 def test_the_visible_sheet_with_most_filled_cells_is_read(tmp_path):
     workbook = openpyxl.Workbook()
     notes = workbook.active

@@ -13,6 +13,9 @@ from helpers.arrays import BoolArray, IntArray
 
 NOTHING = pa.scalar("", pa.string())
 
+CACHED_BYTES = 2**16
+"""Text is searched in pieces of this size, which stay in the processor's cache."""
+
 _PADDING = " \t\r\n\0\xa0"
 _FIRST_COMBINING_BYTE = 0xCC  # Text without bytes from here on has only one Unicode form.
 
@@ -24,17 +27,31 @@ def _ends_and_bytes(cells: pa.Array) -> tuple[NDArray[np.int32], NDArray[np.uint
     return ends, np.frombuffer(data or b"", np.uint8, ends[-1])
 
 
-def byte_codes(cells: pa.Array) -> NDArray[np.uint8]:
-    """Return all cells of a text array run together, without a copy."""
-    ends, codes = _ends_and_bytes(cells)
-    return codes[ends[0] :]
+def _text_buffer(cells: pa.Array) -> memoryview:
+    _, offsets, data = cells.buffers()
+    ends = memoryview(offsets).cast("i")
+    return memoryview(data or b"")[ends[cells.offset] : ends[cells.offset + len(cells)]]
 
 
 def text_bytes(cells: pa.Array) -> bytes:
     """Return all cells of a text array run together, for a quick search."""
-    _, offsets, data = cells.buffers()
-    ends = memoryview(offsets).cast("i")
-    return data[ends[cells.offset] : ends[cells.offset + len(cells)]].to_pybytes() if data else b""
+    return bytes(_text_buffer(cells))
+
+
+def holds_any(cells: pa.Array, codes: bytes) -> bool:
+    """Whether some cell holds one of these bytes."""
+    data = _text_buffer(cells)
+    pieces = (
+        bytes(data[start : start + CACHED_BYTES]) for start in range(0, len(data), CACHED_BYTES)
+    )
+    return any(code in piece for piece in pieces for code in codes)
+
+
+def first_bytes(cells: pa.Array) -> NDArray[np.uint8]:
+    """Return the byte with which each cell starts, and 0 for an empty one."""
+    ends, codes = _ends_and_bytes(cells)
+    firsts = codes.take(ends[:-1], mode="clip") if len(codes) else np.uint8(0)
+    return firsts * (ends[1:] > ends[:-1])
 
 
 def is_text(cells: pa.Array) -> bool:
@@ -51,7 +68,7 @@ def as_text(cells: pa.Array) -> pa.Array:
 def cast_or_none(cells: pa.Array, kind: pa.DataType) -> pa.Array | None:
     """Return text as values of another type, if Arrow can read every cell."""
     try:
-        if len(cells) > 2_000:  # A cast that fails is slow for each bad cell, so a few go first.
+        if len(cells) > 20_000:  # A cast that fails is slow for each bad cell, so a few go first.
             cells[:100].cast(kind)
         return cells.cast(kind)
     except pa.ArrowInvalid:
@@ -69,11 +86,11 @@ def empty_or_among(cells: pa.Array, marks: Sequence[str] = ()) -> BoolArray:
     lengths = ends[1:] - ends[:-1]
     found = lengths == 0
     for mark in map(str.encode, marks):
-        rows = (lengths == len(mark)).nonzero()[0]
-        for position, code in enumerate(mark):
-            if len(rows):
+        if (fitting := lengths == len(mark)).any() and holds_any(cells, mark[:1]):
+            rows = fitting.nonzero()[0]
+            for position, code in enumerate(mark):
                 rows = rows[codes[ends[rows] + position] == code]
-        found[rows] = True
+            found[rows] = True
     return found
 
 

@@ -4,12 +4,21 @@ import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from itertools import repeat
 
 import numpy as np
 import pyarrow as pa
 
-from helpers.arrays import FloatArray, IntArray
-from helpers.data.tables.arrays import empty_or_among, matches, spaced, text_bytes
+from helpers.arrays import BoolArray, FloatArray
+from helpers.data.tables.arrays import (
+    empty_or_among,
+    first_bytes,
+    holds_any,
+    matches,
+    spaced,
+    spread,
+    text_bytes,
+)
 from helpers.data.tables.categories import EMPTY_MARKS
 from helpers.data.tables.names import TableError, name_key, quoted
 from helpers.data.tables.numbers import (
@@ -62,29 +71,37 @@ class Content:
         return pa.concat_arrays(parts) if len(parts) > 1 else parts[0]
 
     @cached_property
-    def _filled_rows(self) -> IntArray:
-        return (~empty_or_among(self.text, EMPTY_MARKS)).nonzero()[0]
+    def _gaps(self) -> BoolArray:
+        return empty_or_among(self.text, EMPTY_MARKS)
 
     @cached_property
     def filled(self) -> pa.Array:
         """The cells that are not empty."""
-        return self.text if self.is_full else self.text.take(self._filled_rows)
+        return self.text if self.is_full else self.text.filter(~self._gaps)
 
     @property
     def is_full(self) -> bool:
         """Whether no cell is empty."""
-        return len(self._filled_rows) == len(self.text)
+        return not self._gaps.any()
 
     @cached_property
     def examples(self) -> list[str]:
         """An even spread of the filled cells."""
-        rows = self._filled_rows
+        if self.is_full:
+            return spread(self.text, 100)
+        rows = (~self._gaps).nonzero()[0]
         return self.text.take(rows[spaced(len(rows), 100)]).to_pylist()
 
     @cached_property
     def _is_bare(self) -> bool:
         """Whether the examples are plain numbers, which spares a closer look at each."""
         return bool(_BARE_NUMBERS.fullmatch("\0".join(self.examples) + "\0"))
+
+    @cached_property
+    def _shapes(self) -> list[tuple[str, int]]:
+        """Count the examples with ones for all digits but zero: they read alike, and are fewer."""
+        shapes = Counter(map(bytes.translate, map(str.encode, self.examples), repeat(_TO_ONES)))
+        return [(shape.decode(), count) for shape, count in shapes.items()]
 
     @property
     def is_empty(self) -> bool:
@@ -122,14 +139,12 @@ class Content:
         """What a bare number counts: the unit that the name says, or that the cells carry."""
         if self._named_unit or self._is_bare:
             return self._named_unit
-        parts = (split_suffix(cell) for cell in self.examples if cell[-1].isalpha())
-        suffixes = Counter(
-            "s"
-            if re.search("[a-zP]", number) and seconds_in(number + suffix) is not None
-            else suffix
-            for number, suffix in parts
-            if suffix
-        )
+        suffixes: Counter[str] = Counter()
+        for shape, count in self._shapes:
+            number, suffix = split_suffix(shape) if shape[-1].isalpha() else (shape, "")
+            if suffix:
+                spelt_out = re.search("[a-zP]", number) and seconds_in(number + suffix) is not None
+                suffixes["s" if spelt_out else suffix] += count
         return common_unit(suffixes) if 2 * suffixes.total() > len(self.examples) else ""
 
     @cached_property
@@ -140,6 +155,8 @@ class Content:
         learnt = Notation(unit=self.unit)
         parts = [rows.numbers(self.name, learnt) for rows in self.batches]
         parts = parts or [parse_numbers(self.text, learnt)]
+        if len(parts) == 1:
+            return parts[0]
         return Numbers(*map(np.concatenate, zip(*parts, strict=True)))
 
     @cached_property
@@ -147,11 +164,9 @@ class Content:
         """Whether at least half of the examples are numbers, and they are no codes."""
         if self._is_bare:
             return not self._holds_flags()
-        # With ones for all digits but zero, cells read alike, and far fewer are distinct.
-        shapes = Counter(cell.encode().translate(_TO_ONES) for cell in self.examples)
         notation, allowed = PLAIN._replace(unit=self.unit), len(self.examples) / 2
-        for shape, count in shapes.most_common():
-            allowed -= count * (parse_number(shape.decode(), notation) is None)
+        for shape, count in self._shapes:
+            allowed -= count * (parse_number(shape, notation) is None)
             if allowed < 0:
                 return False
         return not self._holds_codes()
@@ -172,6 +187,8 @@ class Content:
         width, *others = set(map(len, self.examples)) or {0}
         digits = rf"[0-9a-fA-F]{{{width}}}"
         if others or width < 2 or not re.fullmatch("[0-9a-fA-F]+", "".join(self.examples)):
+            return False
+        if text_bytes(self.filled).isdigit() and ord("0") not in first_bytes(self.filled):
             return False
         if not matches(values := self.filled.unique(), digits).all():
             return False
@@ -198,19 +215,20 @@ class Content:
     @property
     def notation(self) -> Notation:
         """What these numbers teach about the same column in other files."""
-        values, data = self.values, text_bytes(self.filled)
+        values = self.values
         whole = bool((values % 1 == 0).all())
 
         def meaning(mark: bytes, field: str) -> Meaning:
-            for rows in self.batches if mark in data else ():
-                if mark in text_bytes(rows.cells(self.name)):
+            for rows in self.batches:
+                if holds_any(rows.cells(self.name), mark):
                     found = getattr(rows.layout.notation(self.name), field)
                     return "unknown" if found == "list" else found
             # Whole numbers that reach the thousands do not turn into small fractions.
             large = whole and len(values) > 0 and np.abs(values).max() >= 1000
             return "thousands" if large else "unknown"
 
-        shares = not (whole or self.unit or b"%" in data) and np.quantile(np.abs(values), 0.99) <= 1
+        bare = not (self.unit or holds_any(self.text, b"%"))
+        shares = bare and not whole and np.quantile(np.abs(values), 0.99) <= 1
         return Notation(
             meaning(b".", "point"), meaning(b",", "comma"), SHARE if shares else self.unit
         )

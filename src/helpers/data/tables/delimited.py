@@ -11,9 +11,9 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.csv
 
-from helpers.data.tables.arrays import text_bytes
+from helpers.data.tables.arrays import holds_any
 from helpers.data.tables.fillers import skipped_footer, without_footer
-from helpers.data.tables.header import HEAD_RECORDS, filled, find_header, usual_width
+from helpers.data.tables.header import HEAD_RECORDS, filled, find_header, usual_width, widths_of
 from helpers.data.tables.line_logs import LEADING_TIME
 from helpers.data.tables.names import TableError
 from helpers.data.tables.parser import (
@@ -74,15 +74,15 @@ class DelimitedParser(Parser):
         self._layout = self._dialect.layout(names)
 
     def _parse(self, data: bytes, line: int, last: bool) -> Iterator[Rows]:
+        above = []
         if data and not self._layout.names:
             above = self._read_header(first_lines(data, HEAD_RECORDS))
-            data, line = data[len("".join(above).encode()) :], line + len(above)
-        if columns := read_regular(data, self._dialect, len(self._layout.names)):
+        start = len("".join(above).encode())
+        if columns := read_regular(data, self._dialect, len(self._layout.names), start):
             rows = Rows.of(self._layout, columns)
         else:
-            rows = Rows.of_records(
-                self._layout, [*self._records(split_lines(data.decode()), line, last)]
-            )
+            records = self._records(split_lines(data[start:].decode()), line + len(above), last)
+            rows = Rows.of_records(self._layout, [*records])
         yield without_footer(rows, self._reading) if last else rows
 
     def _read_header(self, head: list[str]) -> list[str]:
@@ -96,7 +96,7 @@ class DelimitedParser(Parser):
         except csv.Error as error:
             raise TableError(f"it {_cause(error)}") from error
         header = find_header(records)
-        if len(header.names) == 1 and len(re.findall(r"\S  +\S", header.names[0])) > 1:
+        if len(header.names) == 1 and _is_lined_up(header.names[0]):
             raise TableError(
                 "its columns are lined up with spaces, which also occur inside names or cells. "
                 "Export it as CSV or JSON."
@@ -215,30 +215,37 @@ def find_dialect(head: list[str]) -> Dialect:
 def is_free_text(head: list[str]) -> bool:
     """Whether these are the lines of some program's log, and no table."""
     lines = [line.strip() for line in head if line.strip()]
-    paired = [2 * len(_PAIR.findall(line)) > max(len(line.split()), 2) for line in lines]
-    if paired[0] and 2 * sum(paired) > len(paired):
+
+    def is_paired(line: str) -> bool:
+        return 2 * len(_PAIR.findall(line)) > max(len(line.split()), 2)
+
+    def is_timed(line: str) -> bool:
+        return bool(_TIME_THEN_WORDS.match(line))
+
+    if is_paired(lines[0]) and 2 * sum(map(is_paired, lines)) > len(lines):
         return True
-    timed = [bool(_TIME_THEN_WORDS.match(line)) for line in lines]
+    timed = is_timed(lines[0]) and 2 * sum(map(is_timed, lines)) >= len(lines)
+    wordy = len(lines[0].split()) > 2 and median(len(line.split()) for line in lines) > 2
+    # Names that are lined up with spaces get a message of their own.
+    lined_up = _is_lined_up(lines[0]) and not re.search(r"\d", lines[0])
+    if not timed and (lined_up or not wordy):
+        return False
     try:
         dialect = find_dialect(head)
-        regularity = _regularity(dialect, head)
+        return dialect.separator != " " and (timed or _regularity(dialect, head) < 0.6)
     except csv.Error:
         return False
-    if dialect.separator == " ":
-        return False
-    if timed[0] and 2 * sum(timed) >= len(timed):
-        return True
-    wordy = median(len(line.split()) for line in lines) > 2 and len(lines[0].split()) > 2
-    # Names that are lined up with spaces get a message of their own.
-    lined_up = len(re.findall(r"\S  +\S", lines[0])) > 1 and not re.search(r"\d", lines[0])
-    return regularity < 0.6 and wordy and not lined_up
+
+
+def _is_lined_up(line: str) -> bool:
+    return len(re.findall(r"\S  +\S", line)) > 1
 
 
 def _regularity(dialect: Dialect, head: list[str]) -> float:
     """Return the share of the records that have the usual number of cells, if that is over one."""
-    records = [row for row in islice(dialect.reader(head), HEAD_RECORDS) if filled(row)]
-    width = usual_width(records) if records else 1
-    return sum(len(row) == width for row in records) / len(records) if width > 1 else 0
+    counts = widths_of(islice(dialect.reader(head), HEAD_RECORDS))
+    width = usual_width(counts)
+    return counts[width] / counts.total() if width > 1 else 0
 
 
 def _ends_the_table(line: str) -> bool:
@@ -257,16 +264,21 @@ def _has_bare_quotes(head: list[str]) -> bool:
     return False
 
 
-def read_regular(block: bytes, dialect: Dialect, width: int) -> list[pa.Array] | None:
-    """Read quickly if each line is one whole row; otherwise return None."""
-    if dialect.padded or not block:
+def read_regular(
+    block: bytes, dialect: Dialect, width: int, start: int = 0
+) -> list[pa.Array] | None:
+    """Read quickly if each line from byte `start` on is one whole row; otherwise return None."""
+    if dialect.padded or len(block) == start:
         return None
     names = [str(n) for n in range(width)]
     data = block if block.endswith((b"\n", b"\r")) else block + b"\n"
+    share = max(len(data) // pa.cpu_count() + 1, _THREAD_BYTES)
     try:
         table = pyarrow.csv.read_csv(
-            pa.BufferReader(data),
-            pyarrow.csv.ReadOptions(column_names=names, block_size=_THREAD_BYTES),
+            pa.BufferReader(pa.py_buffer(data)[start:]),
+            pyarrow.csv.ReadOptions(
+                column_names=names, block_size=share, use_threads=share < len(data)
+            ),
             pyarrow.csv.ParseOptions(
                 delimiter=dialect.separator, quote_char='"' if dialect.quoting else False
             ),
@@ -278,7 +290,7 @@ def read_regular(block: bytes, dialect: Dialect, width: int) -> list[pa.Array] |
         return None
     columns = [c.chunk(0) if c.num_chunks == 1 else c.combine_chunks() for c in table.columns]
     # Arrow lets a quotation that is never closed swallow the rows after it.
-    if b'"' in block and any(b"\n" in text or b"\r" in text for text in map(text_bytes, columns)):
+    if b'"' in block and any(holds_any(cells, b"\r\n") for cells in columns):
         return None
     return columns
 

@@ -2,6 +2,7 @@
 
 import bz2
 import gzip
+import io
 import lzma
 import os
 import re
@@ -170,7 +171,7 @@ _UNPACKERS: dict[bytes, Callable[[BinaryIO], Any]] = {
     rb"\x1f\x8b": gzip.open,
     rb"BZh\d": bz2.open,
     rb"\xfd7zXZ": lzma.open,
-    rb"\x28\xb5\x2f\xfd": lambda file: pa.input_stream(file, compression="zstd"),
+    rb"\x28\xb5\x2f\xfd": lambda file: io.BufferedReader(pa.input_stream(file, compression="zstd")),
     rb"PK\x03\x04": _unzipped,
 }
 
@@ -183,9 +184,13 @@ def _unpacked(file: BinaryIO, start: bytes) -> Any:
 
 def _text_rows(stream: BinaryIO, name: str, reading: Reading) -> Iterator[Rows]:
     decoder, parser, line = reading.decoder(), None, 1
-    following = stream.read(BATCH_BYTES)
+
+    def block() -> bytes:
+        return stream.read(BATCH_BYTES) + stream.readline(BATCH_BYTES // 8)
+
+    following = block()
     while data := following:
-        following = stream.read(BATCH_BYTES)
+        following = block()
         # A short end joins the last block, so that a footer lies beside the rows above it.
         if len(following) < BATCH_BYTES // 8:
             data, following = data + following, b""
@@ -210,7 +215,7 @@ def _parser_for(data: bytes, name: str, reading: Reading) -> Parser | None:
         return ZeekParser(reading)
     if log := line_log_of(lines[:10], table=reading.expects_table):
         return LineLogParser(reading, log)
-    if ".arff" in name or any(line[:9].lower() == "@relation" for line in lines):
+    if ".arff" in name or "\n@relation" in "\n".join(["", *lines]).lower():
         return ArffParser(reading)
     if name.endswith((".json", ".jsonl", ".ndjson")):
         return json_parser(data, reading)

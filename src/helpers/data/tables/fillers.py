@@ -1,7 +1,7 @@
 """Clear away what is no data: empty rows, repeated headers, totals and remarks."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from helpers.arrays import IntArray
-from helpers.data.tables.arrays import NOTHING, as_text, is_text, spread
+from helpers.data.tables.arrays import NOTHING, as_text, first_bytes, is_text, spread
 from helpers.data.tables.messages import with_windows_fields
 from helpers.data.tables.names import TableError, column_names, name_key, quoted
 from helpers.data.tables.numbers import parse_number
@@ -54,13 +54,19 @@ def _without_fillers(rows: Rows, reading: Reading) -> Rows:
     return rows.take(np.delete(np.arange(len(rows)), fillers)) if fillers else rows
 
 
-def _rows_made_of(columns: Sequence[pa.Array], values: Iterable[str]) -> IntArray:
+def _rows_made_of(columns: Sequence[pa.Array], values: list[str]) -> IntArray:
     """Return the positions of the rows in which each cell, unpadded, is among the `values`."""
     positions, allowed = np.arange(len(columns[0])), pa.array(values, pa.string())
+    # The first byte rules out most cells, and much more quickly.
+    may_start = np.zeros(256, dtype=bool)
+    may_start[[*first_bytes(allowed), *_PADDING.encode()]] = True
     for cells in columns:
         left = cells.take(positions) if len(positions) < len(cells) else cells
-        among = pc.is_in(pc.utf8_trim(left, _PADDING), allowed) if is_text(left) else left.is_null()
-        positions = positions[np.asarray(among)]
+        if not is_text(left):
+            positions = positions[np.asarray(left.is_null())]
+        elif len(positions := positions[may_start.take(first_bytes(left))]):
+            among = pc.is_in(pc.utf8_trim(cells.take(positions), _PADDING), allowed)
+            positions = positions[np.asarray(among)]
         if len(positions) == 0:
             break
     return positions

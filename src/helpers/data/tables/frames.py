@@ -147,7 +147,7 @@ def _typed(content: Content, as_text: bool) -> Any:
                 "as NaN.",
                 stacklevel=3,
             )
-        return numbers.values
+        return np.require(numbers.values, requirements="W")
     truths = not as_text and all(cell.lower() in _TRUTHS for cell in content.examples[:1])
     if truths and all(cell.lower() in _TRUTHS for cell in text.unique().to_pylist()):
         return np.array(pc.binary_length(text)) == len("true")

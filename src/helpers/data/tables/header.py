@@ -4,7 +4,7 @@ import math
 import re
 import statistics
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from helpers.data.kdd import KDD_FEATURES
@@ -32,17 +32,24 @@ def filled(record: Record) -> int:
     return len(record) - list(map(str.strip, record)).count("")
 
 
-def usual_width(records: Sequence[Record]) -> int:
-    """Return the commonest length of a record; of equally common ones, the greatest."""
-    counts = Counter(len(record) for record in records if "".join(record).strip())
-    return max(counts, key=lambda width: (counts[width] * min(width, 3), width))
+def _filled_records(records: Iterable[Record]) -> list[Record]:
+    return [record for record in records if record and (record[0].strip() or filled(record))]
+
+
+def widths_of(records: Iterable[Record]) -> Counter[int]:
+    """Count the records of each length, without the blank ones."""
+    return Counter(map(len, _filled_records(records)))
+
+
+def usual_width(counts: Counter[int]) -> int:
+    """Return the commonest of the `widths_of` records; of equally common ones, the greatest."""
+    return max(counts, key=lambda width: (counts[width] * min(width, 3), width), default=0)
 
 
 def find_header(records: Sequence[Record]) -> Header:
     """Tell titles, column names and data apart."""
-    if not any(map(filled, records)):
+    if not (width := usual_width(widths_of(records))):
         raise TableError("it is empty.")
-    width = usual_width(records)
     check_width(width)
     if (
         width == 6
@@ -50,7 +57,7 @@ def find_header(records: Sequence[Record]) -> Header:
         and all(looks_like_a_time(r[1]) for r in records[1:3] if len(r) > 1)
     ):
         return Header(column_names([*records[0], "Message"]), 1, [])  # Event Viewer's export.
-    body = [record for record in records if len(record) == width and "".join(record).strip()]
+    body = [record for record in _filled_records(records) if len(record) == width]
     used = next(n for n in range(width, 0, -1) if any(row[n - 1].strip() for row in body))
     lower = body[len(body) // 2 :][:20]
     numeric = [n for n in range(used) if _mostly_numbers([row[n] for row in lower])]

@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from helpers.data.tables.arrays import is_text, spread, text_bytes
+from helpers.data.tables.arrays import holds_any, is_text, spread
 from helpers.data.tables.numbers import Mark, Meaning, Notation, possible_marks
 
 _ENOUGH_VOTES = 10
@@ -38,18 +38,18 @@ class _Evidence(NamedTuple):
     @classmethod
     def of(cls, cells: pa.Array, *, typed: bool) -> Self:
         """Weigh a column. The points of a `typed` one are ours, and say nothing of the file."""
-        data = text_bytes(cells)
-        marked = b"," in data or (b"." in data and not typed)
+        has_commas = holds_any(cells, b",")
+        if typed and not has_commas:
+            return cls(None, 0, 0.0, 0.0, 0.0)
         filled = [text for cell in spread(cells, 200) if (text := cell.strip(" -"))]
-        digits = [len(text) for text in filled if text.isdecimal() and text != "0"]
+        digits = [len(text) for text in filter(str.isdecimal, filled) if text != "0"]
         size = max(len(filled), 1)
-        commas = sum("," in text for text in filled) / size if b"," in data else 0.0
-        votes: Counter[str] = Counter()
-        if marked:
-            votes = _votes(filled, "," if typed else ".,")
-            if votes["."] + votes[","] + votes[""] < _ENOUGH_VOTES and len(cells) > 200:
-                cells = cells.filter(pc.match_substring_regex(cells, "," if typed else "[.,]"))
-                votes = _votes(cells.unique()[:2000].to_pylist(), ".,")
+        commas = sum("," in text for text in filled) / size if has_commas else 0.0
+        votes = _votes(filled, "," if typed else ".,")
+        if votes["."] + votes[","] + votes[""] < _ENOUGH_VOTES and len(cells) > 200:
+            cells = cells.unique()
+            cells = cells.filter(pc.match_substring_regex(cells, "," if typed else "[.,]"))
+            votes = _votes(cells[:2000].to_pylist(), ".,")
         mark: Mark | None = None
         if votes["."] + votes[","] > votes[""] and votes["."] != votes[","]:
             mark = "." if votes["."] > votes[","] else ","
@@ -111,10 +111,8 @@ class Marks(NamedTuple):
 def marked_columns(batch: pa.RecordBatch, besides: Container[str] = ()) -> dict[str, pa.Array]:
     """Return the columns that hold a point or a comma."""
     columns = zip(batch.column_names, batch.columns, strict=True)
-    texts = (
-        (k, cells, text_bytes(cells)) for k, cells in columns if k not in besides and is_text(cells)
-    )
-    return {key: cells for key, cells, data in texts if b"." in data or b"," in data}
+    texts = ((key, cells) for key, cells in columns if key not in besides and is_text(cells))
+    return {key: cells for key, cells in texts if holds_any(cells, b".,")}
 
 
 def marks_of(
@@ -157,7 +155,7 @@ def marks_of(
             comma(own),
             usual_point(own),
             usual_comma,
-            b"," in text_bytes(columns[key]),
+            holds_any(columns[key], b","),
         )
         for key, own in evidence.items()
     }

@@ -12,7 +12,7 @@ from dataclasses import replace
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from helpers.data.tables.arrays import NOTHING, mapped, spread, text_bytes
+from helpers.data.tables.arrays import NOTHING, holds_any, mapped, spread
 from helpers.data.tables.categories import one_spelling
 from helpers.data.tables.json_records import rows_of
 from helpers.data.tables.names import name_key
@@ -107,7 +107,7 @@ def with_windows_fields(rows: Rows, reading: Reading) -> Rows:
 def with_fields(rows: Rows, parse: Callable[[str], Fields], reading: Reading) -> Rows:
     """Add the fields of the column ``message``. One named like a column gets a prefix."""
     messages, layout = rows.cells("message").dictionary_encode(), rows.layout
-    if not any(mark in text_bytes(messages.dictionary) for mark in (b"=", b":")):
+    if not holds_any(messages.dictionary, b"=:"):
         return rows
     records = [*map(parse, messages.dictionary.to_pylist())]
     counts = Counter(key for record in records for key in record)

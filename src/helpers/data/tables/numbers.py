@@ -11,11 +11,10 @@ import pyarrow.compute as pc
 
 from helpers.arrays import BoolArray, FloatArray
 from helpers.data.tables.arrays import (
-    byte_codes,
     cast_or_none,
     empty_or_among,
+    holds_any,
     matches,
-    text_bytes,
     with_nulls,
 )
 from helpers.data.tables.units import HEX, SHARE, conversion, seconds_in
@@ -114,6 +113,8 @@ def possible_marks(text: str) -> str:
     >>> possible_marks("0,5"), possible_marks("1,234"), possible_marks("10.0.0.1")
     (',', '.,', '')
     """
+    if "." in text and _UNMISTAKABLE.fullmatch(text):
+        return "."
     digits = _sign_and_digits(split_suffix(text)[0])[1]
     return "." * bool(_POINT.fullmatch(digits)) + "," * bool(_COMMA.fullmatch(digits))
 
@@ -166,7 +167,7 @@ def _bare_number(text: str, notation: Notation) -> float | None:
 
 def parse_numbers(cells: pa.Array, notation: Notation) -> Numbers:
     """Parse a column of text, as `parse_number` would each cell."""
-    if notation.point == "decimal" or b"." not in text_bytes(cells):
+    if notation.point == "decimal" or not holds_any(cells, b"."):
         values = _cast(cells)
         if values is not None:
             return Numbers(values, *np.zeros((2, len(cells)), dtype=bool))
@@ -208,7 +209,6 @@ def _cast(cells: pa.Array) -> FloatArray | None:
 
 def whole_numbers(cells: pa.Array) -> pa.Array | None:
     """Return 64-bit integers if every cell is only digits, with or without a minus sign."""
-    codes = byte_codes(cells)
-    if not len(codes) or codes.max() > ord("9") or codes.min() < ord("-") or ord(".") in codes:
+    if not len(cells) or holds_any(cells, b".xX+"):  # Arrow would take 0x1a4, too.
         return None
     return cast_or_none(cells, pa.int64()) or cast_or_none(cells, pa.uint64())

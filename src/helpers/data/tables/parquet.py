@@ -21,6 +21,7 @@ MAGIC = b"PAR1"
 _BATCH_CELLS, _BATCH_BYTES = 2_000_000, 32_000_000
 # One long text, stored once, can stand for gigabytes. Real tables unpack to tens of times.
 _MAX_GROWTH, _ANY_GROWTH_UP_TO = 1_000, 200_000_000
+_SHORT_BYTES, _VARIED_BYTES = 256, 2_000_000
 _NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 
@@ -77,9 +78,13 @@ def _batches(source: BinaryIO, metadata: Any) -> Iterator[pa.RecordBatch]:
         65_536, _BATCH_CELLS // len(leaves), _BATCH_BYTES * metadata.num_rows // (packed + 1)
     )
     limit, total = max(_ANY_GROWTH_UP_TO, _MAX_GROWTH * source.seek(0, os.SEEK_END)), 0
-    with pyarrow.parquet.ParquetFile(source, metadata=metadata, read_dictionary=texts) as file:
-        # Arrow cannot read nested dictionaries across row groups.
-        for group in range(metadata.num_row_groups):
+    # Arrow cannot read nested dictionaries across row groups.
+    for group in range(metadata.num_row_groups):
+        plain = _short_and_varied(source, metadata, group)
+        repeated = [path for path in texts if path not in plain]
+        with pyarrow.parquet.ParquetFile(
+            source, metadata=metadata, read_dictionary=repeated
+        ) as file:
             for batch in file.iter_batches(max(rows, 1), [group], use_threads=False):
                 size = sum(map(_unpacked_size, batch.columns))
                 total += size
@@ -91,6 +96,30 @@ def _batches(source: BinaryIO, metadata: Any) -> Iterator[pa.RecordBatch]:
                 step = len(batch) // (size // _BATCH_BYTES + 1) + 1
                 for start in range(0, len(batch), step):
                     yield batch.slice(start, step)
+
+
+def _short_and_varied(source: BinaryIO, metadata: Any, group: int) -> list[str]:
+    """Return the columns of text that are slow to read as dictionaries, and safe to unpack."""
+    chunks = map(metadata.row_group(group).column, range(metadata.num_columns))
+    varied = [
+        chunk.path_in_schema
+        for chunk in chunks
+        if chunk.physical_type == "BYTE_ARRAY"
+        and chunk.total_uncompressed_size > max(8 * chunk.num_values, _VARIED_BYTES)
+        and "." not in chunk.path_in_schema
+    ]
+    if not varied:
+        return []
+    with pyarrow.parquet.ParquetFile(source, metadata=metadata, read_dictionary=varied) as file:
+        first = next(file.iter_batches(1, [group], varied, use_threads=False))
+    # The first row comes with every text that later ones may repeat.
+    long = {
+        name
+        for name, cells in zip(first.column_names, first.columns, strict=True)
+        if isinstance(cells, pa.DictionaryArray)
+        and (pc.max(pc.binary_length(cells.dictionary)).as_py() or 0) > _SHORT_BYTES
+    }
+    return [name for name in varied if name not in long]
 
 
 def _unpacked_size(column: pa.Array) -> int:

@@ -14,6 +14,7 @@ from typing import Any, ClassVar
 import numpy as np
 import pyarrow as pa
 
+from helpers.data.tables.arrays import CACHED_BYTES
 from helpers.data.tables.names import TableError, quoted
 from helpers.data.tables.rows import Rows
 
@@ -151,7 +152,9 @@ def first_lines(data: bytes, count: int) -> list[str]:
 
 def count_lines(data: bytes) -> int:
     """Return the number of line ends."""
-    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n"))) or data.count(b"\r")
+    codes, step = np.frombuffer(data, np.uint8), CACHED_BYTES
+    ends = (codes[start : start + step] == ord("\n") for start in range(0, len(data), step))
+    return int(sum(map(np.count_nonzero, ends))) or data.count(b"\r")
 
 
 def is_unfinished(line: str) -> bool:

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from helpers.arrays import FloatArray, IntArray
-from helpers.data.tables.arrays import NOTHING, as_text, empty_or_among, mapped, text_bytes, trimmed
+from helpers.data.tables.arrays import NOTHING, as_text, empty_or_among, holds_any, mapped, trimmed
 from helpers.data.tables.categories import Kind, folded, without_zeek_escapes
 from helpers.data.tables.marks import Marks
 from helpers.data.tables.names import distinct_names, name_key
@@ -166,7 +166,7 @@ class Rows:
         values = self._cleaned(encoded.dictionary)
         if kind is Kind.CODE and self.layout.notation(name).comma == "list":
             kind = Kind.WORD  # 53,443 is two ports.
-        if self.layout.escaped and b"\\" in text_bytes(values):
+        if self.layout.escaped and holds_any(values, b"\\"):
             values = mapped(values, without_zeek_escapes)
         return folded(values, kind).dictionary_encode().take(encoded.indices)
 
