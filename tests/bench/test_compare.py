@@ -8,7 +8,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from helpers.evaluation import as_dataset, compare
-from helpers.evaluation.splits import folds
+from helpers.evaluation.splits import folds, holdout
 
 
 class Far:
@@ -92,6 +92,29 @@ def test_a_file_gives_the_frames_result_and_nothing_gives_the_label_away(tmp_pat
     expected = compare(frame, ["kmeans"], "class", repeats=1)
     pd.testing.assert_frame_equal(found.table.iloc[:, :-1], expected.table.iloc[:, :-1])
     assert all(word in repr(found) for word in ("'id' is set", "'grp' is set", "4 row(s) without"))
+
+
+def test_a_copy_of_the_label_is_set_aside_though_its_type_is_category():
+    frame = table().assign(kind=pd.Categorical(np.arange(300) % 3))
+    frame["attack_type"] = pd.Categorical(np.where(frame["class"], "dos", "normal"))
+    with pytest.warns(UserWarning, match="'attack_type' is set aside"):
+        features = as_dataset(frame, "class").features
+    assert features.dtypes.to_dict() == {"size": float, "noise": float, "kind": "category"}
+
+
+@pytest.mark.parametrize("key", ["time", "group"])
+def test_the_same_fold_counts_once_however_often_it_is_dealt(key):
+    frame = table().assign(part=np.arange(300) // (60 if key == "group" else 1))
+    once, often = (compare(frame, [Far()], "class", repeats=n, **{key: "part"}) for n in (1, 4))
+    pd.testing.assert_frame_equal(often.table.iloc[:, :-1], once.table.iloc[:, :-1])
+
+
+def test_splits_are_taken_as_they_are_and_flags_may_be_spared():
+    splits = [holdout(as_dataset(table(), "class"), seed=seed) for seed in range(4)]
+    result = compare(splits, METHODS, flags=False)
+    aucs = [roc_auc_score(t.labels, t.scores) for t in result.trials.where(method="size")]
+    assert result.table["roc_auc"]["size"] == pytest.approx(np.mean(aucs))
+    assert list(result.printed()) == ["ROC AUC", "PR AUC"]
 
 
 def test_a_baseline_holds_the_normal_rows_for_methods_without_labels():

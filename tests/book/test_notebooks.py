@@ -14,7 +14,9 @@ FOLDED = {"hide-input", "remove-input", "hide-cell", "remove-cell"}
 MEASURING = re.compile(
     r"(chapter\.(?:claims|reproduce|readings)|show_table|show_growth|\.(?:fit|aucs|summary)"
     r"|(?<!chapter)\.table|\b(?:run_trials|anomaly_score|roc_auc|pr_auc|estimates?|each_set|leads?"
-    r"|mean_interval|rate_cells|set_means|fit_exponents|rank_agreement))\("
+    r"|mean_interval|rate_cells|set_means|fit_exponents|rank_agreement|by_dataset|pivot_table"
+    r"|mean|median|std|ptp|standings?|outcomes|measure|compare))\("
+    r"|\[.(?:low|high|p).\] [<>]"
 )
 
 

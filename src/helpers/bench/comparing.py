@@ -1,5 +1,6 @@
 """Run methods on the same folds of one table or several."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -12,9 +13,10 @@ from helpers.bench.own_data import OwnData, read_own
 from helpers.data.dataset import Dataset
 from helpers.detectors import DETECTORS, VARIANTS, make_detector
 from helpers.evaluation.entrants import named_extras
+from helpers.evaluation.metrics import flag_metrics, pr_auc, roc_auc
 from helpers.evaluation.origin import Origin
 from helpers.evaluation.splits import Split, grouped_folds, later_folds, normal_only, row_groups
-from helpers.evaluation.trial import Trials, run_trials
+from helpers.evaluation.trial import Trial, Trials, run_trials
 
 
 def compare(
@@ -24,8 +26,9 @@ def compare(
     *,
     metric: str = "roc_auc",
     baseline: bool = False,
+    flags: bool = True,
     n_folds: int = 5,
-    repeats: int | None = None,
+    repeats: int = 3,
     time: str | None = None,
     group: str | None = None,
     seed: int = 0,
@@ -52,8 +55,10 @@ def compare(
         What orders the methods, and is plotted.
     baseline : bool
         Whether the methods that take no labels learn from the normal training rows alone.
+    flags : bool
+        Whether to ask each method for its flags, as F1 needs.
     n_folds, repeats : int
-        By default three repeats of five folds; with `time`, one repeat.
+        A fold that is dealt a second time, as each is with `time`, counts once.
     time : str, optional
         A column of times. Each fold then trains on all rows before its test rows.
     group : str, optional
@@ -69,10 +74,11 @@ def compare(
     """
     if metric not in METRICS:
         raise ValueError(f"metric must be one of {', '.join(METRICS)}, not {metric!r}.")
+    if metric == "f1" and not flags:
+        raise ValueError("F1 needs the methods' flags.")
     if time is not None and group is not None:
         raise ValueError("Give a time or a group to split by, not both.")
     models, splits, notes = _models(methods, baseline), list[Split](), list[str]()
-    repeats = (1 if time else 3) if repeats is None else repeats
     if isinstance(data, Sequence) and data and all(isinstance(each, Split) for each in data):
         splits, data = [s.named(dataset=s.key.get("dataset", s.source.name)) for s in data], {}
     for name, table in _named(data).items():
@@ -90,10 +96,20 @@ def compare(
         raise ValueError("Give at least one table.")
     clean = {name: m for name, m in models.items() if baseline and not is_classifier(m)}
     others = {name: model for name, model in models.items() if name not in clean}
-    trials = Trials()
+    trials, answers = Trials(), ["scores", "flags"] if flags else ["scores"]
     for some, rows in ((others, splits), (clean, [*map(normal_only, splits)] if clean else [])):
-        trials += run_trials(some, rows, origin, label="Comparing")
-    return Comparison(trials, metric, notes)
+        trials += run_trials(some, rows, origin, answers=answers, label="Comparing")
+    return Comparison(trials, trials.table(_measured), metric, notes)
+
+
+def _measured(trial: Trial) -> dict[str, float]:
+    return {
+        "roc_auc": roc_auc(trial.labels, trial.scores),
+        "pr_auc": pr_auc(trial.labels, trial.scores),
+        "f1": flag_metrics(trial.labels, trial.flags)["f1"] if len(trial.flags) else math.nan,
+        "fit_seconds": trial.fit_seconds,
+        "score_seconds": trial.score_seconds,
+    }
 
 
 def _models(methods: Any, baseline: bool) -> dict[str, Any]:
@@ -135,6 +151,9 @@ def _splits(own: OwnData, name: str, repeats: int, n_folds: int, seed: int) -> l
     else:
         groups = row_groups(data.features) if own.groups is None else own.groups
         splits = grouped_folds(data, groups, repeats, n_folds, seed)
+    # The same fold again would narrow the intervals, and add no evidence.
+    first: dict[bytes, Split] = {}
+    splits = [s for s in splits if first.setdefault(s.test.tobytes(), s) is s]
     fit = [s for s in splits if len({*labels[s.train]}) == len({*labels[s.test]}) == 2]
     if len({split.key["fold"] for split in fit}) < 2:
         raise ValueError(

@@ -10,13 +10,11 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 from scipy import stats
-from statsmodels.stats.multitest import multipletests
 
-from helpers.evaluation.intervals import mean_interval
-from helpers.evaluation.metrics import flag_metrics, pr_auc, roc_auc
-from helpers.evaluation.origin import with_origin
-from helpers.evaluation.significance import paired_tests
-from helpers.evaluation.trial import Trial, Trials
+from helpers.evaluation.estimates import by_fold, estimates, over_splits, ranking
+from helpers.evaluation.origin import Origin, with_origin
+from helpers.evaluation.significance import against
+from helpers.evaluation.trial import Trials
 from helpers.report.cells import as_cells
 from helpers.report.latex import bold, to_latex
 from helpers.report.plots import dot_panels
@@ -44,22 +42,30 @@ class Comparison:
     by_table : dict
         The comparison on each table alone.
     scores : DataFrame
-        The metrics of each method on each fold.
+        The metrics and CPU times of each method on each fold.
     trials : Trials
         Each test row's score and flag.
     notes : list of str
         The columns, rows and folds that were left out, and why.
     """
 
-    def __init__(self, trials: Trials, metric: str, notes: Sequence[str] = ()) -> None:
-        self.trials, self.metric, self.notes = trials, metric, list(notes)
-        self.scores = trials.table(_measured)
-        self._tables = self.scores["dataset"].unique().tolist()
-        self._n_folds = int(self.scores["fold"].max()) + 1 if "fold" in self.scores else 2
+    def __init__(
+        self, trials: Trials, scores: pd.DataFrame, metric: str, notes: Sequence[str] = ()
+    ) -> None:
+        self.trials, self.scores, self.metric, self.notes = trials, scores, metric, list(notes)
+        self._tables = scores["dataset"].unique().tolist()
+
+    @property
+    def origin(self) -> Origin:
+        """The data and the settings, from which a chapter's exhibits take their stamps."""
+        return self.trials.origin
 
     @cached_property
     def by_table(self) -> dict[str, "Comparison"]:
-        return {n: Comparison(self.trials.where(dataset=n), self.metric) for n in self._tables}
+        return {
+            name: Comparison(self.trials.where(dataset=name), scores, self.metric)
+            for name, scores in self.scores.groupby("dataset", sort=False)
+        }
 
     @cached_property
     def table(self) -> pd.DataFrame:
@@ -69,34 +75,32 @@ class Comparison:
 
     @cached_property
     def _unbounded(self) -> pd.DataFrame:
-        table = pd.concat(map(self._summary, METRICS), axis="columns")
+        table = pd.concat(map(self._summary, self._metrics), axis="columns")
         table["fit_seconds"] = self.scores.groupby("method")["fit_seconds"].median()
         table = table.sort_values(self.metric, ascending=False, kind="stable")
         if len(self._tables) > 1:
-            table.insert(
-                0, "mean_rank", self._values(self.metric).rank(axis=1, ascending=False).mean()
-            )
+            table.insert(0, "mean_rank", ranking(self._values(self.metric))["mean_rank"])
             table = table.sort_values("mean_rank", kind="stable")
         return with_origin(table.rename_axis("method"), self.trials)
 
+    @property
+    def _metrics(self) -> list[str]:
+        return [metric for metric in METRICS if self.scores[metric].notna().any()]
+
     def _values(self, metric: str) -> pd.DataFrame:
         """Return a column for each method, and a row for each fold or, of several, each table."""
-        unit = self.scores.groupby("method").cumcount() if len(self._tables) == 1 else "dataset"
-        return self.scores.pivot_table(metric, unit, "method", sort=False, dropna=False)
+        if len(self._tables) > 1:
+            return over_splits(self.scores, metric)
+        # A reader's own splits may be numbered in any way, or not at all.
+        scores = self.scores.assign(fold=self.scores.get("fold", 0))
+        return by_fold(scores.assign(repeat=scores.groupby(["method", "fold"]).cumcount()), metric)
 
     def _summary(self, metric: str) -> pd.DataFrame:
         values, alone = self._values(metric), len(self._tables) == 1
-        overlap = 1 / (self._n_folds - 1) if alone else 0.0
-        table = pd.DataFrame([mean_interval(values[name], overlap) for name in values], [*values])
-        gaps = values.rsub(values[best := table["measured"].idxmax()], axis="index")
-        tests = {
-            name: paired_tests(gaps[name].dropna().to_numpy(), self._n_folds)
-            for name in gaps.columns.drop(best)
-        }
-        p = pd.Series(
-            {n: t["corrected" if alone else "wilcoxon"] for n, t in tests.items()}, dtype=float
-        )
-        p[:] = multipletests(p, method="holm")[1] if len(p) else p
+        table = estimates(values)
+        n_folds = max(values.index.unique("fold").max() + 1, 2) if alone else 2
+        best, test = table["measured"].idxmax(), "corrected" if alone else "wilcoxon"
+        p = against(values, best, n_folds, test)["holm"]
         columns = {"": table["measured"], "_low": table["low"], "_high": table["high"], "_p": p}
         return pd.DataFrame(columns, table.index).add_prefix(metric)
 
@@ -112,13 +116,13 @@ class Comparison:
             text["Mean rank"] = with_best(
                 table["mean_rank"].map("{:.2f}".format), -table["mean_rank"]
             )
-        for metric, name in METRICS.items():
+        for metric in self._metrics:
             means, margins = (
                 values.map(f"{{:.{digits}f}}".format)
                 for values in (table[metric], table[f"{metric}_high"] - table[metric])
             )
             behind = np.where(table[f"{metric}_p"] < _LEVEL, "†", "")
-            text[name] = with_best(means + " ± " + margins, table[metric]) + behind
+            text[METRICS[metric]] = with_best(means + " ± " + margins, table[metric]) + behind
         return with_origin(text.rename(index=method_label).rename_axis("Method"), self.trials)
 
     @property
@@ -165,15 +169,6 @@ class Comparison:
     def _repr_html_(self) -> str:
         lines = "".join(f"<p>{escape(line)}</p>" for line in (self.caption, *self.notes))
         return to_html(flat(self.printed()), 3, "") + lines
-
-
-def _measured(trial: Trial) -> dict[str, float]:
-    return {
-        "roc_auc": roc_auc(trial.labels, trial.scores),
-        "pr_auc": pr_auc(trial.labels, trial.scores),
-        "f1": flag_metrics(trial.labels, trial.flags)["f1"],
-        "fit_seconds": trial.fit_seconds,
-    }
 
 
 def critical_difference(methods: int, datasets: int) -> float:

@@ -3,7 +3,9 @@
 import hashlib
 import os
 import re
+import warnings
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
@@ -21,7 +23,7 @@ from helpers.analysis.columns.sampling import draw_sample
 from helpers.analysis.source import Source as Files
 from helpers.arrays import FloatArray, IntArray
 from helpers.data.dataset import Dataset, Source
-from helpers.data.tables import Table, open_table, quoted
+from helpers.data.tables import Table, name_key, open_table, quoted
 from helpers.data.tables.frames import rows_of_frame
 
 Given: TypeAlias = pd.DataFrame | str | os.PathLike[str]
@@ -40,9 +42,13 @@ def as_dataset(table: Given, label: str, **options: Any) -> Dataset:
     """Return a frame or a file of yours as a data set, for splits, trials and chapters.
 
     It is read as by `compare`, whose `normal`, `ignore`, `categorical` and `numeric` are the
-    `options`; so is a `name`. It counts as real data, and so can test a claim.
+    `options`; so is a `name`. It counts as real data, and so can test a claim. A warning names
+    whatever was set aside.
     """
-    return read_own(table, label, **options).data
+    own = read_own(table, label, **options)
+    if own.notes:
+        warnings.warn(" ".join(own.notes), stacklevel=2)
+    return own.data
 
 
 def read_own(
@@ -60,10 +66,12 @@ def read_own(
     """Read the labelled rows, with the columns that ``detect`` would use, but for free text."""
     if isinstance(table, pd.DataFrame):
         rows, name = rows_of_frame(table), name or "table"
-        files = Files([Table(rows.layout, len(rows), [], [rows.batch])])
-        declared = [str(column) for column in table.select_dtypes("category")]
+        # As a file declares them, and not as the user's word, which would keep a copy of the label.
+        declared = frozenset(name_key(str(column)) for column in table.select_dtypes("category"))
+        layout = replace(rows.layout, categorical=declared)
+        files = Files([Table(layout, len(rows), [], [rows.batch])])
     else:
-        files, name, declared = Files([open_table(table)]), name or Path(table).name, []
+        files, name = Files([open_table(table)]), name or Path(table).name
     try:
         keys = {"label": label, "time": time, "group": group}
         named = {k: files.spelling(f"--{k}", str(v)) for k, v in keys.items() if v is not None}
@@ -72,7 +80,6 @@ def read_own(
             [files.spelling(f"--{k}", n) for n in _texts(v)] for k, v in roles.items()
         )
         aside += [named[key] for key in ("time", "group") if key in named]
-        words += [n for n in declared if n not in (*aside, *words, *numbers, named["label"])]
         overrides = Overrides(named["label"], _texts(normal), aside, words, numbers, singly=True)
         return _read(files, name, overrides, named.get("time"), named.get("group"))
     except DetectError as error:

@@ -25,14 +25,38 @@ def by_fold(scores: pd.DataFrame, metric: str) -> pd.DataFrame:
     return with_origin(wide.loc[scores["dataset"].unique(), scores["method"].unique()], scores)
 
 
+def over_splits(scores: pd.DataFrame, metric: str) -> pd.DataFrame:
+    """Return one metric's means over the splits, with a row per data set, for `estimates`."""
+    return scores.pivot_table(metric, "dataset", "method", sort=False)
+
+
 def estimates(values: pd.DataFrame) -> pd.DataFrame:
     """Return an `Estimate` for each column of `by_fold`, each data set counting equally.
 
     ``sd`` is the spread of whole repeats. The data sets' errors add up by Welch and Satterthwaite's
-    rule. Rows without a ``dataset`` in their index are independent, and give Student's interval.
+    rule. Rows without a ``fold`` in their index are independent, and give Student's interval.
     """
     table = pd.DataFrame(_pooled(_moments(values)), values.columns, Estimate._fields)
     return with_origin(table, values)
+
+
+def gaps_to(values: pd.DataFrame, method: Any) -> pd.DataFrame:
+    """Return `estimates` of how far each column lies behind that of `method`, row by row."""
+    return estimates(values.rsub(values[method], axis="index"))
+
+
+def ranking(values: pd.DataFrame) -> pd.DataFrame:
+    """Return `estimates` with each column's ``mean_rank``, and its ``gap`` to the best mean.
+
+    ``margin`` is half of the gap's paired interval.
+    """
+    table = estimates(values)
+    gaps = gaps_to(values, table["measured"].idxmax())
+    return table.assign(
+        mean_rank=values.rank(axis="columns", ascending=False).mean(),
+        gap=gaps["measured"],
+        margin=gaps["high"] - gaps["measured"],
+    )
 
 
 def each_set(values: pd.DataFrame) -> pd.DataFrame:
@@ -47,7 +71,7 @@ def each_set(values: pd.DataFrame) -> pd.DataFrame:
 def _moments(values: pd.DataFrame) -> FloatArray:
     """Stack each data set's mean, repeats' variance, squared error and number of folds."""
     overlap = 0.0
-    if "dataset" in values.index.names:
+    if "fold" in values.index.names:
         overlap = 1 / max(values.index.get_level_values("fold").max(), 1)
     else:
         values = pd.concat([values.reset_index(drop=True)], keys=[""], names=_FOLD[:2])

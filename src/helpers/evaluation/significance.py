@@ -8,6 +8,7 @@ from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
 from helpers.arrays import FloatArray
+from helpers.evaluation.estimates import by_fold
 from helpers.evaluation.origin import with_origin
 
 _MOST_SIGNS_ENUMERATED = 13
@@ -29,25 +30,22 @@ def paired_tests(differences: FloatArray, n_folds: int) -> dict[str, float]:
     }
 
 
-def compare_with(scores: pd.DataFrame, reference: str, metric: str) -> pd.DataFrame:
-    """Test `reference` against each other method on each data set.
+def against(values: pd.DataFrame, reference: str, n_folds: int, test: str) -> pd.DataFrame:
+    """Return `paired_tests` of one column less each other, and ``holm``, the `test` adjusted."""
+    gaps = values.drop(columns=reference).rsub(values[reference], axis="index")
+    # A fold without an anomaly has no detection rate or F-measure.
+    table = pd.DataFrame([paired_tests(gaps[n].dropna().to_numpy(), n_folds) for n in gaps])
+    holm = multipletests(table[test], method="holm")[1] if len(table) else []
+    return table.assign(holm=holm).set_axis(gaps.columns)
 
-    `scores` is a table of trials. ``difference`` is the reference's mean less the
-    method's, and ``holm`` is the corrected p-value adjusted for a data set's comparisons.
-    """
-    tables = []
-    for dataset, part in scores.groupby("dataset", sort=False):
-        wide = part.pivot(index=["repeat", "fold"], columns="method", values=metric)
-        # A fold without an anomaly has no detection rate or F-measure.
-        wide = wide.dropna()
-        table = pd.DataFrame(
-            {"dataset": dataset, "method": method}
-            | paired_tests((wide[reference] - wide[method]).to_numpy(), part["fold"].nunique())
-            for method in part["method"].unique()
-            if method != reference
-        )
-        tables.append(table.assign(holm=multipletests(table["corrected"], method="holm")[1]))
-    return with_origin(pd.concat(tables, ignore_index=True), scores)
+
+def compare_with(scores: pd.DataFrame, reference: str, metric: str) -> pd.DataFrame:
+    """Test `reference` `against` the other methods on each data set of a table of trials."""
+    tables = {
+        dataset: against(by_fold(part, metric), reference, part["fold"].nunique(), "corrected")
+        for dataset, part in scores.groupby("dataset", sort=False)
+    }
+    return with_origin(pd.concat(tables, names=["dataset", "method"]).reset_index(), scores)
 
 
 def _wilcoxon(differences: FloatArray) -> float:

@@ -9,8 +9,8 @@ from sklearn.preprocessing import StandardScaler
 from helpers.bench.comparison import critical_difference
 from helpers.data import Dataset, Source, macrodata_tables
 from helpers.data.adbench_sets import ADBENCH
+from helpers.evaluation import compare
 from helpers.evaluation.splits import normal_only, two_files
-from helpers.evaluation.trial import run_trials
 from helpers.studies.head_to_head.advice import best, quickest
 from helpers.studies.head_to_head.contests import NEW_TYPE, load_contests, macrodata_contests
 from helpers.studies.head_to_head.peers import ECOD, KNN, LOF
@@ -45,7 +45,7 @@ def test_each_track_sees_only_what_it_should():
     train = rows([1, 2, 6], ["normal", "normal", "old"])
     split = two_files(train, rows([1, 2, 5, 9], ["normal", "normal", "old", NEW_TYPE]))
     splits = [split, normal_only(split), two_files(train, train)]
-    table = run_trials({"a": AboveTraining()}, splits, answers=["scores"]).table(measure)
+    table = measure(compare(splits, [AboveTraining()], flags=False))
     assert table["ROC AUC"].tolist() == [0.75, 1, 0.5]
     np.testing.assert_equal(table["new types at 1%"].to_numpy(), [1, 1, np.nan])
 

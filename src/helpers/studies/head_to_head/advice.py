@@ -4,9 +4,9 @@ from collections.abc import Collection
 
 import pandas as pd
 
-from helpers.evaluation.intervals import mean_interval
+from helpers.evaluation.estimates import gaps_to, over_splits
 from helpers.report.theme import method_label
-from helpers.studies.head_to_head.standings import SECONDS, by_dataset, by_group
+from helpers.studies.head_to_head.standings import SECONDS, by_group
 
 
 def best(
@@ -58,9 +58,9 @@ def _tables(
     """Return each group's values by data set and method, signed so that more is better."""
     chosen = results[results["method"].isin(among)] if among else results
     groups = by_group(chosen.dropna(subset=metric)).items()
-    return {g: by_dataset(rows, metric) * (-1 if metric == SECONDS else 1) for g, rows in groups}
+    return {g: over_splits(rows, metric) * (-1 if metric == SECONDS else 1) for g, rows in groups}
 
 
 def _beats(table: pd.DataFrame, method: str, other: str) -> bool:
     """Whether the paired interval of a method's lead lies above zero."""
-    return mean_interval(table[method] - table[other]).low > 0
+    return bool(gaps_to(table, method)["low"][other] > 0)

@@ -7,19 +7,15 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from helpers.bench.comparison import critical_difference, rank_diagram
+from helpers.bench.comparison import rank_diagram
+from helpers.evaluation.estimates import over_splits
 from helpers.evaluation.splits import sizes_text
 from helpers.evaluation.trial import Trials
 from helpers.report.chapter import Chapter
 from helpers.report.exhibits import caveat
 from helpers.report.plots import dot_panels, panels
 from helpers.report.theme import method_label
-from helpers.studies.head_to_head.standings import (
-    by_dataset,
-    by_group,
-    measure,
-    standings,
-)
+from helpers.studies.head_to_head.standings import by_group
 
 _MOST_SETS, _LONGEST_NAME = 24, 18
 _CELL_TEXT: dict[str, Any] = {"ha": "center", "va": "center", "size": 7.5, "in_layout": False}
@@ -29,32 +25,31 @@ _SLANTED: dict[str, Any] = {"rotation": 40, "ha": "right", "rotation_mode": "anc
 def show_standings(
     chapter: Chapter, name: str, table: pd.DataFrame, caption: str, data: Trials
 ) -> None:
-    """Show standings with the methods' printed names, and without the columns that are empty."""
-    empty = list(table.columns[table.isna().all()])
+    """Show standings with the methods' printed names, and without tests or empty columns."""
+    hidden = [*table.columns[table.isna().all()], "critical_difference", "behind"]
     shown = table.rename(index=method_label, level="method")
-    chapter.table(name, shown, caption, data=data, digits=3, missing="–", hidden=empty)
+    chapter.table(name, shown, caption, data=data, digits=3, missing="–", hidden=hidden)
 
 
-def show_track(chapter: Chapter, track: str, trials: Trials) -> None:
-    """Add one track's standings, its ROC AUCs by data set and its ranks to the chapter."""
-    results, name, title = trials.table(measure), track.replace(" ", "_"), track.capitalize()
-    table = standings(results)
+def show_track(
+    chapter: Chapter, track: str, trials: Trials, results: pd.DataFrame, table: pd.DataFrame
+) -> None:
+    """Show one track's standings (`table`), its ROC AUCs by data set and its ranks."""
+    name, title = track.replace(" ", "_"), track.capitalize()
     title += f", on {sizes_text(trial.split for trial in trials)}"
     caption = f"{title}: means over each group's data sets."
     show_standings(chapter, f"{name}_standings", table, caption, trials)
 
     order = table["mean rank"].groupby("method").mean().sort_values().index
-    aucs = {group: by_dataset(part).T.loc[order] for group, part in by_group(results).items()}
+    aucs = {g: over_splits(part, "ROC AUC").T.loc[order] for g, part in by_group(results).items()}
     caption = f"{title}: ROC AUC (%) on up to {_MOST_SETS} sets a group. Red is worse than chance."
     plotted = pd.concat(aucs.values(), axis=1)
     heatmap = auc_heatmap({group: part.iloc[:, :_MOST_SETS] for group, part in aucs.items()})
     chapter.figure(f"{name}_aucs", heatmap, plotted, caption, data=trials)
 
-    differences = pd.Series(
-        {group: critical_difference(*part.shape) for group, part in aucs.items()}
-    )
+    differences = table["critical_difference"].groupby("group", sort=False).first()
     ranks = table["mean rank"].unstack("group").loc[order, list(aucs)]
-    plotted = table[["mean rank"]].join(differences.rename("critical_difference"), on="group")
+    plotted = table[["mean rank", "critical_difference"]]
     caption = f"{title}: mean ranks. Nemenyi's test cannot tell those in a band from the best."
     figure = rank_diagram(
         ranks.rename(index=method_label).add_suffix(" sets"), differences, "ROC AUC"
@@ -63,7 +58,7 @@ def show_track(chapter: Chapter, track: str, trials: Trials) -> None:
 
     lines = []
     for group, column in ranks.items():
-        behind = ", ".join(map(method_label, order[column - column.min() >= differences[group]]))
+        behind = ", ".join(map(method_label, order[table["behind"][group][order]]))
         gap = f"Significantly behind: {behind}" if behind else "No gap is significant"
         lines.append(f"- {group} sets: {method_label(column.idxmin())} ranks first. {gap}.")
     chapter.say(f"{caveat(trials)}By mean rank:\n\n" + "\n".join(lines))

@@ -1,12 +1,12 @@
 """From trials to tables: each group of data sets on its own."""
 
-import math
 from collections.abc import Sequence
 
 import pandas as pd
 
-from helpers.evaluation.intervals import mean_interval
-from helpers.evaluation.metrics import detection_at_false_alarms, flag_metrics, pr_auc, roc_auc
+from helpers.bench import comparison
+from helpers.evaluation.estimates import gaps_to, over_splits, ranking
+from helpers.evaluation.metrics import detection_at_false_alarms
 from helpers.evaluation.trial import Trial
 from helpers.studies.head_to_head.contests import GROUPS, HELD_OUT, MACRODATA, NEW_TYPE
 
@@ -17,20 +17,22 @@ SECONDS = "seconds"
 HELD_OUT_HALF = f"held-out {MACRODATA}"
 
 
-def measure(trial: Trial) -> dict[str, float]:
-    """Return a trial's `METRICS`, its `TIMES` and their sum. F1 is that of its flags, if any."""
+def measure(contest: comparison.Comparison) -> pd.DataFrame:
+    """Return each trial's `METRICS`, its `TIMES` and their sum, under their printed names."""
+    times = dict(zip(["fit_seconds", "score_seconds"], TIMES, strict=True))
+    scores = contest.scores.rename(columns=comparison.METRICS | times)
+    found = pd.DataFrame(map(_found_early, contest.trials))
+    return scores.assign(**found, **{SECONDS: scores[TIMES].sum(axis="columns")})
+
+
+def _found_early(trial: Trial) -> dict[str, float]:
     labels, scores = trial.labels.to_numpy(), trial.scores
     new = (trial.split.data.classes.iloc[trial.split.test] == NEW_TYPE).to_numpy()
-    normal_or_new = (labels == 0) | new
-    values = [
-        roc_auc(labels, scores),
-        pr_auc(labels, scores),
-        detection_at_false_alarms(labels, scores, 0.01),
-        detection_at_false_alarms(labels[normal_or_new], scores[normal_or_new], 0.01),
-        flag_metrics(labels, trial.flags)["f1"] if len(trial.flags) else math.nan,
-    ]
-    times = [trial.fit_seconds, trial.score_seconds]
-    return dict(zip([*METRICS, *TIMES, SECONDS], [*values, *times, sum(times)], strict=True))
+    kept = (labels == 0) | new
+    return {
+        "found at 1%": detection_at_false_alarms(labels, scores, 0.01),
+        "new types at 1%": detection_at_false_alarms(labels[kept], scores[kept], 0.01),
+    }
 
 
 def by_group(results: pd.DataFrame) -> dict[str, pd.DataFrame]:
@@ -38,29 +40,26 @@ def by_group(results: pd.DataFrame) -> dict[str, pd.DataFrame]:
     return {g: rows for g in GROUPS if len(rows := results[results["group"] == g])}
 
 
-def by_dataset(results: pd.DataFrame, metric: str = "ROC AUC") -> pd.DataFrame:
-    """Return the mean over splits, with a row per data set and a column per method."""
-    return results.pivot_table(metric, "dataset", "method", sort=False)
-
-
 def standings(results: pd.DataFrame) -> pd.DataFrame:
     """Return a row for each group and method, best mean rank by ROC AUC first.
 
     Each data set counts once. `sd` is over the seeds' mean ROC AUCs, and times are medians. `gap`
-    is the distance from the best mean ROC AUC, and `±` half of its paired interval.
+    is the distance from the best mean ROC AUC, and `±` half of its paired interval. A method is
+    `behind` if its mean rank is Nemenyi's `critical_difference` from the best.
     """
     tables = {}
     for group, rows in by_group(results).items():
         sets = rows.groupby(["method", "dataset"])[METRICS + TIMES].mean().groupby("method")
         table = sets[METRICS].mean().join(sets[TIMES].median())
         seeds = rows.groupby(["method", "seed", "dataset"])["ROC AUC"].mean()
-        table.insert(1, "sd", seeds.groupby(["method", "seed"]).mean().groupby("method").std())
-        aucs = by_dataset(rows)
-        gaps = {name: mean_interval(aucs[aucs.mean().idxmax()] - aucs[name]) for name in aucs}
-        table.insert(1, "gap", pd.Series({name: gap.measured for name, gap in gaps.items()}))
-        table.insert(2, "±", pd.Series({n: gap.high - gap.measured for n, gap in gaps.items()}))
-        table.insert(0, "mean rank", aucs.rank(axis=1, ascending=False).mean())
-        tables[group] = table.sort_values("mean rank")
+        table["sd"] = seeds.groupby(["method", "seed"]).mean().groupby("method").std()
+        ranked = ranking(aucs := over_splits(rows, "ROC AUC"))
+        table[["mean rank", "gap", "±"]] = ranked[["mean_rank", "gap", "margin"]]
+        order = ["mean rank", METRICS[0], "gap", "±", "sd", *METRICS[1:], *TIMES]
+        table = table[order].sort_values("mean rank")
+        least = comparison.critical_difference(len(table), len(aucs))
+        behind = table["mean rank"] - table["mean rank"].min() >= least
+        tables[group] = table.assign(critical_difference=least, behind=behind)
     return pd.concat(tables, names=["group"])
 
 
@@ -72,10 +71,10 @@ def leads(results: pd.DataFrame, method: str, peers: Sequence[str]) -> pd.DataFr
     found = {}
     for group, rows in _with_held_out(results).items():
         for metric in QUALITY:
-            table = by_dataset(rows, metric)
+            table = over_splits(rows, metric)
             peer = table[list(peers)].mean().idxmax()
             gaps = table[method] - table[peer]
-            lead = mean_interval(gaps)
+            lead = gaps_to(table, method).loc[peer]
             found[group, metric] = {
                 "ours": table[method].mean(),
                 "best peer": peer,
@@ -91,14 +90,12 @@ def leads(results: pd.DataFrame, method: str, peers: Sequence[str]) -> pd.DataFr
 
 def gains(results: pd.DataFrame, whole: str) -> pd.DataFrame:
     """Return what the method `whole` gains over each other one, with Student's paired interval."""
-    found = []
-    for group, rows in _with_held_out(results).items():
-        for metric in QUALITY:
-            table = by_dataset(rows, metric)
-            for name in table.columns.drop(whole):
-                gain = mean_interval(table[whole] - table[name])
-                found.append({"method": name, "group": group, "metric": metric, **gain._asdict()})
-    return pd.DataFrame(found).set_index("method")
+    found = [
+        gaps_to(over_splits(rows, metric), whole).drop(whole).assign(group=group, metric=metric)
+        for group, rows in _with_held_out(results).items()
+        for metric in QUALITY
+    ]
+    return pd.concat(found)[["group", "metric", "measured", "sd", "low", "high"]]
 
 
 def _with_held_out(results: pd.DataFrame) -> dict[str, pd.DataFrame]:

@@ -31,18 +31,21 @@ def cells(trials: Trials) -> pd.DataFrame:
     return ours.set_index(["method", "attributes", "splits"])
 
 
-def show_table(chapter: Chapter, table: str, trials: Trials, caption: str) -> None:
-    """Show Table 2 or 3, and how far its methods come in the paper's order."""
+def show_table(chapter: Chapter, table: str, trials: Trials, caption: str) -> pd.DataFrame:
+    """Show Table 2 or 3, and how far its methods come in the paper's order; return its cells."""
     ours = chapter.beside(table, cells(trials), data=trials)
     chapter.table(table, as_table(ours), caption, data=trials)
     averages = ours[ours["metric"] == "average TPR"]
     agreement = as_claims({f"{table}/rank-agreement": rank_agreement(averages, "attributes")})
     chapter.claims(table, pd.concat([averages.loc[[TREE]], agreement]), data=trials)
+    return ours
 
 
-def show_rates(chapter: Chapter, table: str, trials: Trials, figures: Mapping[int, str]) -> None:
-    """Show the paper's bar chart of each rate in `figures`, with its `table` as markers."""
-    long = chapter.beside(table, cells(trials), data=trials).reset_index()
+def show_rates(
+    chapter: Chapter, table: str, ours: pd.DataFrame, figures: Mapping[int, str]
+) -> None:
+    """Show the paper's bar chart of each rate in `figures`, from the cells of its `table`."""
+    long = ours.reset_index()
     values = ["measured", "sd", "reported", "low", "high"]
     long[values] *= 100
     for number, rate in figures.items():
@@ -52,7 +55,7 @@ def show_rates(chapter: Chapter, table: str, trials: Trials, figures: Mapping[in
             f"{exhibit_title(table)}, in per cent, with 95% intervals"
             f"{', on a logarithmic scale' * rate.endswith('FPR')}."
         )
-        chapter.figure(f"figure_{number}", rate_bars(bars, rate), bars, caption, data=trials)
+        chapter.figure(f"figure_{number}", rate_bars(bars, rate), bars, caption, data=ours)
 
 
 def side_by_side(long: pd.DataFrame, *index: str, value: str = "measured") -> pd.DataFrame:
