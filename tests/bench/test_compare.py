@@ -139,7 +139,9 @@ def test_latex_has_the_best_in_bold_and_keeps_names_as_text():
     result = compare(table(), {"a_b & c": Far(), "noise": Far("noise")}, "class")
     lines = [line for line in result.to_latex().splitlines() if r"\pm" in line and "&" in line]
     mean, high = result.table.loc["a_b & c", ["roc_auc", "roc_auc_high"]]
-    assert lines[0].startswith(rf"a\_b \& c & \textbf{{{mean:.3f} $\pm$ {high - mean:.3f}}}")
+    assert lines[0].startswith(
+        rf"a\_b \& c & \textbf{{\boldmath {mean:.3f} $\pm$ {high - mean:.3f}}}"
+    )
     assert r"\textbf" not in lines[1]
     assert r"\dagger" in lines[1]
 
@@ -153,12 +155,41 @@ def test_latex_has_the_best_in_bold_and_keeps_names_as_text():
         ({"data": table().assign(**{"class": 0})}, "needs normal and anomalous"),
         ({"data": table().assign(**{"class": [1] + [0] * 299})}, "fewer than two folds"),
         ({"methods": ["nearest"]}, "Unknown detector"),
+        ({"label": table()["class"]}, "Name the column"),
+        ({"folds": 3}, "Did you mean 'n_folds'"),
+        ({"data": {"a": table(), "b": table().iloc[:, :2]}}, " b has no column"),
+        (
+            {"methods": [Far("gaps")], "data": table().assign(gaps=[np.nan, 1, 2] * 100)},
+            "^Far gave",
+        ),
         ({"metric": "auc"}, "must be one of"),
     ],
 )
 def test_a_fault_is_named(change, cause):
     with pytest.raises(ValueError, match=cause):
         compare(**{"data": table(), "methods": [Far()], "label": "class"} | change)
+
+
+def test_the_result_says_what_is_normal_and_doubts_a_ranking_that_is_upside_down():
+    right, wrong = (compare(table(), [Far()], "class", normal=n, repeats=1) for n in (0, 1))
+    share = table()["class"].mean()
+    assert right.notes == [f"the table: Normal is '0'; {share:.1%} of the 300 rows are anomalies."]
+    assert "Far did clearly worse than chance" in wrong.notes[-1]
+
+
+def test_tables_may_differ_in_their_label_and_encoding():
+    other = table(1).rename(columns={"class": "schädlich"})
+    other.to_csv("other.csv", index=False, encoding="cp1252")
+    methods = [LogisticRegression(C=c) for c in (1, 0.1)]
+    options = {"label": {"a": "class", "b": "schädlich"}, "encoding": "cp1252", "repeats": 1}
+    result = compare({"a": table(), "b": "other.csv"}, methods, **options)
+    assert set(result.table.index) == {"LogisticRegression(C=1)", "LogisticRegression(C=0.1)"}
+    assert "so few tables cannot reach" in result.caption
+
+
+def test_a_methods_own_error_names_it():
+    with pytest.raises(KeyError, match="came from Far, on the table"):
+        compare(table(), [Far("weight")], "class")
 
 
 def test_folds_take_a_frame():

@@ -17,9 +17,13 @@ from helpers.report.tables import to_html
 
 
 def notebook_options(**parameters: Any) -> Options:
-    """Accept parameters as papermill passes them: one value for a list, 0 for the text "0"."""
+    """Accept parameters as papermill passes them: one value for a list, 0 for the text "0".
+
+    Names that are no option are passed over, so a notebook can give its ``globals()``.
+    """
     kinds, given = get_type_hints(Options), dict[str, Any]()
-    for name, value in parameters.items():
+    for name in kinds.keys() & parameters.keys():
+        value = parameters[name]
         kind, *_ = get_args(kinds[name]) or [kinds[name]]
         if value is not None and value != "":
             values = [*map(kind, value if isinstance(value, list | tuple) else [value])]

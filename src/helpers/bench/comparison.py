@@ -33,8 +33,8 @@ class Comparison:
     ----------
     table : DataFrame
         A row for each method, best first. For each metric it has the mean (``roc_auc``), its 95%
-        interval (``roc_auc_low``, ``roc_auc_high``), and the p-value against the best, with Holm's
-        adjustment (``roc_auc_p``). ``fit_seconds`` is the median CPU time.
+        interval (``roc_auc_low``, ``roc_auc_high``), and the p-value against the best mean, with
+        Holm's adjustment (``roc_auc_p``). ``fit_seconds`` is the median CPU time.
 
         On one table, intervals and tests are over the folds, with Nadeau and Bengio's correction
         for their shared training rows. On several, each table counts once: the interval is
@@ -46,14 +46,19 @@ class Comparison:
     trials : Trials
         Each test row's score and flag.
     notes : list of str
-        The columns, rows and folds that were left out, and why.
+        Which class is normal; the columns, rows and folds that were left out, and why.
     """
 
     def __init__(
-        self, trials: Trials, scores: pd.DataFrame, metric: str, notes: Sequence[str] = ()
+        self,
+        trials: Trials,
+        scores: pd.DataFrame,
+        metric: str,
+        protocol: str,
+        notes: Sequence[str] = (),
     ) -> None:
         self.trials, self.scores, self.metric, self.notes = trials, scores, metric, list(notes)
-        self._tables = scores["dataset"].unique().tolist()
+        self._protocol, self._tables = protocol, scores["dataset"].unique().tolist()
 
     @property
     def origin(self) -> Origin:
@@ -63,7 +68,7 @@ class Comparison:
     @cached_property
     def by_table(self) -> dict[str, "Comparison"]:
         return {
-            name: Comparison(self.trials.where(dataset=name), scores, self.metric)
+            name: Comparison(self.trials.where(dataset=name), scores, self.metric, self._protocol)
             for name, scores in self.scores.groupby("dataset", sort=False)
         }
 
@@ -128,16 +133,20 @@ class Comparison:
     @property
     def caption(self) -> str:
         """What the table's numbers are."""
-        if len(self._tables) > 1:
-            means = f"Means over {len(self._tables)} tables, ± half the 95% interval"
-            test = f"Ranks are by {METRICS[self.metric]}. †: behind the best by Wilcoxon's test"
+        count, methods = len(self._tables), len(self.table)
+        if count > 1:
+            units, interval, test = f"{count} tables", "95% interval", "Wilcoxon's test"
         else:
-            folds = len(self._values(self.metric))
-            means = (
-                f"Means over {folds} folds of {self._tables[0]}, ± half the corrected 95% interval"
-            )
-            test = "†: behind the best by the corrected resampled t-test"
-        return f"{means}. {test}, at the 5% level with Holm's adjustment."
+            units = f"{len(self._values(self.metric))} folds of {self._tables[0]}"
+            interval, test = "corrected 95% interval", "the corrected resampled t-test"
+        # Wilcoxon's least p-value is that of all signs being alike.
+        powerless = count > 1 and (methods - 1) * 2 ** (1 - count) >= _LEVEL
+        return (
+            f"Means over {units}, ± half the {interval}, {self._protocol}. "
+            + f"Ranks are by {METRICS[self.metric]}. " * (count > 1)
+            + f"†: behind the best mean by {test}, at the 5% level with Holm's adjustment"
+            + (", which so few tables cannot reach." if powerless else ".")
+        )
 
     def to_latex(
         self, caption: str | None = None, label: str = "comparison", digits: int = 3
@@ -147,14 +156,19 @@ class Comparison:
         return to_latex(text, caption or self.caption, label, digits, "")
 
     def plot(self) -> Figure:
-        """Plot each method's mean and interval or, over several tables, its mean rank."""
+        """Plot each method's mean and interval or, over several tables, its mean rank.
+
+        The ranks have Nemenyi's test, which may disagree with the table's Wilcoxon tests.
+        """
         table, name = self.table.rename(index=method_label), METRICS[self.metric]
         with plt.rc_context():
             apply_theme()
             if len(self._tables) == 1:
                 cells = table[[self.metric + end for end in ("", "_low", "_high")]]
                 cells = cells.set_axis(["measured", "low", "high"], axis="columns")
-                figure = dot_panels(cells, f"{name}, with its 95% interval")
+                cells.index += np.where(table[f"{self.metric}_p"] < _LEVEL, "†", "")
+                label = f"{name}, with its 95% interval. †: behind the best, fold by fold"
+                figure = dot_panels(cells.assign(all=""), label, group="all")
             else:
                 gap = critical_difference(len(table), len(self._tables))
                 title = "Nemenyi's test cannot tell those in the band from the best"

@@ -23,26 +23,28 @@ from helpers.analysis.columns.sampling import draw_sample
 from helpers.analysis.source import Source as Files
 from helpers.arrays import FloatArray, IntArray
 from helpers.data.dataset import Dataset, Source
-from helpers.data.tables import Table, name_key, open_table, quoted
+from helpers.data.tables import Table, TableError, name_key, open_table, quoted
+from helpers.data.tables.files import UTF_8
 from helpers.data.tables.frames import rows_of_frame
 
 Given: TypeAlias = pd.DataFrame | str | os.PathLike[str]
 
 
 class OwnData(NamedTuple):
-    """A data set, its rows' times or groups if they were asked for, and what was left out."""
+    """A data set, its rows' times or groups if asked for, what is normal, and what was left out."""
 
     data: Dataset
     times: FloatArray | None
     groups: IntArray | None
+    classes: str
     notes: list[str]
 
 
 def as_dataset(table: Given, label: str, **options: Any) -> Dataset:
     """Return a frame or a file of yours as a data set, for splits, trials and chapters.
 
-    It is read as by `compare`, whose `normal`, `ignore`, `categorical` and `numeric` are the
-    `options`; so is a `name`. It counts as real data, and so can test a claim. A warning names
+    It is read as by `compare`, whose `columns` are the `options`; so is a `name`.
+    It counts as real data, and so can test a claim. A warning names
     whatever was set aside.
     """
     own = read_own(table, label, **options)
@@ -60,19 +62,14 @@ def read_own(
     ignore: Any = (),
     categorical: Any = (),
     numeric: Any = (),
+    encoding: str = UTF_8,
     time: str | None = None,
     group: str | None = None,
 ) -> OwnData:
     """Read the labelled rows, with the columns that ``detect`` would use, but for free text."""
-    if isinstance(table, pd.DataFrame):
-        rows, name = rows_of_frame(table), name or "table"
-        # As a file declares them, and not as the user's word, which would keep a copy of the label.
-        declared = frozenset(name_key(str(column)) for column in table.select_dtypes("category"))
-        layout = replace(rows.layout, categorical=declared)
-        files = Files([Table(layout, len(rows), [], [rows.batch])])
-    else:
-        files, name = Files([open_table(table)]), name or Path(table).name
+    name = name or ("the table" if isinstance(table, pd.DataFrame) else Path(table).name)
     try:
+        files = Files([_opened(table, name, encoding)])
         keys = {"label": label, "time": time, "group": group}
         named = {k: files.spelling(f"--{k}", str(v)) for k, v in keys.items() if v is not None}
         roles = {"ignore": ignore, "categorical": categorical, "numeric": numeric}
@@ -82,14 +79,25 @@ def read_own(
         aside += [named[key] for key in ("time", "group") if key in named]
         overrides = Overrides(named["label"], _texts(normal), aside, words, numbers, singly=True)
         return _read(files, name, overrides, named.get("time"), named.get("group"))
-    except DetectError as error:
+    except (DetectError, TableError) as error:
         raise ValueError(_as_arguments(str(error))) from None
+
+
+def _opened(table: Given, name: str, encoding: str) -> Table:
+    if not isinstance(table, pd.DataFrame):
+        return open_table(table, encoding)
+    # As a file declares them, and not as the user's word, which would keep a copy of the label.
+    declared = frozenset(name_key(str(column)) for column in table.select_dtypes("category"))
+    rows = rows_of_frame(table)
+    layout = replace(rows.layout, categorical=declared, path=Path(name))
+    return Table(layout, len(rows), [], [rows.batch])
 
 
 def _read(
     files: Files, name: str, overrides: Overrides, time: str | None, group: str | None
 ) -> OwnData:
-    columns, labelling = decide_columns(draw_sample(files, None, overrides.label), files, overrides)
+    sample = draw_sample(files, None, overrides.label)
+    columns, labelling = decide_columns(sample, files, overrides)
     assert labelling is not None
     used = [column for column in columns if column.role in (Role.NUMBER, Role.CATEGORY)]
     if not used:
@@ -127,7 +135,12 @@ def _read(
     if group:
         names = pd.concat(rows.categories(group).to_pandas().astype(str) for rows in batches)
         groups = pd.factorize(names)[0][known]
-    return OwnData(data, times, groups, [*map(_as_arguments, notes)])
+    normal = " or ".join(quoted(each) for each in labelling.normal if each in sample.classes)
+    share = data.labels.mean()
+    about = f"Normal is {normal}; {share:.1%} of the {len(features):,} rows are anomalies."
+    if share > 0.5 and not overrides.normal:
+        notes.append(f"Most rows count as anomalies. If {normal} is not normal, give `normal`.")
+    return OwnData(data, times, groups, about, [*map(_as_arguments, notes)])
 
 
 def _as_arguments(message: str) -> str:

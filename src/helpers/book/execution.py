@@ -17,11 +17,14 @@ from nbclient.exceptions import DeadKernelError
 
 from helpers.book import BuildError
 from helpers.book.parameters import declared_parameters
+from helpers.report.parameters import for_profile
 
 # The runner gives each core a process, so threads within one would only multiply.
 _ONE_THREAD = {f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL", "NUMBA")}
 # glibc otherwise hands each large temporary array back to the system, and faults it in again.
 _REUSE_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**28)}
+# Python otherwise searches the libraries for garbage, all through their import and at exit.
+LESS_GC = "import atexit, gc; gc.set_threshold(20_000); atexit.register(gc.freeze); del atexit, gc"
 _SUMMARY = "summary-3.json"  # The number goes up when a run's records change form.
 
 
@@ -66,7 +69,8 @@ class ChapterRun:
                 cause = f"{error.ename}: {error.evalue}"
             failure = f"Chapter {self.name} failed: {cause}\nThe executed notebook is {executed}"
             raise BuildError(failure) from None
-        defaults = {name: known.default for name, known in declared_parameters(self.source).items()}
+        declared, profile = declared_parameters(self.source), given.get("profile", "standard")
+        defaults = {name: for_profile(known.default, profile) for name, known in declared.items()}
         seconds = time.perf_counter() - start
         summary = {"key": key, "parameters": defaults | given, "seconds": seconds}
         (self._running / _SUMMARY).write_text(json.dumps(summary), encoding="utf-8")
@@ -88,7 +92,10 @@ def _run_papermill(source: Path, executed: Path, parameters: dict[str, Any]) -> 
         request_save_on_cell_execute=False,
         stderr_file=sys.stderr,
         # Silences the kernel's own notices, not the notebook's warnings.
-        extra_arguments=["--IPKernelApp.log_level=CRITICAL"],
+        extra_arguments=[
+            "--IPKernelApp.log_level=CRITICAL",
+            f"--IPKernelApp.code_to_run={LESS_GC}",
+        ],
     )
 
 

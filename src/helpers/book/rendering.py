@@ -12,6 +12,7 @@ import nbformat
 import yaml
 
 from helpers.book import BuildError
+from helpers.book.execution import LESS_GC
 from helpers.book.sources import chapter_names, copy_sources, notebook_path
 
 _PARAMETER_PROMPTS = {
@@ -35,7 +36,7 @@ def render(sources: Path, executed: Mapping[str, Path], results: Path, stage: Pa
         nbformat.write(notebook, notebook_path(stage, chapter))
 
     program = (
-        f"from helpers.evaluation.workers import follow; follow({os.getpid()}); "
+        f"{LESS_GC}; from helpers.evaluation.workers import follow; follow({os.getpid()}); "
         "from jupyter_book.cli.main import main; main()"
     )
     options = "build", ".", "-W", "--keep-going", "-q"

@@ -9,6 +9,7 @@ import pickle
 import sys
 import types
 from collections.abc import Iterable, Mapping
+from functools import cache
 from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
@@ -37,6 +38,7 @@ _VOUCHED_FOR = {"helpers", "numpy", "scipy", "pandas", "pyarrow", "sklearn", "to
 _VOUCHED_FOR |= {*_OPTIONAL, *sys.stdlib_module_names}
 
 
+@cache
 def library_versions() -> dict[str, str]:
     """Return the versions of the libraries that do the computing."""
     return {name: version(name) for name in (*_LIBRARIES, *filter(find_spec, _OPTIONAL))}

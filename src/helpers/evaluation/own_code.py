@@ -41,6 +41,8 @@ def follow_edits() -> None:
         return
     if str(book_folder()) not in sys.path:
         sys.path.append(str(book_folder()))
+    if os.environ.get("ANOMALYBOOK_RESULTS"):  # No one edits during a build.
+        return
     for event in "pre_run_cell", "post_run_cell":
         shell.events.register(event, _forget_edited)
     _forget_edited()

@@ -10,6 +10,9 @@ from helpers.detectors.base import AnomalyClassifier
 from helpers.detectors.core.encoding import Encoding, Scaling
 from helpers.detectors.core.parameters import Seed, estimator
 
+_ADAM: dict[str, Any] = {"beta1": 0.9, "beta2": 0.999, "eps": 1e-8, "weight_decay": 0}
+_ADAM |= {"amsgrad": False, "maximize": False}
+
 
 @estimator
 class Rival(AnomalyClassifier):
@@ -46,10 +49,13 @@ def train(
 ) -> None:
     """Take one step of Adam on the `loss` of each batch, at a `rate` that falls evenly to zero."""
     import torch
+    from torch.optim.adam import adam  # The optimiser's class would load a compiler.
 
-    optimiser = torch.optim.Adam(weights, fused=True)
+    tensors = list(weights)
+    first, second = ([torch.zeros_like(each) for each in tensors] for _ in range(2))
+    taken = [torch.zeros(()) for _ in tensors]
     for step, batch in enumerate(batches):
-        optimiser.param_groups[0]["lr"] = rate * (1 - step / len(batches))
-        optimiser.zero_grad()
-        loss(batch).backward()
-        optimiser.step()
+        gradients = list(torch.autograd.grad(loss(batch), tensors))
+        now = rate * (1 - step / len(batches))
+        with torch.no_grad():
+            adam(tensors, gradients, first, second, [], taken, fused=True, lr=now, **_ADAM)

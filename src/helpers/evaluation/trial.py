@@ -13,6 +13,7 @@ import pandas as pd
 from sklearn.base import clone, is_classifier
 
 from helpers.arrays import BoolArray, FloatArray
+from helpers.detectors.adapters import PlainAdapter
 from helpers.detectors.core.sampling import SampledFitWarning
 from helpers.detectors.registry import make_detector
 from helpers.evaluation.origin import Origin, with_origin
@@ -135,7 +136,7 @@ def run_trials(
     pairs = [(name, split) for split in splits for name in detectors]
     tasks = [{"model": detectors[name], "split": split} for name, split in pairs]
     shared = {"answers": tuple(answers), "inspect": inspect}
-    outcomes = run_experiments(_fit_and_score, tasks, shared=shared, label=label)
+    outcomes = run_experiments(_try, tasks, shared=shared, label=label)
     origins = {source: origin.of(source) for source in {split.source for _, split in pairs}}
     return Trials(
         Trial(name, split, origins[split.source], **outcome)
@@ -157,6 +158,16 @@ def seeded(model: Any, seed: int) -> Any:
         name: seed for name in _parameters(model) if name.rpartition("__")[2] == "random_state"
     }
     return model.set_params(**seeds) if seeds else model
+
+
+def _try(model: Any, split: Split, **asked: Any) -> dict[str, Any]:
+    try:
+        return _fit_and_score(model, split, **asked)
+    except Exception as error:
+        name = type(getattr(model, "estimator", model)).__name__
+        raw = " It gets a frame, with any categories and NaN." * isinstance(model, PlainAdapter)
+        error.add_note(f"This came from {name}, on {split.source.name}.{raw}")
+        raise
 
 
 def _fit_and_score(

@@ -82,6 +82,8 @@ class Chapter:
         self._origins: dict[str, Origin | Source] = {}
         self._write()
         apply_theme()
+        if profile == "quick":  # The fonts that publishers ask for take half of a PDF's time.
+            plt.rcParams["pdf.fonttype"] = 3
         follow_edits()
         shown = {key: value for key, value in given.items() if value not in (None, [])}
         if self._has_study and shown:

@@ -17,15 +17,15 @@ _GREEK = {"α": "alpha", "β": "beta", "γ": "gamma", "λ": "lambda", "μ": "mu"
     "ρ": "rho", "σ": "sigma", "τ": "tau", "χ": "chi", "ε": "varepsilon", "Δ": "Delta",
 }  # fmt: skip
 _SIGNS = {"±": "pm", "×": "times", "≤": "le", "≥": "ge", "≠": "ne", "≈": "approx", "∈": "in"} | {
-    "∞": "infty", "→": "to", "·": "cdot", "∧": "wedge", "†": "dagger", "✓": "surd",
+    "∞": "infty", "→": "to", "·": "cdot", "∧": "wedge", "✓": "surd",
 }  # fmt: skip
 _LATEX = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
     | {character: f"${character}$" for character in "<>|"}
     | {character: f"$\\{name}$" for character, name in (_GREEK | _SIGNS).items()}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
-    | {"−": "$-$", "²": "$^2$", "³": "$^3$", "–": "--", "…": r"\ldots{}"}
-    | {_BOLD_ON: r"\textbf{", _BOLD_OFF: "}"}
+    | {"−": "$-$", "†": r"$^\dagger$", "²": "$^2$", "³": "$^3$", "–": "--", "…": r"\ldots{}"}
+    | {_BOLD_ON: r"\textbf{\boldmath ", _BOLD_OFF: "}"}
     # At the start of a row, the line break before it would take these for its own.
     | {character: f"{{{character}}}" for character in "[]*"}
 )

@@ -93,7 +93,8 @@ def _read_study(path: Path) -> Study:
 
 def reported_numbers(paper: str, exhibit: str | None = None) -> pd.DataFrame:
     """Return the numbers of a paper or of one exhibit; ``rounding`` is half the last digit."""
-    frame = _read_numbers(study(paper).folder / "reported.csv")
+    path = study(paper).folder / "reported.csv"
+    frame = _read_numbers(path, path.is_file() and path.read_bytes())
     if exhibit and (frame := frame[frame["exhibit"] == exhibit]).empty:
         raise ValueError(f"The {study(paper).title} paper reports no numbers in {exhibit!r}.")
     decimals = frame["reported"].str.partition(".")[2].str.len()
@@ -104,7 +105,9 @@ def reported_numbers(paper: str, exhibit: str | None = None) -> pd.DataFrame:
     )
 
 
-def _read_numbers(path: Path) -> pd.DataFrame:
+@cache
+def _read_numbers(path: Path, _content: object) -> pd.DataFrame:
+    """Read and check a study's numbers, once for each state of the file."""
     try:
         frame = pd.read_csv(path, dtype=str, keep_default_na=False, skipinitialspace=True)
     except (OSError, ValueError) as error:

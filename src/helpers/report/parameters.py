@@ -9,6 +9,8 @@ from typing import Annotated, Any, Literal
 import yaml
 from pydantic import BeforeValidator, Field, FiniteFloat, TypeAdapter, ValidationError
 
+from helpers.evaluation.origin import PROFILES
+
 _TYPES: dict[str, tuple[Any, str]] = {  # A list of mixed items has the first type that occurs.
     "float": (FiniteFloat, "a finite number"),
     "int": (int, "a whole number"),
@@ -24,11 +26,12 @@ class Parameter:
     """One line of a parameters cell.
 
     Its type is the one in a ``# type:`` comment, or else that of its default. The comment may
-    limit its values, with ``one of: a, b`` or by ending as in ``; above 0, at most 1.``
+    limit its values, with ``one of: a, b`` or by ending as in ``; above 0, at most 1.`` A dict
+    gives a default for each profile.
     """
 
     def __init__(self, default: Any, annotation: str = "", comment: str = "") -> None:
-        self.default = default
+        self.default, default = default, for_profile(default, "standard")
         self._is_list = isinstance(default, list | tuple) or annotation.startswith("list")
         examples = default if isinstance(default, list | tuple) else [default]
         named = set(re.findall(r"\w+", annotation)) & _TYPES.keys()
@@ -63,6 +66,12 @@ class Parameter:
             return value
         several = self._is_list and isinstance(value, Iterable) and not isinstance(value, str)
         return self.parse(f"[{', '.join(map(str, value))}]" if several else str(value))
+
+
+def for_profile(value: Any, profile: str) -> Any:
+    """Return a parameter's value, or the profile's if it has one for each."""
+    several = isinstance(value, dict) and value.keys() == set(PROFILES)
+    return value.get(profile) if several else value
 
 
 def read_cell(source: str, *, strict: bool = True) -> dict[str, Parameter]:
@@ -106,13 +115,18 @@ def _cells_run(namespace: Mapping[str, Any]) -> tuple[dict[str, Parameter], list
 def checked_values(namespace: Mapping[str, Any], defaults: Mapping[str, Any]) -> dict[str, Any]:
     """Return the value of each parameter. One that is None takes the one in `defaults`."""
     declared, injected = _cells_run(namespace)
+    profile = namespace.get("profile", "standard")
     if not declared:  # As in a notebook that was turned into a script.
-        return {name: namespace[name] for name in ["profile", *defaults] if name in namespace}
+        given = {name: for_profile(value, profile) for name, value in namespace.items()}
+        named = {"profile", *defaults}
+        return {n: value for n, value in given.items() if n in named or value is not namespace[n]}
     for name in injected:
         require_known(name, declared, "This notebook has no parameter")
     values = {}
     for name in filter(namespace.__contains__, declared):
-        value = defaults.get(name) if namespace[name] is None else namespace[name]
+        value = (
+            defaults.get(name) if namespace[name] is None else for_profile(namespace[name], profile)
+        )
         try:
             values[name] = declared[name].check(value)
         except ValueError as expected:

@@ -8,7 +8,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 import helpers.data
 from helpers.data import load_nsl_kdd, load_uci
-from helpers.report import papers, plots
+from helpers.report import papers, parameters, plots
 from helpers.report.chapter import Chapter
 from helpers.studies.fcbct import figures, protocol
 from helpers.studies.fcbct.rivals import ssad
@@ -27,6 +27,8 @@ def run(run_chapter, monkeypatch):
     """Run chapters under `standard`, with the work of `quick`."""
     monkeypatch.setattr(papers.study("fcbct"), "settings", papers.study_settings("fcbct") | BRIEF)
     monkeypatch.setattr(Chapter, "by_profile", lambda _, given, quick, **__: given or quick)
+    own = parameters.for_profile
+    monkeypatch.setattr(parameters, "for_profile", lambda value, _: own(value, "quick"))
     # Verdicts need neither these pictures nor a reconstruction's forest, and both are slow.
     monkeypatch.setattr(figures, "sweep_panels", lambda *_: (None, pd.DataFrame({"plotted": [0]})))
     monkeypatch.setattr(plots, "dot_panels", lambda *_, **__: None)
