@@ -22,6 +22,7 @@ alpha = 0.4  # type: float  α; above 0, at most 1.
 levels = 33  # type: int  Steps; at least 2.
 sizes = [1]
 names = []
+repeats = {"quick": 1, "standard": 3, "paper": 10}  # Of the folds; at least 1.
 """
 BODY = """
 import pandas as pd
@@ -122,12 +123,26 @@ def test_values_take_their_declared_form(kernel):
         ({"alpha": 0}, "alpha must be a finite number, above 0, at most 1, not 0."),
         ({"levels": 2.5}, "levels must be a whole number, at least 2, not 2.5."),
         ({"sizes": [1, "x"]}, "sizes must be a list"),
+        ({"repeats": 0}, "repeats must be a whole number, at least 1, not 0."),
+        ({"profile": "slow"}, "profile must be one of"),
         ({"alhpa": 0.5}, "Did you mean 'alpha'"),
     ],
 )
 def test_a_wrong_parameter_gets_our_message(kernel, given, message):
     with pytest.raises(ValueError, match=message):
         papermill(kernel, **given)
+
+
+def test_a_dict_gives_the_profiles_value_unless_one_is_given(kernel):
+    runs = {"alpha": 1}, {"profile": "paper"}, {"profile": "paper", "repeats": 2}
+    assert [papermill(kernel, **given)["repeats"] for given in runs] == [3, 10, 2]
+
+
+def test_a_cell_says_so_if_the_chapter_has_not_read_the_new_parameters(kernel, capsys):
+    kernel(PARAMETERS, BODY, "x = 1", PARAMETERS, PARAMETERS, BODY, "x = 2")
+    assert not capsys.readouterr().err
+    kernel(PARAMETERS, "x = 3")
+    assert "parameters have changed" in capsys.readouterr().err
 
 
 def test_an_edited_cell_is_checked_and_a_later_variable_is_no_setting(kernel):

@@ -24,7 +24,7 @@ from helpers.report.claim_text import claims_html
 from helpers.report.claims import COLUMNS, across_readings, judge
 from helpers.report.exhibits import Exhibit, caveat
 from helpers.report.papers import reported_numbers, studies, study
-from helpers.report.parameters import checked_values, given_by_papermill
+from helpers.report.parameters import checked_values, given_by_papermill, remind_of_unread
 from helpers.report.records import Record, read_records, write_claims
 from helpers.report.sweeps import open_run_folder
 from helpers.report.theme import apply_theme
@@ -103,6 +103,8 @@ class Chapter:
         specified = _paper_of(name)[1]
         values = checked_values(namespace, specified)
         namespace.update(values)
+        if shell := get_ipython():
+            shell.events.register("pre_run_cell", _before_cell)
         given = {key: value for key, value in values.items() if key in specified}
         return cls(name, values.get("profile", "standard"), **given | settings)
 
@@ -298,6 +300,10 @@ class Chapter:
         self._record.write(self.results)
         if not self.in_book:
             write_claims(self.results)
+
+
+def _before_cell(info: Any) -> None:
+    remind_of_unread(getattr(get_ipython(), "user_ns", {}).get("In", []), info.raw_cell)
 
 
 def _paper_of(chapter: str) -> tuple[str, dict[str, Any]]:

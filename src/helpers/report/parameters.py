@@ -3,7 +3,8 @@
 import ast
 import difflib
 import re
-from collections.abc import Iterable, Mapping
+import sys
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Annotated, Any, Literal
 
 import yaml
@@ -19,6 +20,7 @@ _TYPES: dict[str, tuple[Any, str]] = {  # A list of mixed items has the first ty
 }
 _LIMITS = {"at least": "ge", "above": "gt", "at most": "le", "below": "lt"}
 _LIMIT = rf"({'|'.join(_LIMITS)}) (-?\d+(?:\.\d+)?)"
+_DECLARES = re.compile(r"(?m)^profile\b[^=\n]*= ")
 _INJECTED = "# Parameters\n"  # How papermill starts the cell that it adds.
 
 
@@ -104,7 +106,7 @@ def _cells_run(namespace: Mapping[str, Any]) -> tuple[dict[str, Parameter], list
     for source in namespace.get("In", ()):
         if declared and source.startswith(_INJECTED):
             injected = [*read_cell(source, strict=False)]
-        elif re.search(r"(?m)^profile\b[^=\n]*= ", source):
+        elif _DECLARES.search(source):
             try:
                 declared |= read_cell(source, strict=False)
             except SyntaxError:  # The cell never ran.
@@ -132,6 +134,16 @@ def checked_values(namespace: Mapping[str, Any], defaults: Mapping[str, Any]) ->
         except ValueError as expected:
             raise ValueError(f"{name} must be {expected}, not {value!r}.") from None
     return values
+
+
+def remind_of_unread(history: Sequence[str], cell: str) -> None:
+    """Before a `cell` runs, say so if the parameters were run again and the chapter was not."""
+    for source in [cell, *history[::-1]]:
+        if "from_parameters(" in source or _DECLARES.search(cell):
+            return
+        if _DECLARES.search(source):
+            advice = "The parameters have changed. First run the cell with Chapter.from_parameters."
+            return print(advice, file=sys.stderr)
 
 
 def given_by_papermill(namespace: Mapping[str, Any]) -> dict[str, Any]:

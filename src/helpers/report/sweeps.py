@@ -58,9 +58,10 @@ def gather(
         by the parameters. A parameter is empty for a run that left it at its default. One that
         has the name of a column gets ``given`` before its own.
     """
-    runs = sorted(Path(folder, "runs", chapter).glob(f"*/{_PARAMETERS}"))
+    runs = sorted(Path(folder, "runs", Path(chapter).stem).glob(f"*/{_PARAMETERS}"))
     if not runs:
-        raise FileNotFoundError(f"{folder} holds no run of {chapter!r} with parameters.")
+        held = ", ".join(sorted(path.name for path in Path(folder).glob("runs/*"))) or "none"
+        raise FileNotFoundError(f"{folder} holds no run of {chapter!r}. Its sweeps: {held}.")
     made = {path.parent: _exhibits(path.parent) for path in runs}
     require_known(exhibit, {name for each in made.values() for name in each}, "No run made")
     if lacking := [run.name for run, exhibits in made.items() if exhibit not in exhibits]:
