@@ -143,7 +143,8 @@ def remind_of_unread(history: Sequence[str], cell: str) -> None:
             return
         if _DECLARES.search(source):
             advice = "The parameters have changed. First run the cell with Chapter.from_parameters."
-            return print(advice, file=sys.stderr)
+            print(advice, file=sys.stderr)
+            return
 
 
 def given_by_papermill(namespace: Mapping[str, Any]) -> dict[str, Any]:
