@@ -73,6 +73,7 @@ def test_the_example_becomes_a_fourth_study(book, tmp_path):
         ("study.yml", "[1]", "[1", "must be YAML"),
         ("reported.csv", "0.70", "70%", "line 3: reported '70%' must be a number"),
         ("reported.csv", "above", "over", "line 5: kind 'over' must be one of"),
+        ("reported.csv", "0.70", "70", "line 3: kind 'rate' must be percent"),
         ("reported.csv", "K-Means,ROC", "Isolation Forest,ROC", "line 3: metric"),
         ("reported.csv", ",better", ",best", "with the columns"),
     ],

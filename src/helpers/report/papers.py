@@ -119,9 +119,11 @@ def _read_numbers(path: Path, _content: object) -> pd.DataFrame:
     cells = frame["exhibit"] + "/" + frame["row"] + "/" + frame["metric"]
     frame["id"] = frame["id"].where(frame["id"] != "", cells)
     exhibits = r"(table|figure)_s?\d+|text|abstract|conclusion"
+    sizes = pd.to_numeric(frame["reported"], errors="coerce").abs()
     rules = [
         ("exhibit", frame["exhibit"].str.fullmatch(exhibits), "such as table_2, text or abstract"),
         ("reported", frame["reported"].str.fullmatch(r"-?\d*\.?\d+"), "a number in plain digits"),
+        ("kind", (frame["kind"] != "rate") | (sizes <= 1), "percent, for a number over 1"),
         ("metric", ~cells.duplicated(), "given once for its exhibit and row"),
         ("id", ~frame["id"].duplicated(), "unique"),
         *((name, frame[name].isin(ok), f"one of {ok}") for name, ok in _CHOICES.items()),
