@@ -19,9 +19,11 @@ from urllib.parse import urlsplit
 
 import numpy as np
 import pytest
+from typer.testing import CliRunner
 
 from helpers.book.inputs import fetch_data
 from helpers.book.sources import CHAPTERS
+from helpers.cli import app
 from helpers.data import (
     DataError,
     download,
@@ -30,6 +32,8 @@ from helpers.data import (
     load_beth,
     load_kdd99,
     load_kitsune,
+    load_macrodata,
+    macrodata_tables,
     transfer,
 )
 from helpers.data.catalogue import CATALOGUE, all_parts
@@ -524,6 +528,37 @@ def test_an_npz_file_is_not_taken_for_an_archive_to_unpack(server, publish):
     failure = fetch_missing(["adbench"])["adbench"]
     assert "and 36 more" in failure
     assert load_adbench("cardio").status == "official"
+
+
+def test_get_macrodata_keeps_the_tables_that_came_and_fetches_the_rest_later(
+    server, publish, folder, monkeypatch
+):
+    content = io.BytesIO()
+    np.savez(content, train=[[1], [2]], test=[[3], [9]], test_labels=[0, 1])
+    table = content.getvalue()
+    parts = [CATALOGUE["macrodata"][name] for name in ("ALLPatientData", "ada_prior")]
+    monkeypatch.setitem(CATALOGUE, "macrodata", {part.name: part for part in parts})
+    routes = [route_of(part.sources[0][0]) for part in parts]
+    for part, route in zip(parts, routes, strict=True):
+        url = f"{server.url}{route}#sha256={hashlib.sha256(table).hexdigest()}"
+        counts = {"training": 2, "anomalies": 1}
+        publish("macrodata", part.name, rows=4, counts=counts, sources=[[url]])
+
+    server.routes |= {routes[0]: table, routes[1]: table + b"changed"}
+    failed = CliRunner().invoke(app, ["data", "get", "macrodata"])
+    assert failed.exit_code != 0
+    assert "macrOData ada_prior" in failed.output
+    assert "wrong checksum" in failed.output
+    assert macrodata_tables() == ("ALLPatientData",)
+
+    new_process()
+    server.requested.clear()
+    server.routes[routes[1]] = table
+    assert CliRunner().invoke(app, ["data", "get", "macrodata"]).exit_code == 0
+    assert set(server.requested) == {routes[1]}
+    assert files_under(folder) == [f"macrodata/{part.files[0]}" for part in parts]
+    train, test = load_macrodata("ada_prior")
+    assert (train.status, test.labels.tolist()) == ("official", [0, 1])
 
 
 def test_large_sets_are_fetched_only_on_request(offer_kdd, server):
