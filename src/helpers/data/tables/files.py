@@ -11,7 +11,7 @@ import sys
 import tempfile
 import zipfile
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -140,7 +140,9 @@ def _parsed(path: Path, reading: Reading) -> Iterator[Rows]:
     with _seekable(path) as file:
         start = file.read(8)
         if start.startswith(parquet.MAGIC):
-            yield from parquet.file_rows(file, reading)
+            stored = path != STANDARD_INPUT and path.is_file()
+            with pa.OSFile(os.fsencode(path)) if stored else nullcontext(file) as source:
+                yield from parquet.file_rows(source, reading)
         elif excel.is_workbook(file, start):
             yield excel.sheet_rows(file, reading)
         else:

@@ -11,7 +11,9 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
+from helpers.arrays import BoolArray
 from helpers.data.tables.arrays import empty_or_among, is_text, with_nulls
 from helpers.data.tables.content import Content, ambiguity, comma_notes
 from helpers.data.tables.files import UTF_8, open_table
@@ -21,7 +23,6 @@ from helpers.data.tables.numbers import NOT_LEARNT, Mark, whole_numbers
 from helpers.data.tables.rows import Layout, Rows
 from helpers.data.tables.units import is_unit
 
-_TRUTHS = ("true", "false")
 _TEXT = pd.StringDtype("pyarrow", na_value=np.nan)
 
 
@@ -35,8 +36,9 @@ def read_table(
 
     The formats are delimited text, JSON, ARFF, Zeek logs, access logs and syslog, each compressed
     or not, Parquet and Excel. A column of numbers stays one if a few cells hold other text: those
-    become NaN, with a warning. ``attrs["notes"]`` lists what was skipped or assumed, and
-    ``attrs["units"]`` what the numbers count where the cells named a unit.
+    become NaN, with a warning. Parquet's numbers, truth values and timestamps keep their types;
+    times in other formats are text. ``attrs["notes"]`` lists what was skipped or assumed,
+    and ``attrs["units"]`` what the numbers count where the cells named a unit.
 
     Parameters
     ----------
@@ -81,12 +83,9 @@ def read_table(
     batches = [rows for table in tables for rows in table.batches()]
     columns, units = {}, {}
     for name in names:
-        if name_key(name) not in as_text and (values := _stored(batches, name)) is not None:
-            columns[name] = values
-            continue
-        columns[name] = _typed(content := Content(batches, name), name_key(name) in as_text)
-        if columns[name].dtype.kind in "iuf" and is_unit(content.unit):
-            units[name] = content.unit
+        columns[name], unit = _column(Content(batches, name), name_key(name) in as_text)
+        if is_unit(unit):
+            units[name] = unit
     frame = pd.DataFrame(columns, copy=False)
     frame.attrs |= {"units": units, "escaped": any(layout.escaped for layout in layouts)}
     frame.attrs["notes"] = []
@@ -113,9 +112,9 @@ def rows_of_frame(frame: pd.DataFrame) -> Rows:
     return Rows.of(layout, columns)
 
 
-def _stored(batches: list[Rows], name: str) -> Any:
+def _stored(content: Content) -> Any:
     """Return a column that all files store as the same type of number, truth value or time."""
-    parts = [rows.stored(name) for rows in batches]
+    parts = [rows.stored(content.name) for rows in content.batches]
     if not parts or any(is_text(part) or part.type != parts[0].type for part in parts):
         return None
     column = pa.chunked_array(parts)
@@ -128,28 +127,46 @@ def _stored(batches: list[Rows], name: str) -> Any:
     return values.astype(np.int64) if narrow else values
 
 
-def _typed(content: Content, as_text: bool) -> Any:
-    text, name = content.text, content.name
+def _column(content: Content, as_text: bool) -> tuple[Any, str]:
+    """Return a column's values, and the unit that its cells name."""
     as_text = as_text or content.is_declared_category
-    counts = not as_text and content.is_full and content.looks_numeric
-    if counts and (whole := whole_numbers(text)) is not None:
+    if not as_text:
+        if (values := _stored(content)) is not None:
+            return values, ""
+        if content.looks_numeric and (values := _numbers(content)) is not None:
+            return values, content.unit
+        if (values := _truths(content)) is not None:
+            return values, ""
+    cells = with_nulls(content.text, empty_or_among(content.text)).cast(pa.large_string())
+    return pd.arrays.ArrowStringArray(cells, dtype=_TEXT), ""
+
+
+def _numbers(content: Content) -> NDArray[Any] | None:
+    """Return whole numbers as integers, which stay exact, and any others as floats."""
+    text, name = content.text, content.name
+    if content.is_full and (whole := whole_numbers(text)) is not None:
         return np.array(whole)
-    numbers = None if as_text else content.numbers
-    if numbers is not None and (not numbers.stray.any() or numbers.is_numeric):
-        if numbers.ambiguous.any():
-            row = int(numbers.ambiguous.argmax())
-            batch = int((np.cumsum([*map(len, content.batches)]) <= row).sum())
-            raise ambiguity(content.batches[batch].layout, name, text[row].as_py())
-        if numbers.stray.any():
-            warnings.warn(
-                f"{numbers.stray.sum():,} cell(s) of the numeric column {name!r}, such as "
-                f"{quoted(text[numbers.stray.argmax()].as_py())}, are not numbers and were read "
-                "as NaN.",
-                stacklevel=3,
-            )
-        return np.require(numbers.values, requirements="W")
-    truths = not as_text and all(cell.lower() in _TRUTHS for cell in content.examples[:1])
-    if truths and all(cell.lower() in _TRUTHS for cell in text.unique().to_pylist()):
-        return np.array(pc.binary_length(text)) == len("true")
-    cells = with_nulls(text, empty_or_among(text)).cast(pa.large_string())
-    return pd.arrays.ArrowStringArray(cells, dtype=_TEXT)
+    numbers = content.numbers
+    if numbers is None or (numbers.stray.any() and not numbers.is_numeric):
+        return None
+    if numbers.ambiguous.any():
+        row = int(numbers.ambiguous.argmax())
+        batch = int((np.cumsum([*map(len, content.batches)]) <= row).sum())
+        raise ambiguity(content.batches[batch].layout, name, text[row].as_py())
+    if numbers.stray.any():
+        warnings.warn(
+            f"{numbers.stray.sum():,} cell(s) of the numeric column {name!r}, such as "
+            f"{quoted(text[numbers.stray.argmax()].as_py())}, are not numbers and were read "
+            "as NaN.",
+            stacklevel=4,
+        )
+    return np.require(numbers.values, requirements="W")
+
+
+def _truths(content: Content) -> BoolArray | None:
+    def are_truths(cells: list[str]) -> bool:
+        return all(cell.lower() in ("true", "false") for cell in cells)
+
+    if are_truths(content.examples) and are_truths(content.text.unique().to_pylist()):
+        return np.asarray(pc.binary_length(content.text)) == len("true")
+    return None

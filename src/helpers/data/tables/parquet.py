@@ -33,7 +33,7 @@ def folder_rows(folder: Path, reading: Reading) -> Iterator[Rows]:
             continue
         pairs = (map(unquote, part.split("=", 1)) for part in folders if "=" in part)
         partition = {key: value.replace(_NO_PARTITION, "") for key, value in pairs}
-        with path.open("rb") as file:
+        with pa.OSFile(os.fsencode(path)) as file:
             if file.read(len(MAGIC)) != MAGIC:
                 raise TableError("it is a folder. Name the files to read.")
             yield from file_rows(file, reading, partition)
@@ -78,6 +78,8 @@ def _batches(source: BinaryIO, metadata: Any) -> Iterator[pa.RecordBatch]:
         65_536, _BATCH_CELLS // len(leaves), _BATCH_BYTES * metadata.num_rows // (packed + 1)
     )
     limit, total = max(_ANY_GROWTH_UP_TO, _MAX_GROWTH * source.seek(0, os.SEEK_END)), 0
+    # Arrow's threads must not call into a Python file, which can crash the program as it ends.
+    threads = isinstance(source, pa.OSFile)
     # Arrow cannot read nested dictionaries across row groups.
     for group in range(metadata.num_row_groups):
         plain = _short_and_varied(source, metadata, group)
@@ -85,7 +87,7 @@ def _batches(source: BinaryIO, metadata: Any) -> Iterator[pa.RecordBatch]:
         with pyarrow.parquet.ParquetFile(
             source, metadata=metadata, read_dictionary=repeated
         ) as file:
-            for batch in file.iter_batches(max(rows, 1), [group], use_threads=False):
+            for batch in file.iter_batches(max(rows, 1), [group], use_threads=threads):
                 size = sum(map(_unpacked_size, batch.columns))
                 total += size
                 if max(total, packed) > limit:
