@@ -3,12 +3,13 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist
 
 from helpers.detectors.ensemble.detector import MEMBERS, EnsembleDetector
 from helpers.detectors.ensemble.floods import thinned_weights
 from helpers.detectors.ensemble.references import ReferenceRows
-from helpers.detectors.ensemble.space import DEVIATION, STEPS, Grid
+from helpers.detectors.ensemble.space import DEVIATION, STEPS, Grid, Points
 from helpers.evaluation.metrics import roc_auc
 
 both_situations = pytest.mark.parametrize("baseline", [False, True])
@@ -32,9 +33,11 @@ def auc(model, usual, odd):
     return roc_auc(np.arange(len(rows)) >= len(usual), model.fit(rows).anomaly_score(rows))
 
 
-def test_a_rare_indicator_spans_the_grid_and_a_balanced_one_two_deviations():
+@pytest.mark.parametrize("count", [0, 2])
+def test_a_rare_indicator_spans_the_grid_and_a_balanced_one_two_deviations(count):
     points = np.column_stack([np.arange(1000) == 0, np.arange(1000) % 2]).astype(float)
-    steps = Grid.fit(points, np.arange(0)).transform(points)
+    points = Points(points[:, :count], csr_array(points[:, count:]))
+    steps = Grid.fit(points, 0).transform(points).toarray()
     np.testing.assert_allclose(steps.min(axis=0), 0)
     np.testing.assert_allclose(steps.max(axis=0), [STEPS, 2 * DEVIATION])
 
@@ -45,16 +48,18 @@ def alone(member, training, new, **parameters):
     return model.anomaly_score(new) / model.weights_ + model.medians_
 
 
-def test_distances_equal_scipys():
+@pytest.mark.parametrize("categories", [1, 3, 30])
+def test_distances_equal_scipys(categories):
     rng = np.random.default_rng(0)
-    points, new = np.rint(30_000 + rng.normal(size=(2, 300, 3)) @ rng.normal(0, 1000, (3, 3)))
+    numbers = np.rint(30_000 + rng.normal(size=(2, 300, 3)) @ rng.normal(0, 1000, (3, 3)))
+    points, new = np.dstack([numbers, 2000 * np.eye(categories)[rng.choice(categories, (2, 300))]])
     covariance = np.cov(points.T, ddof=0)
-    covariance += 0.1 * np.trace(covariance) / 3 * np.eye(3)
+    covariance += 0.1 * np.diag(covariance).mean() * np.eye(len(covariance))
     inverse = np.linalg.inv(covariance) * np.linalg.eigvalsh(covariance)[0]
-    (plain,) = ReferenceRows.plain(points[:40]).squares(new)
-    (whitened,) = ReferenceRows.whitened(points[:40], points - points.mean(axis=0), 0.1).squares(
-        new
-    )
+    asked = Points(new[:, :3], csr_array(new[:, 3:]))
+    (plain,) = ReferenceRows.plain(points[:40]).squares(asked)
+    references = ReferenceRows.whitened(points[:40], points - points.mean(axis=0), 0.1)
+    (whitened,) = references.squares(asked)
     np.testing.assert_allclose(plain**0.5, cdist(new, points[:40]), 1e-6)
     np.testing.assert_allclose(
         whitened**0.5, cdist(new, points[:40], "mahalanobis", VI=inverse), 1e-6
@@ -65,7 +70,10 @@ def test_distances_equal_scipys():
 def test_the_two_nearest_rows_are_found_and_never_the_row_itself(rows):
     training, new = np.random.default_rng(0).random((2, rows, 1))
     model = EnsembleDetector(["nearest"], guard=False).fit(training)
-    known, asked = (model.grid_.transform(x) / DEVIATION for x in (training, np.r_[training, new]))
+    known, asked = (
+        model.grid_.transform(Points(x, csr_array((len(x), 0)))).numbers / DEVIATION
+        for x in (training, np.r_[training, new])
+    )
     distances = np.sort(cdist(asked, known))
     expected = np.r_[distances[:rows, 1:3], distances[rows:, :2]].mean(axis=1)
     found = alone("nearest", training, np.r_[training, new])

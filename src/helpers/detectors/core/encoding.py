@@ -1,11 +1,13 @@
 """Turn a schema's values into the finite, scaled coordinates that distances need."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import ClassVar, Literal, Self
 
 import numpy as np
+from scipy.sparse import csr_array
 
-from helpers.arrays import FloatArray, IntArray
+from helpers.arrays import BoolArray, FloatArray, IntArray
 from helpers.detectors.core.codes import CommonCategories
 from helpers.detectors.core.schema import Schema
 
@@ -57,9 +59,12 @@ class NumberEncoding:
 
     def transform(self, column: FloatArray) -> FloatArray:
         """Return each cell's coordinate."""
-        filled = np.nan_to_num(column, nan=self.median, neginf=self.below, posinf=self.above)
-        scaled = (filled.clip(-_LIMIT, _LIMIT) - self.centre) / self.scale
-        return scaled.clip(-_LIMIT, _LIMIT)
+        if not np.isfinite(column).all():
+            column = np.nan_to_num(column, nan=self.median, neginf=self.below, posinf=self.above)
+        scaled = column.clip(-_LIMIT, _LIMIT)
+        scaled -= self.centre
+        scaled /= self.scale
+        return scaled.clip(-_LIMIT, _LIMIT, out=scaled)
 
 
 @dataclass(frozen=True)
@@ -92,11 +97,38 @@ class Encoding:
 
     def transform(self, values: FloatArray) -> FloatArray:
         """Return the coordinates of each row."""
-        points, start = np.zeros((len(values), sum(c.size for c in self.columns))), 0
-        for encoding, column in zip(self.columns, values.T, strict=True):
-            if isinstance(encoding, NumberEncoding):
-                points[:, start] = encoding.transform(column)
-            else:
-                points[np.arange(len(values)), start + encoding.codes(column)] = 1
-            start += encoding.size
+        numeric = self._is_number[self.origins]
+        points = np.zeros((len(values), len(numeric)))
+        points[:, numeric] = self.numbers(values)
+        ones = self.indicators(values)
+        places = np.flatnonzero(~numeric)[ones.indices].reshape(len(values), -1)
+        np.put_along_axis(points, places, 1, axis=1)
         return points
+
+    def numbers(self, values: FloatArray) -> FloatArray:
+        """Return the coordinates of the numeric columns alone."""
+        return self._all_numbers.transform(values[:, self._is_number])
+
+    def indicators(self, values: FloatArray) -> csr_array:
+        """Return the coordinates of the categorical columns alone."""
+        lists = [
+            (c, v)
+            for c, v in zip(self.columns, values.T, strict=True)
+            if isinstance(c, CommonCategories)
+        ]
+        places, width = np.empty((len(values), len(lists)), np.int32), 0
+        for at, (common, column) in enumerate(lists):
+            places[:, at] = width + common.codes(column)
+            width += common.size
+        starts = np.arange(len(values) + 1, dtype=np.int32) * len(lists)
+        return csr_array((np.ones(places.size), places.ravel(), starts), (len(values), width))
+
+    @cached_property
+    def _is_number(self) -> BoolArray:
+        return np.array([isinstance(column, NumberEncoding) for column in self.columns])
+
+    @cached_property
+    def _all_numbers(self) -> NumberEncoding:
+        """An encoding whose fields are arrays, and which so transforms all columns at once."""
+        fields = [[*vars(c).values()] for c in self.columns if isinstance(c, NumberEncoding)]
+        return NumberEncoding(*np.reshape(fields, (-1, 5)).T)

@@ -4,11 +4,13 @@ from dataclasses import dataclass
 from typing import ClassVar, Self
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from helpers.arrays import FloatArray, IntArray
 from helpers.detectors.ensemble.member import Member, Training
 from helpers.detectors.ensemble.rows import Rows
-from helpers.detectors.ensemble.space import STEPS
+from helpers.detectors.ensemble.space import STEPS, Points
 
 _BINS = 256
 _MOST_VALUES = 256
@@ -33,7 +35,7 @@ class _TailShares(Member):
         return cls(-np.log(np.maximum(tail, 1) / max(weights.sum(), 1)))
 
     def _of_cells(self, points: FloatArray) -> FloatArray:
-        return self.surprises.take(_bins(points, self.surprises.shape[1] - 2))
+        return self.surprises.take(_bins(points, self.surprises.shape[1] - 2).T).T
 
 
 class Extreme(_TailShares):
@@ -42,11 +44,11 @@ class Extreme(_TailShares):
     @classmethod
     def fit(cls, training: Training) -> Self:
         """Count the rows in each numeric column's tails."""
-        return cls._of(training.sample.numbers, training.weights)
+        return cls._of(training.sample.points.numbers, training.weights)
 
     def score(self, rows: Rows) -> FloatArray:
         """Return the largest -log of a tail's share."""
-        return self._of_cells(rows.numbers).max(axis=1, initial=0)
+        return self._of_cells(rows.points.numbers).max(axis=1, initial=0)
 
 
 class Tails(_TailShares):
@@ -61,11 +63,16 @@ class Tails(_TailShares):
     @classmethod
     def fit(cls, training: Training) -> Self:
         """Weigh the rows in each coordinate's tails."""
-        return cls._of(training.sample.points, training.weights)
+        numbers, indicators = training.sample.points.numbers, training.sample.points.indicators
+        # An indicator then lies in its first bin or in its last.
+        stretched = Points(numbers, indicators.sign() * STEPS)
+        return cls._of(stretched.toarray(), training.weights)
 
     def score(self, rows: Rows) -> FloatArray:
         """Return the sum of -log of each tail's share."""
-        return self._of_cells(rows.points).sum(axis=1)
+        numbers, indicators = rows.points.numbers, rows.points.indicators
+        off, on = self.surprises[numbers.shape[1] :, [1, -2]].T
+        return self._of_cells(numbers).sum(axis=1) + off.sum() + indicators.sign() @ (on - off)
 
     @staticmethod
     def weight(training: Training) -> float:
@@ -110,11 +117,11 @@ class RareValue(Member):
     def score(self, rows: Rows) -> FloatArray:
         """Return the share's inverse root, which lets one value in a thousand outweigh the rest."""
         least = np.ones(len(rows))
-        for values, shares, column in zip(self.repeated, self.shares, rows.values.T, strict=True):
-            at = values.searchsorted(column)
-            found = np.append(values, 0)[at]
-            at[(found != column) & ~(np.isnan(found) & np.isnan(column))] = len(values)
-            np.minimum(least, shares[at], out=least)
+        for values, shares, column in zip(
+            self.repeated, self.shares, _bits(rows.values).T, strict=True
+        ):
+            at = pc.index_in(column, pa.array(_bits(values))).fill_null(len(values))
+            np.minimum(least, shares.take(at), out=least)
         return least**-0.5
 
     @staticmethod
@@ -157,6 +164,11 @@ class RareCategories(Member):
         """Outweigh the thinned tails in a log of categories, whose floods are mostly normal."""
         categorical = training.sample.categories.shape[1] / training.sample.values.shape[1]
         return 3 * categorical * _FLOOD_WEIGHT * training.flooded**2
+
+
+def _bits(values: FloatArray) -> IntArray:
+    """Return integers that are equal where the values are, or where both are empty."""
+    return np.where(np.isnan(values), np.nan, values + 0.0).view(np.int64)
 
 
 def _bins(points: FloatArray, count: int) -> IntArray:

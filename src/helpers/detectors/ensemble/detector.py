@@ -10,13 +10,13 @@ from helpers.arrays import FloatArray
 from helpers.detectors.base import GuardedDetector
 from helpers.detectors.core.codes import CommonCategories
 from helpers.detectors.core.distinct import DistinctRows
-from helpers.detectors.core.encoding import Encoding, NumberEncoding
+from helpers.detectors.core.encoding import Encoding
 from helpers.detectors.core.parameters import estimator
 from helpers.detectors.ensemble.columns import Extreme, RareCategories, RareValue, Tails
 from helpers.detectors.ensemble.distances import LocalRatio, Nearest, Plain, Whitened
 from helpers.detectors.ensemble.member import Member, Training
 from helpers.detectors.ensemble.rows import Rows
-from helpers.detectors.ensemble.space import Grid, evenly
+from helpers.detectors.ensemble.space import Grid, Points, evenly
 
 MEMBERS: dict[str, type[Member]] = {
     "nearest": Nearest,
@@ -80,7 +80,7 @@ class EnsembleDetector(GuardedDetector):
         training = Training(distinct, self._fit_space(distinct), self.baseline)
         self.members_ = tuple(kind.fit(training) for kind in kinds)
         self.neighbours_ = training.neighbours if any(k.reads_neighbours for k in kinds) else None
-        probes = training.sample[evenly(np.arange(len(training.sample)), _CALIBRATION_ROWS)]
+        probes = evenly(training.sample, _CALIBRATION_ROWS)
         scores = self._member_scores(probes)
         self.medians_ = np.median(scores, axis=0)
         spreads = np.abs(scores - self.medians_).mean(axis=0) + [k.least_spread for k in kinds]
@@ -106,11 +106,11 @@ class EnsembleDetector(GuardedDetector):
             drawn = check_random_state(self.random_state).choice(drawn, most, replace=False)
         values = distinct.rows[drawn]
         encoded = self._encoded(values)
-        numeric = np.array([isinstance(c, NumberEncoding) for c in self.encoding_.columns])
-        self.grid_ = Grid.fit(encoded, np.flatnonzero(numeric[self.encoding_.origins]))
+        self.grid_ = Grid.fit(encoded, self.schema_.categories.count(None))
         rows = self._placed(values, encoded)
         # In this order, every nth row is a fair sample, whatever order the rows came in.
-        return rows[np.argsort(np.linalg.norm(rows.points - rows.points.mean(axis=0), axis=1))]
+        points = rows.points.toarray()
+        return rows[np.argsort(np.linalg.norm(points - points.mean(axis=0), axis=1))]
 
     def _needs_folds(self, rows: int) -> bool:
         # A new row passes over a reference row in its cell too, which tells among two neighbours.
@@ -127,23 +127,23 @@ class EnsembleDetector(GuardedDetector):
         """
         return fold.anomaly_score(X)
 
-    def _encoded(self, values: FloatArray) -> FloatArray:
+    def _encoded(self, values: FloatArray) -> Points:
         """Encode the columns, and add whether each number that training found empty is so."""
-        points = self.encoding_.transform(values)
-        return np.hstack([points, np.isnan(values[:, self.gaps_])]) if len(self.gaps_) else points
+        numbers = self.encoding_.numbers(values)
+        with_gaps = np.hstack([numbers, np.isnan(values[:, self.gaps_])])
+        return Points(with_gaps, self.encoding_.indicators(values))
 
-    def _placed(self, values: FloatArray, encoded: FloatArray) -> Rows:
-        points = self.grid_.transform(encoded)
-        numbers = np.append(self.grid_.squashed, np.arange(-len(self.gaps_), 0))
+    def _placed(self, values: FloatArray, encoded: Points) -> Rows:
         categorical = [categories is not None for categories in self.schema_.categories]
-        return Rows(values, points, points[:, numbers], values[:, categorical].astype(np.int32))
+        return Rows(values, self.grid_.transform(encoded), values[:, categorical].astype(np.int32))
 
     def _member_scores(self, rows: Rows) -> FloatArray:
         if self.neighbours_:
             rows = replace(rows, near=self.neighbours_.of(rows))
-        return np.column_stack([member.score(rows) for member in self.members_])
+        return np.array([member.score(rows) for member in self.members_]).T
 
     def _score_values(self, values: FloatArray) -> FloatArray:
+        values = np.asfortranarray(values)  # Most steps work column by column.
         scores = self._member_scores(self._placed(values, self._encoded(values)))
         return ((scores - self.medians_) * self.weights_).sum(axis=1)
 

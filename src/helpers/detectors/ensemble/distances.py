@@ -79,8 +79,7 @@ class _WideDistance(Member):
     @classmethod
     def fit(cls, training: Training) -> Self:
         """Keep a few rows. As many of the nearest as floods fill are passed over."""
-
-        rows = training.sample[evenly(np.arange(len(training.sample)), _TRIED_ROWS)]
+        rows = evenly(training.sample, _TRIED_ROWS)
         share = min(training.flooded, 0.5 - _CLUMP)
         distances = cls._among(rows, share).score(rows)
         usual = distances <= np.quantile(distances, 1 - _ODD_SHARE) * (1 + 1e-6)
@@ -94,12 +93,13 @@ class _WideDistance(Member):
 
     def score(self, rows: Rows) -> FloatArray:
         """Return the distance in standard deviations."""
-        means = []
+        sums = []
         for squares in self.references.squares(rows.points):
-            squares.sort(axis=1)
+            short = squares.astype(np.float32)  # They sort twice as fast.
+            short.sort(axis=1)
             # Less than a step means nothing, and near 0 a root would magnify the rounding.
-            means.append(np.sqrt(squares[:, self.first : self.last].clip(1)).mean(axis=1))
-        return np.concatenate(means) / DEVIATION
+            sums.append(np.einsum("ij->i", np.sqrt(short[:, self.first : self.last].clip(1))))
+        return np.concatenate(sums, dtype=np.float64) / (self.last - self.first) / DEVIATION
 
 
 class Plain(_WideDistance):
@@ -107,7 +107,7 @@ class Plain(_WideDistance):
 
     @staticmethod
     def _references(usual: Rows) -> ReferenceRows:
-        return ReferenceRows.plain(evenly(usual.points, _REFERENCES))
+        return ReferenceRows.plain(evenly(usual.points, _REFERENCES).toarray())
 
 
 class Whitened(_WideDistance):
@@ -117,5 +117,6 @@ class Whitened(_WideDistance):
     def _references(usual: Rows) -> ReferenceRows:
         # Few rows for each column give a poor covariance, which is then trusted less.
         shrinkage = _SHRINKAGE + usual.values.shape[1] / len(usual)
-        centred = usual.points - usual.points.mean(axis=0)
-        return ReferenceRows.whitened(evenly(usual.points, _REFERENCES), centred, shrinkage)
+        points = usual.points.toarray()
+        centred = points - points.mean(axis=0)
+        return ReferenceRows.whitened(evenly(points, _REFERENCES), centred, shrinkage)

@@ -40,7 +40,11 @@ class Training:
     @cached_property
     def weights(self) -> FloatArray:
         """The weights of the sample's rows. Unless they are normal, a flood counts for little."""
-        return np.ones(len(self.sample)) if self.baseline else thinned_weights(self.sample.points)
+        return (
+            np.ones(len(self.sample))
+            if self.baseline
+            else thinned_weights(self.sample.points.toarray())
+        )
 
     @property
     def flooded(self) -> float:

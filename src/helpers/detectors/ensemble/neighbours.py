@@ -5,12 +5,13 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array
 
 from helpers.arrays import FloatArray, IntArray
 from helpers.detectors.core.distinct import distinct_rows
 from helpers.detectors.ensemble.references import ReferenceRows
 from helpers.detectors.ensemble.rows import Near, Rows
-from helpers.detectors.ensemble.space import DEVIATION, Cells, evenly
+from helpers.detectors.ensemble.space import DEVIATION, Cells, Points, evenly
 
 _NEIGHBOURS, _GROUPS = 10, 16
 _REFERENCES, _COPIES = 4000, 3
@@ -47,23 +48,26 @@ class Neighbours:
     @classmethod
     def fit(cls, sample: Rows) -> Self:
         """Learn from a fair sample of the rows."""
-        cell = pd.Series(distinct_rows(np.hstack([sample.numbers, sample.categories])).inverse)
+        cell = pd.Series(
+            distinct_rows(np.hstack([sample.points.numbers, sample.categories])).inverse
+        )
         kept = evenly(np.flatnonzero(cell.groupby(cell).cumcount() < _COPIES), _REFERENCES)
         # Rows that lie close in the sample's order are dealt to different groups.
         groups = min(_GROUPS, len(kept))
         dealt = np.arange(-(-len(kept) // groups) * groups).reshape(-1, groups).T.ravel()
         rows, probes = sample[kept[dealt % len(kept)]], sample[evenly(kept, _PROBES)]
+        points, probed = rows.points.toarray(), probes.points.toarray()
         plain = cls(
-            ReferenceRows.plain(rows.points),
-            rows.numbers.astype(np.uint16),
+            ReferenceRows.plain(points),
+            rows.points.numbers.astype(np.uint16, order="C"),
             rows.categories,
             groups,
             padding=np.flatnonzero(dealt >= len(kept)),
             count=min(_NEIGHBOURS, groups - 1) or 1,
         )
         nearest = plain.of(probes).positions[:, :_PROBED_NEIGHBOURS]
-        differences = np.vstack([probes.points - rows.points[each] for each in nearest.T])
-        whitened = ReferenceRows.whitened(rows.points, differences, _SHRINKAGE)
+        differences = np.vstack([probed - points[each] for each in nearest.T])
+        whitened = ReferenceRows.whitened(points, differences, _SHRINKAGE)
         return replace(plain, references=whitened)
 
     def of(self, rows: Rows) -> Near:
@@ -72,14 +76,14 @@ class Neighbours:
         One equal reference row is passed over, so that a training row cannot find itself.
         """
         positions, squares = self._search(rows.points)
-        first = positions[:, 0]
-        own = (self.numbers[first] == rows.numbers).all(axis=1)
+        first, numbers = positions[:, 0], np.ascontiguousarray(rows.points.numbers)
+        own = (self.numbers[first] == numbers).all(axis=1)
         own &= (self.categories[first] == rows.categories).all(axis=1)
         positions, squares = (
             np.where(own[:, None], found[:, -self.count :], found[:, : self.count])
             for found in (positions, squares)
         )
-        differences = self.numbers.take(positions, axis=0) - rows.numbers[:, None]
+        differences = self.numbers.take(positions, axis=0) - numbers[:, None]
         apart = np.einsum("ijk->i", np.sqrt(np.abs(differences, out=differences), out=differences))
         other = self.categories.take(positions, axis=0) != rows.categories[:, None]
         apart += np.sqrt(self.mismatch) * other.sum(axis=(1, 2))
@@ -87,10 +91,11 @@ class Neighbours:
 
     def among_themselves(self) -> Near:
         """Return the neighbours of the reference rows."""
-        points, numbers = self.references.cells.astype(np.float64), self.numbers.astype(np.float64)
-        return self.of(Rows(points, points, numbers, self.categories))
+        cells = self.references.cells.astype(np.float64)
+        numbers, indicators = np.hsplit(cells, [self.numbers.shape[1]])
+        return self.of(Rows(cells, Points(numbers, csr_array(indicators)), self.categories))
 
-    def _search(self, points: FloatArray) -> tuple[IntArray, FloatArray]:
+    def _search(self, points: Points) -> tuple[IntArray, FloatArray]:
         """Take the nearest row of each group, and keep the nearest of those.
 
         That is one pass over the distances, and seldom misses one of the first few neighbours.

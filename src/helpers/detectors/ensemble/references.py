@@ -9,9 +9,10 @@ import numpy as np
 from sklearn.utils.extmath import randomized_svd
 
 from helpers.arrays import FloatArray
-from helpers.detectors.ensemble.space import Cells
+from helpers.detectors.ensemble.space import Cells, Points
 
 _MOST_AXES = 100
+_SPARSE_SHARE = 0.1  # With more of its cells filled, a matrix is multiplied faster as a dense one.
 _BLOCK_CELLS = 2**17  # So many distances at a time stay in the processor's cache.
 
 
@@ -48,35 +49,36 @@ class ReferenceRows:
         variances = variances.clip(0) + shrinkage * max(np.vdot(scaled, scaled) / len(axes), 1)
         return cls(points.astype(np.uint16), axes * np.sqrt(1 - variances.min() / variances))
 
-    def squares(self, points: FloatArray) -> Iterator[FloatArray]:
+    def squares(self, points: Points) -> Iterator[FloatArray]:
         """Yield the squared distances to all the reference rows, for a block of points at a time.
 
         Each block overwrites the last, for fresh memory costs as much as the product.
         """
-        step = max(_BLOCK_CELLS // len(self.cells), min(points.shape[1], 128))
+        numbers, indicators = points.numbers, points.indicators
+        split, lengths = numbers.shape[1], np.einsum("ij,ij->i", numbers, numbers)
+        lengths += indicators.power(2) @ np.ones(indicators.shape[1])
+        if self.discount.size:
+            along = numbers @ self.discount[:split] + indicators @ self.discount[split:]
+            lengths -= np.einsum("ij,ij->i", along, along)
+        is_sparse = indicators.nnz < _SPARSE_SHARE * np.prod(indicators.shape)
+        parts = np.ones(len(points)), lengths, numbers.T
+        dense = np.vstack(parts if is_sparse else (*parts, indicators.T.toarray("C"))).T
+        step = max(_BLOCK_CELLS // len(self.cells), min(dense.shape[1], 128))
         buffer = np.empty((step, len(self.cells)))
+        of_dense, of_sparse = np.vsplit(self._factors, [dense.shape[1]])
         for start in range(0, len(points), step):
-            block = points[start : start + step]
-            # Most of a long list's indicators are 0 throughout a block.
-            filled = block.any(axis=0)
-            used = np.flatnonzero(filled) if filled.mean() < 0.8 else slice(None)
-            block = block[:, used]
-            lengths = _squared_lengths(block, self.discount[used])
-            block = np.column_stack([block, lengths, np.ones(len(block))])
-            factors = self._factors[used if isinstance(used, slice) else np.append(used, [-2, -1])]
-            yield np.matmul(block, factors, out=buffer[: len(block)])
+            block = dense[start : start + step]
+            squares = np.matmul(block, of_dense, out=buffer[: len(block)])
+            if is_sparse:
+                squares += indicators[start : start + step] @ of_sparse
+            yield squares
 
     @cached_property
     def _factors(self) -> FloatArray:
-        """The matrix that turns a point, its squared length and 1 into squared distances."""
+        """What turns 1, a point's squared length and the point into squared distances."""
         points = self.cells.astype(np.float64)
         linear = points - points @ self.discount @ self.discount.T
         # Of equally distant rows the first must be the nearest, however a batch's product rounds.
         ties = np.arange(len(points)) * (1e-14 * np.einsum("ij,ij->i", points, points).max() + 1e-9)
-        lengths = _squared_lengths(points, self.discount) + ties
-        return np.ascontiguousarray(np.vstack([-2 * linear.T, np.ones(len(points)), lengths]))
-
-
-def _squared_lengths(points: FloatArray, discount: FloatArray) -> FloatArray:
-    whole, along = (np.einsum("ij,ij->i", x, x) for x in (points, points @ discount))
-    return whole - along
+        lengths = np.einsum("ij,ij->i", points, linear) + ties
+        return np.ascontiguousarray(np.vstack([lengths, np.ones(len(points)), -2 * linear.T]))

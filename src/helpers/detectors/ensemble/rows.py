@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 from helpers.arrays import BoolArray, FloatArray, IntArray
+from helpers.detectors.ensemble.space import Points
 
 
 class Near(NamedTuple):
@@ -31,17 +32,16 @@ class Rows:
     ----------
     values : array
         The cells as `Schema.values` has them.
-    points : array
-        Their coordinates on the grid, with an indicator for each common category.
-    numbers, categories : array
-        The coordinates of the numeric columns alone, and the codes of the others.
+    points : Points
+        Their coordinates on the grid.
+    categories : array
+        The codes of the categorical columns, rare values too.
     near : Near or None
         Their neighbours, if a member reads them.
     """
 
     values: FloatArray
-    points: FloatArray
-    numbers: FloatArray
+    points: Points
     categories: IntArray
     near: Near | None = None
 
@@ -49,4 +49,4 @@ class Rows:
         return len(self.values)
 
     def __getitem__(self, at: IntArray | BoolArray) -> Self:
-        return type(self)(self.values[at], self.points[at], self.numbers[at], self.categories[at])
+        return type(self)(self.values[at], self.points[at], self.categories[at])

@@ -5,8 +5,9 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
-from helpers.arrays import FloatArray, IntArray
+from helpers.arrays import BoolArray, FloatArray, IntArray
 
 _KNEE = 3  # So many typical deviations from its median, a column turns logarithmic.
 _WIDEST = 7  # The most standard deviations that a coordinate's training range counts for.
@@ -21,6 +22,24 @@ Cells = NDArray[np.uint16]
 
 
 @dataclass(frozen=True)
+class Points:
+    """Some rows' coordinates: the `numbers`, and then the categories' `indicators`, mostly 0."""
+
+    numbers: FloatArray
+    indicators: csr_array
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def __getitem__(self, at: IntArray | BoolArray) -> Self:
+        return type(self)(self.numbers[at], self.indicators[at])
+
+    def toarray(self) -> FloatArray:
+        """Return all the coordinates side by side."""
+        return np.hstack([self.numbers, self.indicators.toarray()])
+
+
+@dataclass(frozen=True)
 class Grid:
     """Squashes the tails of numeric coordinates, and scales all coordinates alike.
 
@@ -29,38 +48,50 @@ class Grid:
 
     Attributes
     ----------
-    squashed : array of int
-        The coordinates that pass through ``arcsinh((x - median) / knee)``.
+    median, knee : array
+        The first so many numbers pass through ``arcsinh((x - median) / knee)``.
     low, step : array
-        Where each coordinate's training rows begin, and the length of one step.
+        Where each number's training rows begin, and the length of one step.
+    heights : array
+        The steps from 0 to 1 of each indicator.
     """
 
-    squashed: IntArray
     median: FloatArray
     knee: FloatArray
     low: FloatArray
     step: FloatArray
+    heights: FloatArray
 
     @classmethod
-    def fit(cls, points: FloatArray, squashed: IntArray) -> Self:
-        """Learn from finite points, of which the coordinates `squashed` may have long tails."""
-        columns = np.asfortranarray(points[:, squashed])
+    def fit(cls, points: Points, squashed: int) -> Self:
+        """Learn from finite points, of which the first `squashed` numbers may have long tails."""
+        columns = points.numbers[:, :squashed]
         median = np.median(columns, axis=0)
         knee = _KNEE * np.array(list(map(_typical_deviation, columns.T, median)))
-        unscaled = points.copy()
-        unscaled[:, squashed] = np.arcsinh((columns - median) / knee)
+        unscaled = _squashed(points.numbers, median, knee)
         span = np.ptp(unscaled, axis=0)
         span[span == 0] = 1
         step = np.maximum(unscaled.std(axis=0), span / _WIDEST) / DEVIATION
-        return cls(squashed, median, knee, unscaled.min(axis=0), step)
+        shares = points.indicators.sum(axis=0) / len(points)
+        heights = np.rint(DEVIATION / np.sqrt(shares * (1 - shares)).clip(1 / _WIDEST))
+        return cls(median, knee, unscaled.min(axis=0), step, heights)
 
-    def transform(self, points: FloatArray) -> FloatArray:
+    def transform(self, points: Points) -> Points:
         """Return the points in whole steps."""
-        squashed = np.arcsinh((points[:, self.squashed] - self.median) / self.knee)
-        steps = points - self.low
-        steps[:, self.squashed] = squashed - self.low[self.squashed]
+        steps, ones = _squashed(points.numbers, self.median, self.knee), points.indicators
+        steps -= self.low
         steps /= self.step
-        return np.rint(steps, out=steps)
+        raised = csr_array((self.heights[ones.indices], ones.indices, ones.indptr), ones.shape)
+        return Points(np.rint(steps, out=steps), raised)
+
+
+def _squashed(numbers: FloatArray, median: FloatArray, knee: FloatArray) -> FloatArray:
+    result = numbers.copy(order="F")
+    first = result[:, : len(median)]
+    first -= median
+    first /= knee
+    np.arcsinh(first, out=first)
+    return result
 
 
 def evenly(rows: Any, count: int) -> Any:
