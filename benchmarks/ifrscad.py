@@ -2,16 +2,13 @@
 
 import numpy as np
 import pandas as pd
-from measure import Result, isolated, main, median_of_runs, timed
+from measure import Result, main, median_of_runs, timed
 from sklearn.ensemble import RandomForestClassifier
 
 from helpers.data import load_kdd99
 from helpers.detectors.ifrscad.classifier import IFRSCAD
 from helpers.detectors.rulebook.classifier import RuleBook
-from helpers.evaluation.metrics import flag_metrics
-from helpers.evaluation.splits import distinct_holdout
 
-COPIES = (1, 2, 5, 10)
 NOISE = 0.05
 
 
@@ -73,27 +70,15 @@ def granules(copies: int) -> tuple[float, int]:
     return timed(model.fit, features, labels)[1], len(model.centres_)
 
 
-def cost_of_the_cap() -> str:
-    """Rate IFRSCAD on held-out rows with the default cap and with none, on ten times the rows."""
-    split = distinct_holdout(load_kdd99())
-    (features, labels), (test, truth) = split.training_rows(), split.test_rows()
-    features, labels, notes = grown(features, 10), np.tile(labels, 10), []
-    for model in IFRSCAD(guard=False), IFRSCAD(max_granules=None, guard=False):
-        rates = flag_metrics(truth[::4], model.fit(features, labels).is_anomaly(test[::4]))
-        notes.append(f"{rates['balanced_accuracy']:.4f} with {len(model.centres_):,} granules")
-    return f"holdout balanced accuracy, training split × 10: {notes[0]}, {notes[1]} (no cap)"
-
-
 def run() -> list[Result]:
-    """Time each run in its own process. In the rows on growth, the peer is our own fit at × 1."""
+    """Time each run in its own process."""
     kdd = load_kdd99()
     rows = f"{len(kdd.labels):,} {kdd.status} rows"
     (forest_fit, forest_predict, forest_new), _ = median_of_runs(forest)
     (book_fit, book_predict, rules), book_mb = median_of_runs(rule_book)
     (vote, vote_new), vote_mb = median_of_runs(votes)
-    growth = {copies: median_of_runs(granules, copies) for copies in COPIES}
-    (fit, count), fit_mb = growth[1]
-    peer, cost = "peer: 100-tree random forest on every core", isolated(cost_of_the_cap)[0]
+    (fit, count), fit_mb = median_of_runs(granules, 1)
+    peer = "peer: 100-tree random forest on every core"
     return [
         Result("ifrscad_fit", fit, forest_fit, fit_mb, f"{rows}, {count:,} granules; {peer}"),
         Result("ifrscad_predict", book_predict, forest_predict, book_mb, f"the rule book; {peer}"),
@@ -102,17 +87,6 @@ def run() -> list[Result]:
         ),
         Result("ifrscad_predict_new", vote_new, forest_new, vote_mb, f"distinct test rows; {peer}"),
         Result("rulebook_fit", book_fit, forest_fit, book_mb, f"{rules} rules, α searched; {peer}"),
-        *(
-            Result(
-                f"ifrscad_fit_x{copies}",
-                seconds,
-                fit,
-                peak,
-                f"{count:,} granules, {seconds / fit:.1f} times the fit at × 1"
-                + (f"; {cost}" if copies == COPIES[-1] else ""),
-            )
-            for copies, ((seconds, count), peak) in growth.items()
-        ),
     ]
 
 

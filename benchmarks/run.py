@@ -14,7 +14,7 @@ from measure import Result, isolated
 
 from helpers.report.theme import WIDTH, apply_theme, method_colour
 
-BENCHMARKS = ("fcbct", "ifrscad", "beth", "estimators", "reading", "detect")
+BENCHMARKS = ("fcbct", "ifrscad", "growth", "beth", "estimators", "reading", "detect")
 
 
 def rows_of(name: str) -> list[Result]:
@@ -53,7 +53,7 @@ def main() -> None:
         print(rows.to_string(index=False), flush=True)
         results = pd.concat([results, rows], ignore_index=True).drop_duplicates("name", keep="last")
         results.to_csv(path, index=False)
-        if name == "ifrscad":
+        if name == "growth":
             growth_figure(results).savefig(options.out / "growth.png")
 
 

@@ -223,6 +223,36 @@ def test_dose_is_the_log_density_of_torchs_energies():
     assert data.score("vae-dose", steps=50, scoring="reconstruction") == pytest.approx(error)
 
 
+def test_the_training_loss_is_the_networks_and_its_gradient_is_autograds():
+    import torch
+
+    from helpers.detectors.classic.vae import Autoencoder
+    from helpers.detectors.classic.vae_training import losses_and_gradients
+
+    rng = np.random.default_rng(0)
+    shapes = [(5, 4), (4, 5), (4, 1), (5, 3), (3, 5), (3, 1)]
+    arrays = [rng.normal(size=(2, *shape)) for shape in shapes]
+    arrays[2][1, 2] = -40  # The second network's first variance is cut off.
+    rows, weights, noise = rng.normal(size=(9, 3)), rng.random(9), rng.normal(size=(9, 2))
+    batch = tuple(map(torch.from_numpy, (np.vstack([rows.T, np.ones(9)]), weights, noise.T)))
+    parameters = [torch.tensor(array, requires_grad=True) for array in arrays]
+    losses, gradients = losses_and_gradients(parameters, batch)
+    for ours, theirs in zip(gradients, torch.autograd.grad(losses.sum(), parameters), strict=True):
+        torch.testing.assert_close(ours, theirs)
+    w1, w2, b2, w3, w4, b4 = (array[0].T.copy() for array in arrays)
+    network = Autoencoder((w1[:-1], w2, w3[:-1], w4), (w1[-1], b2[0], w3[-1], b4[0]))
+    assert losses[0].item() == pytest.approx(network.losses(rows, noise).sum(axis=1) @ weights)
+
+
+def test_starts_tried_on_a_sample_end_at_the_centres_of_all_rows():
+    rng = np.random.default_rng(0)
+    rows = rng.normal(size=(16_000, 2)) + rng.choice([0, 8, 20], size=(16_000, 1))
+    model = make_detector("kmeans", n_clusters=3).fit(rows)
+    points = (rows - rows.mean(axis=0)) / rows.std(axis=0)
+    expected = KMeans(3, n_init=10, random_state=0).fit_transform(points).min(axis=1)
+    assert model.anomaly_score(rows) == pytest.approx(expected, abs=1e-3)
+
+
 def test_training_on_counts_minimises_the_loss_of_the_expanded_rows():
     # The rows are too close for the latent code to pay, so the best output is their mean.
     points, counts = np.array([[0.0], [0.8]]), np.array([70, 30])

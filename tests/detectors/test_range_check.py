@@ -97,9 +97,10 @@ def test_a_fit_to_a_short_wide_table_keeps_its_share_on_new_rows(name, table):
     assert np.mean(shares) < 0.035
 
 
-def test_a_long_table_is_fitted_once(monkeypatch):
+@pytest.mark.parametrize("shape", [(1000, 4), (500, 12)])
+def test_a_long_table_is_fitted_once(monkeypatch, shape):
     model, fits = make_detector("kmeans", n_init=1), []
     fit = type(model)._fit_points
     monkeypatch.setattr(type(model), "_fit_points", lambda *given: fits.append(fit(*given)))
-    model.fit(np.random.default_rng(0).normal(size=(1000, 4)))
+    model.fit(np.random.default_rng(0).normal(size=shape))
     assert len(fits) == 1

@@ -27,6 +27,7 @@ from helpers.detectors.core.parameters import Interval, estimator
 from helpers.detectors.core.range_check import RangeCheck
 from helpers.detectors.core.range_fitting import fit_range_check
 from helpers.detectors.core.schema import Schema, as_frame
+from helpers.detectors.core.threads import one_thread
 from helpers.detectors.core.threshold import Threshold, threshold_for_share
 
 ALERT_SHARES = Interval(Real, 0, 0.5, closed="right")
@@ -45,7 +46,9 @@ def in_chunks(
     `width` is how many numbers the function makes of each row, if that is more than it holds.
     """
     step = max(1, CHUNK_BYTES // (8 * max(width, rows.shape[1], _LEAST_WIDTH)))
-    return np.concatenate([function(rows[at : at + step]) for at in range(0, len(rows), step)])
+    return np.concatenate(
+        [function(chunk) for chunk in np.array_split(rows, -(-len(rows) // step))]
+    )
 
 
 class Detector(BaseEstimator, ABC):
@@ -193,6 +196,7 @@ class OutlierDetector(OutlierMixin, Detector):
         """Score each point on its own."""
         raise NotImplementedError(f"{type(self).__name__} lacks _score_points.")
 
+    @one_thread()
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn what is usual in `X`; `y` is ignored."""
         frame = self._learn_schema(X)
@@ -260,6 +264,11 @@ class OutlierDetector(OutlierMixin, Detector):
 
     def _score_values(self, values: FloatArray) -> FloatArray:
         return self._score_points(self.encoding_.transform(values))
+
+    @one_thread()
+    def anomaly_score(self, X: Any) -> FloatArray:
+        """Return one score per row; higher is more anomalous."""
+        return super().anomaly_score(X)
 
     def is_anomaly(self, X: Any) -> BoolArray:
         """Return whether each row scores above the threshold fixed at fit."""
@@ -357,7 +366,10 @@ class AnomalyClassifier(ClassifierMixin, Detector):
             normal = self._is_normal()[codes]
             if (left_out := far_out & normal).any() and (normal & ~far_out).any():
                 self.n_far_out_ = int(left_out.sum())
-                values, codes = values[~left_out], codes[~left_out]
+                values, codes = (
+                    values.T.compress(~left_out, axis=1).T,
+                    codes[~left_out],
+                )  # By column.
         self._fit_values(values, codes)
         return self
 

@@ -72,13 +72,14 @@ class IsolationForestDetector(GuardedDetector):
         points, rows = self._fit_encoding(distinct), distinct.inverse
         # scikit-learn's own forest passes over all rows for each tree: 3 times as slow on BETH.
         size = min(self.max_samples, len(rows))
-        trees = []
+        trees, generator = [], np.random.RandomState()  # To make one takes longer than to seed it.
         for seed in check_random_state(self.random_state).randint(_SEEDS, size=self.n_estimators):
-            generator = np.random.RandomState(seed)
+            generator.seed(seed)
             # scikit-learn draws the columns first, though it takes them all.
             sample_without_replacement(points.shape[1], points.shape[1], random_state=generator)
             drawn = sample_without_replacement(len(rows), size, random_state=generator)
-            trees.append(_grow(points[rows[drawn]], np.random.RandomState(seed).randint(_SEEDS)))
+            generator.seed(seed)
+            trees.append(_grow(points[rows[drawn]], generator.randint(_SEEDS)))
         self.trees_ = tuple(trees)
 
     def _score_points(self, points: FloatArray) -> FloatArray:

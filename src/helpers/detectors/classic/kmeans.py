@@ -2,9 +2,15 @@
 
 from typing import Annotated, Any
 
+import numpy as np
+from sklearn.utils import check_random_state
+
 from helpers.arrays import FloatArray, IntArray
 from helpers.detectors.classic.centres import CentreDetector, weighted_kmeans
+from helpers.detectors.core.encoding import most_coordinates
 from helpers.detectors.core.parameters import Count, StrOptions, estimator
+
+_TRIAL_ROWS = 2_500  # For each cluster.
 
 
 @estimator
@@ -20,7 +26,8 @@ class KMeansDetector(CentreDetector):
     init : "k-means++" or array of shape (n_clusters, n_coordinates), default="k-means++"
         How to start, or the starting centres in standardised coordinates.
     n_init : int, default=10
-        The number of k-means++ starts; the tightest result is kept.
+        The number of k-means++ starts; the tightest result is kept. On a long table, a guarded
+        detector compares them on a sample, and goes on from the tightest with all rows.
     contamination : float or None, default=0.01
         The share of rows like the training rows to flag. ``None`` flags only those that outscore
         the training rows.
@@ -49,13 +56,22 @@ class KMeansDetector(CentreDetector):
     init: Annotated[Any, StrOptions({"k-means++"}), "array-like"] = "k-means++"
     n_init: Count = 10
 
+    def _needs_folds(self, rows: int) -> bool:
+        # A few centres learn little by heart. With more rows, folds bring the rate no nearer.
+        enough = max(200, 10 * most_coordinates(self.schema_)) * max(self.n_clusters, 2)
+        return rows < enough and super()._needs_folds(rows)
+
     def _fit_points(self, points: FloatArray, counts: IntArray) -> None:
+        k, start, seed = self.n_clusters, self.init, self.random_state
+        if self.guard and isinstance(start, str) and len(points) > 2 * (size := _TRIAL_ROWS * k):
+            drawn = check_random_state(seed).choice(len(points), size, p=counts / counts.sum())
+            kept, times = np.unique(drawn, return_counts=True)
+            found, _ = weighted_kmeans(
+                points[kept], times, k, n_init=self.n_init, random_state=seed
+            )
+            start = found if len(found) == k else start
+        n_init = self.n_init if isinstance(start, str) else 1
         centres, _ = weighted_kmeans(
-            points,
-            counts,
-            self.n_clusters,
-            init=self.init,
-            n_init=self.n_init if isinstance(self.init, str) else 1,
-            random_state=self.random_state,
+            points, counts, k, init=start, n_init=n_init, random_state=seed
         )
         self._keep_centres(centres, points, counts)

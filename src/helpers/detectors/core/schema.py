@@ -55,9 +55,8 @@ class Schema:
 
     def columns(self, frame: pd.DataFrame) -> Iterator[NDArray[Any]]:
         """Yield the columns of `values`. Numbers keep their own type, and so need no copy."""
-        for position, categories in enumerate(self.categories):
-            column = frame.iloc[:, position]
-            if categories is None:
+        for position, (_, column) in enumerate(frame.items()):
+            if self.categories[position] is None:
                 yield _as_numbers(column, self.names[position])
             else:
                 codes, texts = _as_text(column)

@@ -9,7 +9,7 @@ from helpers.arrays import FloatArray, IntArray
 from helpers.compiled import compiled
 
 _FLOAT32_MAX = float(np.finfo(np.float32).max)
-_SIDE_BY_SIDE = 64
+_SIDE_BY_SIDE = 256
 _FEW_POINTS = 2048  # NumPy walks so few through a forest sooner than numba loads.
 
 
@@ -58,7 +58,8 @@ class Tree:
             raise ValueError("The tree splits on a coordinate that the points lack.")
         if len(points) <= _FEW_POINTS:
             return self.value[self._leaves_by_level(points)]
-        return self.value[_leaves(self.left, self.right, self.feature, self.threshold, points)]
+        leaves = _leaves(self.left, self.right, self.feature, self.threshold, points)
+        return self.value.take(leaves, axis=0)
 
     def _leaves_by_level(self, points: Any) -> IntArray:
         nodes, rows = np.zeros(len(points), dtype=np.int64), np.arange(len(points))
@@ -83,12 +84,12 @@ def _leaves(
     tested, leaves = np.maximum(feature, 0).astype(np.uint32), np.zeros(len(points), np.uint32)
     for start in range(0, len(points), _SIDE_BY_SIDE):
         at, rows = leaves[start : start + _SIDE_BY_SIDE], points[start : start + _SIDE_BY_SIDE]
-        moved = True
-        while moved:
-            moved = False
+        arrived = 0
+        while arrived < len(at):
             for row in range(len(at)):
-                node = at[row]
-                side = np.uint32(not rows[row, tested[node]] <= threshold[node])
+                node = np.uint64(at[row])
+                side = np.uint64(not rows[row, tested[node]] <= threshold[node])
                 at[row] = children[node + node + side]
-                moved |= at[row] != node
+            while arrived < len(at) and left[at[arrived]] < 0:
+                arrived += 1
     return leaves

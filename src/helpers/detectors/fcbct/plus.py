@@ -13,6 +13,7 @@ from helpers.arrays import BoolArray, FloatArray, IntArray
 from helpers.detectors.base import AnomalyClassifier, in_chunks
 from helpers.detectors.core.encoding import Encoding
 from helpers.detectors.core.parameters import Seed, estimator, whole
+from helpers.detectors.core.threads import one_thread
 from helpers.detectors.core.trees import Tree, as_tree_input
 from helpers.detectors.fcbct.clustering import Fitness
 from helpers.detectors.fcbct.ellipsoids import Ellipsoid, shrunk_covariance
@@ -121,6 +122,7 @@ class FCBCTPlus(AnomalyClassifier):
     guard: bool = True
     random_state: Seed = 0
 
+    @one_thread()
     def _fit_values(self, values: FloatArray, codes: IntArray) -> None:
         rng = np.random.default_rng(self.random_state)
         self.unlike_, self.least_square_ = _UNLIKE, _LEAST_SQUARE

@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 from helpers.arrays import FloatArray, IntArray
 from helpers.detectors.base import AnomalyClassifier
 from helpers.detectors.core.parameters import PositiveShare, Seed, estimator
+from helpers.detectors.core.threads import one_thread
 from helpers.detectors.fcbct.unit_space import MAX_CORRELATION, UnitSpace
 
 
@@ -30,6 +31,7 @@ class UnitClassifier(AnomalyClassifier):
     def point_probabilities(self, points: FloatArray) -> FloatArray:
         """Return one column per class for rows that are already in unit coordinates."""
 
+    @one_thread()
     def _fit_values(self, values: FloatArray, codes: IntArray) -> None:
         self.space_, points = UnitSpace.fit_transform(self.schema_, values, self.max_correlation)
         self._fit_points(points, codes)

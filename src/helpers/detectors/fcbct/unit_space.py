@@ -48,14 +48,13 @@ class UnitSpace:
         space = cls(encoding, kept, lower[~kept], upper[~kept])
         reduced = table[:, : kept.sum() + 1]
         for rows in gen_batches(len(values), _BLOCK_ROWS):
-            reduced[rows] = space._reduce(points[rows])
+            reduced[rows, :-1] = points[rows].compress(kept, axis=1)
+        reduced[:, -1] = 0
         return space, reduced
 
     def transform(self, values: FloatArray) -> FloatArray:
         """Return the coordinates of each row."""
-        return self._reduce(self.encoding.transform(values))
-
-    def _reduce(self, points: FloatArray) -> FloatArray:
+        points = self.encoding.transform(values)
         dropped = points.compress(~self.kept, axis=1)
         outside = np.linalg.norm(dropped - dropped.clip(self.lower, self.upper), axis=1)
         return np.column_stack([points.compress(self.kept, axis=1), outside])
