@@ -1,6 +1,8 @@
 import pandas as pd
 import pytest
 
+from helpers.analysis.example import simulated_flows
+
 BEACON, SCAN, UPLOAD = "10.0.0.7", "10.0.0.66", "10.0.0.8"
 
 
@@ -23,6 +25,13 @@ def test_allow_hides_and_counts(run, make_log, tmp_path, text, hidden):
     assert {BEACON, SCAN, UPLOAD} - set(shown) == hidden
     assert f"{len(hidden)} hidden by --allow" in result.said
     assert f"{len(hidden)} hidden by --allow" in result.report.partition("</h1>")[0]
+
+
+@pytest.mark.parametrize(("host", "left"), [("pc-01", {"pc-04", "pc-09"}), ("pc-09", {"pc-04"})])
+def test_to_allow_one_actor_hides_no_other(run, tmp_path, host, left):
+    (path := tmp_path / "allow.txt").write_text(host)
+    result = run(simulated_flows(5000).drop(columns="label"), "--allow", path, "--no-report")
+    assert set(result.text("incidents.csv")["host"]) == left
 
 
 def test_an_entry_that_matches_nothing_is_named(run, make_log, tmp_path):

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from helpers.analysis.example import simulated_flows
 from helpers.analysis.results.incidents import measures
 
 KEY = ["src_ip", "dst_ip", "dst_port"]
@@ -46,6 +47,13 @@ def test_a_day_with_nothing_planted_has_next_to_no_incidents(run, make_log, seed
     log["src_ip"] = [f"10.0.0.{n}" for n in rng.zipf(1.6, len(log)) % 200]
     log["status"] = rng.choice(["ok", "failed"], len(log), p=[0.97, 0.03])
     assert len(listed(run(log, "--no-report"))) <= 3
+
+
+@pytest.mark.parametrize("seed", [9, 10])
+def test_two_culprits_among_few_actors_do_not_hide_each_other(run, seed):
+    today, baseline = simulated_flows(3000, 0.02, seed), simulated_flows(3000, 0, 1)
+    result = run(today.drop(columns="label"), "--train", baseline.drop(columns="label"))
+    assert set(result.text("incidents.csv")["host"][:2]) == {"pc-04", "pc-09"}
 
 
 def test_a_rare_name_alone_makes_no_incident(run, make_log):

@@ -30,6 +30,8 @@ def find_incidents(tables: Sequence[ScoredTable], past: Past | None) -> tuple[In
     readers = [log.reader for log in logs]
     if readers[0].allow is not None:
         everyone, shown = {case.subject for case in cases}, found(allowing=True)[1]
+        # Fewer peers move the bars, but to allow one actor must not hide another.
+        shown += [finding for finding in findings if finding.who not in finding.log.allowed]
         cases = in_turn(shown)
         hidden = len(everyone - {case.subject for case in cases})
     period = Period(

@@ -103,7 +103,7 @@ class EventLog:
     ) -> None:
         self.table, self.reader, self.period, self.timed = table, reader, period, period.span > 0
         self.actor, self.within = reader.parties.actors[side], within
-        rows = f"allowed & {allowing << side} = 0"
+        rows, self._side = f"allowed & {allowing << side} = 0", side
         if within is not None:
             rows += f" AND hash({', '.join(map(reader.column, self.actor))}) = {within}"
             self.actor += reader.parties.partners[:1]
@@ -135,6 +135,13 @@ class EventLog:
         return self.keep(f"""
             SELECT actor, slot, count(*) AS rows, count(failure) AS failures
             FROM {self.events} GROUP BY ALL""")
+
+    @cached_property
+    def allowed(self) -> set[int]:
+        """The actors and the conversations that have a row which the user allowed."""
+        sql = f"""SELECT DISTINCT unnest([actor, conversation])
+            FROM {self.events} WHERE allowed & {1 << self._side} > 0"""
+        return {who for (who,) in self.table.query(sql).fetchall()}
 
     def dominant_actor(self) -> int | None:
         """Return the actor that has most of the rows, if it has partners to tell them apart by."""

@@ -218,17 +218,26 @@ def odd_rows(log: EventLog) -> Said:
         ), tail AS (
             SELECT min(score) AS lowest, count(*) AS flags,
                 (lowest - any_value(mean)) / 4 AS below,
-                greatest((quantile_disc(score, 0.5) - lowest) / ln(2), below, 1e-9) AS scale,
-                count(*) / (SELECT sum(rows) FROM {log.slots}) AS share
+                greatest((quantile_disc(score, 0.5) - lowest) / ln(2), below, 1e-9) AS scale
             FROM flagged, (SELECT round(avg(score), 6) AS mean FROM {log.events})
         ), actors AS (
             SELECT actor, sum((NOT named)::INT) AS own, max(score) AS score,
                 sum((kind = 'known attack')::INT) AS known
             FROM flagged GROUP BY actor
-        ), sizes AS (SELECT actor, sum(rows) AS rows FROM {log.slots} GROUP BY actor)
+        ), sizes AS (
+            SELECT actor, sum(rows) AS rows FROM {log.slots} GROUP BY actor
+        ), culprits AS (
+            SELECT coalesce(sum(own), 0) AS their_flags, coalesce(sum(rows), 0) AS their_rows
+            FROM actors JOIN sizes USING (actor), tail, (SELECT sum(rows) AS total FROM sizes)
+            WHERE {_deviance("own", "rows * flags / total")} > {CHANCE / 2}
+        ), usual AS (
+            -- Those with far more than their share would raise it, and so hide each other.
+            SELECT (flags - their_flags + 1) / ((SELECT sum(rows) FROM sizes) - their_rows) AS share
+            FROM tail, culprits
+        )
         SELECT actor AS who, 0 AS density,
             greatest({_deviance("own", "rows * share")}, {worst}, 1) + 1e4 * known AS strength
-        FROM actors JOIN sizes USING (actor), tail"""
+        FROM actors JOIN sizes USING (actor), tail, usual"""
     leaders = log.leaders(strengths, 2 * CHANCE, surely=2)
     more = "arg_max(reason, (score, -row)) AS reason"
     for e in log.episodes(leaders, f"{log.each_row} WHERE flagged", more=more):
