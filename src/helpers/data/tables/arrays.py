@@ -2,7 +2,6 @@
 
 import unicodedata
 from collections.abc import Callable, Sequence
-from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -27,24 +26,18 @@ def _ends_and_bytes(cells: pa.Array) -> tuple[NDArray[np.int32], NDArray[np.uint
     return ends, np.frombuffer(data or b"", np.uint8, ends[-1])
 
 
-def _text_buffer(cells: pa.Array) -> memoryview:
-    _, offsets, data = cells.buffers()
-    ends = memoryview(offsets).cast("i")
-    return memoryview(data or b"")[ends[cells.offset] : ends[cells.offset + len(cells)]]
-
-
 def text_bytes(cells: pa.Array) -> bytes:
-    """Return all cells of a text array run together, for a quick search."""
-    return bytes(_text_buffer(cells))
+    """Return all cells of a text array run together."""
+    ends, codes = _ends_and_bytes(cells)
+    return codes[ends[0] :].tobytes()
 
 
-def holds_any(cells: pa.Array, codes: bytes) -> bool:
+def holds_any(cells: pa.Array, wanted: bytes) -> bool:
     """Whether some cell holds one of these bytes."""
-    data = _text_buffer(cells)
-    pieces = (
-        bytes(data[start : start + CACHED_BYTES]) for start in range(0, len(data), CACHED_BYTES)
-    )
-    return any(code in piece for piece in pieces for code in codes)
+    ends, codes = _ends_and_bytes(cells)
+    starts = range(ends[0], ends[-1], CACHED_BYTES)
+    pieces = (codes[start : start + CACHED_BYTES].tobytes() for start in starts)
+    return any(code in piece for piece in pieces for code in wanted)
 
 
 def first_bytes(cells: pa.Array) -> NDArray[np.uint8]:
@@ -68,7 +61,7 @@ def as_text(cells: pa.Array) -> pa.Array:
 def cast_or_none(cells: pa.Array, kind: pa.DataType) -> pa.Array | None:
     """Return text as values of another type, if Arrow can read every cell."""
     try:
-        if len(cells) > 20_000:  # A cast that fails is slow for each bad cell, so a few go first.
+        if len(cells) > 1_000:  # A cast that fails is slow for each bad cell, so a few go first.
             cells[:100].cast(kind)
         return cells.cast(kind)
     except pa.ArrowInvalid:
@@ -113,29 +106,21 @@ def mapped(cells: pa.Array, change: Callable[[str], str]) -> pa.Array:
 def trimmed(cells: pa.Array) -> pa.Array:
     """Return the cells without padding, and in one Unicode form."""
     ends, codes = _ends_and_bytes(cells)
-    if not len(own := codes[ends[0] :]):
+    own = codes[ends[0] :]
+    lowest, highest = own.min(initial=0xFF), own.max(initial=0)
+    if lowest > ord(" ") and highest < 0x80:
         return cells
-    highest = own.max()
-    if highest >= _FIRST_COMBINING_BYTE and not unicodedata.is_normalized(
-        "NFC", text_bytes(cells).decode()
-    ):
-        cells = mapped(cells, partial(unicodedata.normalize, "NFC"))
-    elif highest < 0x80 and own.min() > ord(" "):
-        return cells
-    else:  # Most columns have no padding, and it is quicker to see that than to trim them.
-        edges = codes.take(np.concatenate([ends, ends - 1]), mode="clip")
-        if edges.min() > ord(" ") and not (edges == 0xA0).any() and not (edges == 0xC2).any():
-            return cells
-    return pc.utf8_trim(cells, _PADDING)
+    combining = highest >= _FIRST_COMBINING_BYTE
+    if combining and not unicodedata.is_normalized("NFC", own.tobytes().decode()):
+        return mapped(cells, lambda text: unicodedata.normalize("NFC", text.strip(_PADDING)))
+    # Most columns have no padding, and it is quicker to see that than to trim them.
+    edges = codes.take(np.concatenate([ends, ends - 1]), mode="clip")
+    padded = edges.min() <= ord(" ") or edges.max() >= 0x80
+    return pc.utf8_trim(cells, _PADDING) if padded else cells
 
 
-def spaced(size: int, count: int) -> IntArray:
-    """Return up to `count` positions among `size`, evenly spaced."""
-    if size <= count:
-        return np.arange(size)
-    return np.arange(count) * (size - 1) // (count - 1)
-
-
-def spread(cells: pa.Array, count: int) -> list[str]:
-    """Return up to `count` cells, evenly spaced."""
-    return (cells.take(spaced(len(cells), count)) if len(cells) > count else cells).to_pylist()
+def spread(cells: pa.Array, count: int, among: IntArray | None = None) -> list[str]:
+    """Return up to `count` cells, evenly spaced among all or among those at some positions."""
+    size = len(cells if among is None else among)
+    chosen = np.arange(count) * (size - 1) // (count - 1) if size > count else np.arange(size)
+    return cells.take(chosen if among is None else among[chosen]).to_pylist()

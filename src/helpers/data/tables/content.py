@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from functools import cached_property
 from itertools import repeat
 
@@ -15,7 +15,6 @@ from helpers.data.tables.arrays import (
     first_bytes,
     holds_any,
     matches,
-    spaced,
     spread,
     text_bytes,
 )
@@ -87,10 +86,7 @@ class Content:
     @cached_property
     def examples(self) -> list[str]:
         """An even spread of the filled cells."""
-        if self.is_full:
-            return spread(self.text, 100)
-        rows = (~self._gaps).nonzero()[0]
-        return self.text.take(rows[spaced(len(rows), 100)]).to_pylist()
+        return spread(self.text, 100, None if self.is_full else np.flatnonzero(~self._gaps))
 
     @cached_property
     def _is_bare(self) -> bool:
@@ -106,8 +102,12 @@ class Content:
     @property
     def is_empty(self) -> bool:
         """Whether it holds nothing but words for nothing, such as ``NaN``."""
-        return all(cell.lower() in NO_NUMBER for cell in self.examples) and all(
-            cell.lower() in NO_NUMBER for cell in self.filled.unique().to_pylist()
+        return self.holds_only(NO_NUMBER)
+
+    def holds_only(self, words: Container[str]) -> bool:
+        """Whether every filled cell, in lower case, is among the words."""
+        return all(cell.lower() in words for cell in self.examples) and all(
+            cell.lower() in words for cell in self.filled.unique().to_pylist()
         )
 
     @property

@@ -13,7 +13,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from helpers.arrays import BoolArray
 from helpers.data.tables.arrays import empty_or_among, is_text, with_nulls
 from helpers.data.tables.content import Content, ambiguity, comma_notes
 from helpers.data.tables.files import UTF_8, open_table
@@ -135,8 +134,8 @@ def _column(content: Content, as_text: bool) -> tuple[Any, str]:
             return values, ""
         if content.looks_numeric and (values := _numbers(content)) is not None:
             return values, content.unit
-        if (values := _truths(content)) is not None:
-            return values, ""
+        if content.is_full and content.holds_only(("true", "false")):
+            return np.asarray(pc.binary_length(content.text)) == len("true"), ""
     cells = with_nulls(content.text, empty_or_among(content.text)).cast(pa.large_string())
     return pd.arrays.ArrowStringArray(cells, dtype=_TEXT), ""
 
@@ -161,12 +160,3 @@ def _numbers(content: Content) -> NDArray[Any] | None:
             stacklevel=4,
         )
     return np.require(numbers.values, requirements="W")
-
-
-def _truths(content: Content) -> BoolArray | None:
-    def are_truths(cells: list[str]) -> bool:
-        return all(cell.lower() in ("true", "false") for cell in cells)
-
-    if are_truths(content.examples) and are_truths(content.text.unique().to_pylist()):
-        return np.asarray(pc.binary_length(content.text)) == len("true")
-    return None

@@ -1,6 +1,5 @@
 """JSON, as lines or as documents. Nested objects become columns such as ``source.port``."""
 
-import io
 import json
 import re
 from collections import defaultdict
@@ -16,7 +15,7 @@ import pyarrow as pa
 from helpers.arrays import IntArray
 from helpers.data.tables.arrays import as_text
 from helpers.data.tables.names import TableError, name_key
-from helpers.data.tables.parser import Parser, Reading, split_lines
+from helpers.data.tables.parser import Parser, Reading
 from helpers.data.tables.rows import Layout, Rows
 
 MAX_DOCUMENT_CHARACTERS = 256_000_000
@@ -26,7 +25,6 @@ _Filled = tuple[IntArray, list[Any]]
 
 _BATCH_CELLS, _BATCH_ROWS = 20_000_000, 20_000
 _BETWEEN_OBJECTS = re.compile(r"[\s,\[\]\x1e\x1a\0]*")
-_BLANKS = " \t\r\n"
 _ENVELOPE = re.compile(r'\{\s*"Records"')
 _WITHIN = "\0."  # Parts the levels of a key, since a flat key may hold a dot too.
 # A float stays as it is written, since its cell is text again. As bytes, it differs from a string.
@@ -42,7 +40,7 @@ def starts_like_json(text: str) -> bool:
 def json_parser(head: bytes, reading: Reading) -> Parser:
     """Return the parser for a file that starts with this text."""
     first, _, rest = head.lstrip().partition(b"\n")
-    lined = rest.strip() and _object_in(first.decode(errors="replace")) is not None
+    lined = rest.strip() and _objects_in([first.decode(errors="replace")]) is not None
     return JsonLinesParser(reading) if lined else JsonDocumentParser(reading)
 
 
@@ -53,18 +51,17 @@ class JsonLinesParser(Parser):
         return _batches(self._records(data.decode(), line, last))
 
     def _records(self, text: str, line: int, last: bool) -> Iterator[Record]:
-        rows = text.split("\n") if "\n" in text else split_lines(text)
-        if (objects := _all_objects(rows)) is not None:
-            if '"Records"' in text:
-                yield from (record for value in objects for record in _records_in(value))
-            else:
-                yield from map(_flattened, objects)
+        rows = text.split("\n" if "\n" in text else "\r")
+        # Parsing all lines at one go is quicker, but does not tell which one is at fault.
+        if (records := _objects_in([row for row in rows if row.strip()])) is not None:
+            yield from records
             return
-        for number, row in enumerate(io.StringIO(text) if "\n" in text else rows, line):
-            if (records := _object_in(row)) is not None:
+        for number, row in enumerate(rows, line):
+            if (records := _objects_in([row])) is not None:
                 yield from records
             elif row.strip():
-                self._reading.bad_line(number, row, "is not one whole JSON object.", cut=True)
+                is_last = number == line + len(rows) - 1
+                self._reading.bad_line(number, row, "is not one whole JSON object.", cut=is_last)
 
 
 class JsonDocumentParser(JsonLinesParser):
@@ -107,23 +104,15 @@ def _next_value(text: str, start: int) -> int:
     return _BETWEEN_OBJECTS.match(text, start).end()  # type: ignore[union-attr]
 
 
-def _all_objects(lines: list[str]) -> list[Record] | None:
-    """Parse lines at one go, which is quicker, if each is an object."""
-    lines = [line for line in lines if line and not line.isspace()]
+def _objects_in(lines: list[str]) -> list[Record] | None:
+    """Return the records of some lines, if each is one whole object."""
     try:
         values = _DECODER.decode("[" + ",\n".join(lines) + "]")
-    except (ValueError, RecursionError):
-        return None
-    return values if len(values) == len(lines) and set(map(type, values)) == {dict} else None
-
-
-def _object_in(line: str) -> list[Record] | None:
-    """Return the records of the object that is all of a line, if it is one."""
-    try:
-        value, end = _DECODER.raw_decode(line := line.strip(_BLANKS))
-        if type(value) is not dict or end < len(line):
+        if len(values) != len(lines) or set(map(type, values)) != {dict}:
             return None
-        return _records_in(value) if "Records" in value else [_flattened(value)]
+        if any("Records" in value for value in values):
+            return [record for value in values for record in _records_in(value)]
+        return list(map(_flattened, values))
     except (ValueError, RecursionError):
         return None
 
@@ -174,13 +163,10 @@ def _flattened(record: Record, prefix: str = "") -> Record:
 
 def _batches(records: Iterator[Record]) -> Iterator[Rows]:
     """Turn records into rows, up to a bounded number of cells at a time."""
-    batch = list(islice(records, _BATCH_ROWS))
-    if not batch:
-        yield rows_of([])
-    while batch:
+    yield rows_of([])
+    while batch := list(islice(records, _BATCH_ROWS)):
         step = _BATCH_CELLS // (len(set().union(*batch)) + 1) + 1
         yield from (rows_of(batch[start : start + step]) for start in range(0, len(batch), step))
-        batch = list(islice(records, _BATCH_ROWS))
 
 
 def rows_of(records: list[Record]) -> Rows:

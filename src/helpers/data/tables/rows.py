@@ -117,6 +117,7 @@ class Rows:
 
     layout: Layout
     batch: pa.RecordBatch
+    _encoded: dict[str, pa.DictionaryArray] = field(default_factory=dict, init=False, compare=False)
 
     @classmethod
     def of(cls, layout: Layout, columns: Iterable[Any]) -> Self:
@@ -162,7 +163,9 @@ class Rows:
 
     def categories(self, name: str, kind: Kind = Kind.WORD) -> pa.DictionaryArray:
         """Return a column as values that are the same in any format: 80 for 80.0, "" for a dash."""
-        encoded = self.cells(name).dictionary_encode()
+        if name not in self._encoded:  # Features, actors and failures ask for the same columns.
+            self._encoded[name] = self.cells(name).dictionary_encode()
+        encoded = self._encoded[name]
         values = self._cleaned(encoded.dictionary)
         if kind is Kind.CODE and self.layout.notation(name).comma == "list":
             kind = Kind.WORD  # 53,443 is two ports.
