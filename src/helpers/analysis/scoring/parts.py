@@ -42,11 +42,15 @@ from helpers.data.tables.arrays import text_bytes
 
 @dataclass(frozen=True)
 class Parts:
-    """A folder with the rows of a `source`, and their events if there is a `reader`."""
+    """A folder with the rows of a `source`, and their events if there is a `reader`.
+
+    `ceiling` is the highest score of a baseline's held-out normal rows.
+    """
 
     folder: Path
     source: Source
     reader: EventReader | None
+    ceiling: float | None = None
 
 
 class Scorer:
@@ -83,7 +87,9 @@ class Scorer:
         self, source: Source, model: Model, reader: EventReader | None, executor: Executor
     ) -> Parts:
         """Score every row."""
-        parts, oddities = Parts(Path(mkdtemp(dir=self._scratch)), source, reader), Oddities()
+        normal = model.threshold.ordinary if model.threshold.false_alarms else ()
+        parts = Parts(Path(mkdtemp(dir=self._scratch)), source, reader, max(normal, default=None))
+        oddities = Oddities()
         # Even without rows there is a part, for the queries to find its columns.
         nothing = [Stretch(0, Layout("", tuple(self._names)), [])]
         work = partial(self._score_batch, parts, model)

@@ -49,11 +49,13 @@ def test_a_day_with_nothing_planted_has_next_to_no_incidents(run, make_log, seed
     assert len(listed(run(log, "--no-report"))) <= 3
 
 
-@pytest.mark.parametrize("seed", [9, 10])
-def test_two_culprits_among_few_actors_do_not_hide_each_other(run, seed):
-    today, baseline = simulated_flows(3000, 0.02, seed), simulated_flows(3000, 0, 1)
+@pytest.mark.parametrize(
+    ("attacks", "seed", "hosts"), [(0.02, 10, {"pc-04", "pc-09"}), (0, 12, set())]
+)
+def test_culprits_hide_not_each_other_and_a_baselines_oddities_are_none(run, attacks, seed, hosts):
+    today, baseline = simulated_flows(2500, attacks, seed), simulated_flows(3000, 0, 1)
     result = run(today.drop(columns="label"), "--train", baseline.drop(columns="label"))
-    assert set(result.text("incidents.csv")["host"][:2]) == {"pc-04", "pc-09"}
+    assert set(result.text("incidents.csv")["host"]) == hosts
 
 
 def test_a_rare_name_alone_makes_no_incident(run, make_log):

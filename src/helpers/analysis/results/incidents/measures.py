@@ -210,7 +210,9 @@ def odd_rows(log: EventLog) -> Said:
     log.table.register("names", pa.table({"start": [f"{name} is " for name in names]}))
     # Past the threshold, scores fall off about exponentially; that makes nats of the worst.
     # Flagged rows may tie, so they are taken to fall off no faster than the rows below them.
-    worst = f"(score - lowest) / scale - ln(flags) + {CHANCE / 2}"
+    ceiling = log.table.parts.ceiling
+    start = "lowest" if ceiling is None else f"greatest(lowest, {ceiling:.17e})"
+    worst = f"(score - {start}) / scale - ln(flags) + {CHANCE / 2}"
     strengths = f"""
         WITH flagged AS (
             SELECT actor, score, kind, EXISTS (FROM names WHERE starts_with(reason, start)) AS named
