@@ -136,8 +136,9 @@ def _how(time: Any, group: Any, repeats: int, n_folds: int) -> str:
         return "cross-validation, split by time or group where a table has one"
     if time is not None:
         return f"cross-validation in order of {time}, training on the past"
-    together = "equal rows" if group is None else f"the rows of each {group}"
-    return f"{repeats} × {n_folds}-fold cross-validation with {together} in one fold"
+    if group is not None:
+        return f"cross-validation with the rows of each {group} in one fold"
+    return f"{repeats} × {n_folds}-fold cross-validation with equal rows in one fold"
 
 
 def _upside_down(scores: pd.DataFrame) -> list[str]:
