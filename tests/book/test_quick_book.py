@@ -21,7 +21,7 @@ from helpers.evaluation.origin import UNKNOWN
 from helpers.report.audit import GRADES
 from helpers.report.claims import COLUMNS, KEY
 from helpers.report.exhibits import anchor
-from helpers.report.papers import studies, study_settings
+from helpers.report.papers import studies, study
 from helpers.report.records import read_claims, read_records
 from helpers.studies.ifrscad.rates import RATES
 
@@ -192,7 +192,7 @@ def test_each_chapter_offers_its_notebook_and_shows_no_raw_parameters(build, pag
 def test_default_parameters_are_the_papers_settings(build):
     for record in read_records(build / "results"):
         if (paper := record.chapter.partition("_")[0]) in studies():
-            specified = study_settings(paper)
+            specified = study(paper).settings
             for name in record.settings.keys() & specified.keys():
                 assert record.settings[name] == specified[name], (record.chapter, name)
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from helpers.evaluation.intervals import Estimate, least, mean_interval
+from helpers.evaluation.intervals import mean_interval
 from helpers.evaluation.significance import paired_tests
 
 
@@ -20,8 +20,3 @@ def test_intervals_agree_with_their_tests(seed):
 def test_one_value_has_an_interval_only_from_its_floor():
     assert math.isnan(mean_interval([1.0]).low)
     assert mean_interval([1.0], floor=0.1).high == pytest.approx(1.196, abs=1e-3)
-
-
-def test_the_least_of_several_takes_each_bound_from_any():
-    wide, narrow = Estimate(3, 1, -1, 7), Estimate(2, 0.1, 1.5, 2.5)
-    assert least(wide, narrow) == (2, 0.1, -1, 2.5)

@@ -6,7 +6,7 @@ import nbformat
 import pytest
 
 from helpers.report.exhibits import Exhibit
-from helpers.report.papers import study_settings
+from helpers.report.papers import study
 from helpers.report.records import read_claims
 from helpers.report.scorecard import Scorecard
 
@@ -34,7 +34,7 @@ def run_chapter(results, monkeypatch):
                 names["In"].append(edit(cell.source))
                 exec(names["In"][-1], names)
             if "parameters" in cell.metadata.get("tags", ()):
-                settings = study_settings(name.partition("_")[0])  # A test may have shrunk them.
+                settings = study(name.partition("_")[0]).settings  # A test may have shrunk them.
                 names |= {key: settings[key] for key in settings.keys() & names} | parameters
         plt.close("all")
         claims = read_claims(results)

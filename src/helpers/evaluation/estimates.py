@@ -13,7 +13,7 @@ import pandas as pd
 from scipy import stats
 
 from helpers.arrays import FloatArray
-from helpers.evaluation.intervals import LEVEL, Estimate, least
+from helpers.evaluation.intervals import LEVEL, Estimate
 from helpers.evaluation.origin import with_origin
 
 _FOLD = ["dataset", "repeat", "fold"]
@@ -118,7 +118,8 @@ def smallest(values: pd.DataFrame, *, on_each_set: bool = False) -> Estimate:
         moments = moments.reshape(len(moments), 1, -1)
     plain = _pooled(moments)
     adjusted = _pooled(moments, 1 - (1 - LEVEL) / len(plain))
-    return least(*map(Estimate._make, np.column_stack([plain[:, :-1], adjusted[:, -1]])))
+    measured, _, low, _ = plain.min(axis=0).tolist()
+    return Estimate(measured, float(min(plain.tolist())[1]), low, float(adjusted[:, -1].min()))
 
 
 def standing(table: pd.DataFrame) -> pd.Series:

@@ -49,12 +49,3 @@ def mean_interval(values: ArrayLike, overlap: float = 0.0, floor: float = 0.0) -
     error = sd * math.sqrt(1 / count + overlap)
     margin = math.hypot(float(stats.t.ppf(quantile, count - 1)) * error, fixed)
     return Estimate(mean, sd, mean - margin, mean + margin)
-
-
-def least(*estimates: Estimate) -> Estimate:
-    """Return the least of several, as a claim about all of them needs.
-
-    "Every lead is above zero" then holds if every interval is, and fails if any lies below.
-    """
-    measured, _, low, high = np.min(estimates, axis=0).tolist()
-    return Estimate(measured, min(estimates).sd, low, high)

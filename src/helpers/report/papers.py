@@ -70,11 +70,6 @@ def study(paper: str) -> Study:
     return known[paper]
 
 
-def study_settings(paper: str) -> dict[str, Any]:
-    """Return the choices that a paper's verdicts are about."""
-    return dict(study(paper).settings)
-
-
 @cache
 def _shipped() -> dict[str, Study]:
     return {path.parent.name: _read_study(path) for path in sorted(_SHIPPED.glob("*/study.yml"))}

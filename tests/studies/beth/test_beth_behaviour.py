@@ -10,7 +10,7 @@ from helpers.detectors import KMeansDetector
 from helpers.evaluation.origin import Origin
 from helpers.features.profiles import Profiles
 from helpers.features.text import TextFeatures
-from helpers.report.papers import study_settings
+from helpers.report.papers import study
 from helpers.studies.beth import behaviour
 
 
@@ -48,7 +48,7 @@ def test_only_the_values_of_arguments_are_measured(beth):
 
 def test_the_comparison_equals_a_plain_fit(beth):
     model, events = KMeansDetector(random_state=3), beth.events["test"]
-    origin = Origin(settings=study_settings("beth"))
+    origin = Origin(settings=study("beth").settings)
     result = behaviour.compare({"plain": beth}, {"K": model}, [3], origin)
     events = events.assign(score=model.fit(beth.train).anomaly_score(beth.test))
     processes = events.groupby("processId")[["evil", "score"]].max()

@@ -17,7 +17,7 @@ from helpers.data.beth import beth_dataset
 from helpers.data.stand_ins import simulate_beth
 from helpers.detectors import make_detector
 from helpers.evaluation.origin import Origin
-from helpers.report.papers import study_settings
+from helpers.report.papers import study
 from helpers.studies.beth import limits as beth_limits
 from helpers.studies.beth import metrics as beth_metrics
 from helpers.studies.beth.claims import conclusions
@@ -26,7 +26,7 @@ from helpers.studies.beth.models import BENCHMARK, CLUSTERING, paper_models
 from helpers.studies.beth.protocol import Benchmark, fits, study_seeds
 from helpers.studies.beth.readings import at_once
 
-ORIGIN = Origin("standard", study_settings("beth"), study_settings("beth"))
+ORIGIN = Origin("standard", study("beth").settings, study("beth").settings)
 
 
 @pytest.fixture(scope="module")

@@ -11,7 +11,7 @@ from helpers.data import load_uci
 from helpers.detectors import FCBCT, CuckooDetector
 from helpers.evaluation.origin import Origin
 from helpers.evaluation.trial import run_trials
-from helpers.report.papers import study_settings
+from helpers.report.papers import study
 from helpers.search.objectives import ClusteringObjective
 from helpers.studies.fcbct import alert_rules
 from helpers.studies.fcbct.grid import screen, searches
@@ -29,7 +29,7 @@ from helpers.studies.fcbct.tables import literature_table
 from helpers.studies.fcbct.variants import label_free_scores
 
 IRIS, GLASS = load_uci("iris"), load_uci("glass")
-ORIGIN = Origin("standard", study_settings("fcbct"))
+ORIGIN = Origin("standard", study("fcbct").settings)
 
 
 def test_the_estimators_defaults_are_the_studys_settings():

@@ -14,7 +14,7 @@ from helpers.studies.fcbct import figures, protocol
 from helpers.studies.fcbct.rivals import ssad
 
 BRIEF = {"max_iter": 2, "n_nests": 4, "n_folds": 2}
-BRIEF["ranges"] = papers.study_settings("fcbct")["ranges"] | {"max_iter": [1, 2], "n_nests": [4, 6]}
+BRIEF["ranges"] = papers.study("fcbct").settings["ranges"] | {"max_iter": [1, 2], "n_nests": [4, 6]}
 
 
 def as_official(data, rows=120):
@@ -25,7 +25,7 @@ def as_official(data, rows=120):
 @pytest.fixture
 def run(run_chapter, monkeypatch):
     """Run chapters under `standard`, with the work of `quick`."""
-    monkeypatch.setattr(papers.study("fcbct"), "settings", papers.study_settings("fcbct") | BRIEF)
+    monkeypatch.setattr(papers.study("fcbct"), "settings", papers.study("fcbct").settings | BRIEF)
     monkeypatch.setattr(Chapter, "by_profile", lambda _, given, quick, **__: given or quick)
     own = parameters.for_profile
     monkeypatch.setattr(parameters, "for_profile", lambda value, _: own(value, "quick"))
