@@ -94,5 +94,5 @@ def _check(model: Any, expected: Any) -> None:
     numeric = set(examples.select_dtypes(float))
     if any(column.role is Role.CATEGORY and column.name in numeric for column in model.columns):
         raise ValueError("its columns do not agree")
-    if not np.allclose(model.detector.anomaly_score(examples), expected, rtol=1e-6, atol=1e-9):
+    if not np.allclose(model.detector.anomaly_score(examples), expected, rtol=1e-6, atol=1e-7):
         raise ValueError("it does not give the scores that it gave when it was saved")

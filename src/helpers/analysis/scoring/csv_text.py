@@ -3,13 +3,14 @@
 import re
 from collections.abc import Iterable
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from helpers.data.tables.arrays import text_bytes
+from helpers.data.tables.arrays import first_bytes, holds_any, text_bytes
 
-_FORMULA_MARKS = "=+-@＝＋－＠\t\r"
+_MAY_OPEN_FORMULA = np.isin(np.arange(256), [*b"=+-@ \t\n\f\r\0", "＝".encode()[0]])
 _FORMULA = r"^[\s\x00]*[=+\-@＝＋－＠]|^[\t\r]"
 _NUMBER = r"(?i)^ *[+-]?([0-9.,]*(e[+-]?[0-9]+)?%?|inf|infinity) *$"
 # Semicolons and tabs are quoted too, for spreadsheets that split at them.
@@ -44,14 +45,10 @@ def as_written(cell: str) -> str:
     return cell[1:] if cell[:1] == "'" and re.match(_FORMULA, cell[1:]) else cell
 
 
-def _holds_any(cells: pa.Array, characters: str) -> bool:
-    data = text_bytes(cells)
-    return any(mark.encode() in data for mark in characters if mark.isascii() or not data.isascii())
-
-
 def _inert(cells: pa.Array) -> pa.Array:
     """Put an apostrophe before what a spreadsheet would run as a formula."""
-    if not _holds_any(cells, _FORMULA_MARKS):
+    filled = np.asarray(pc.binary_length(cells)) > 0
+    if not (_MAY_OPEN_FORMULA.take(first_bytes(cells)) & filled).any():
         return cells
     formula = pc.match_substring_regex(cells, _FORMULA)
     if not pc.any(formula).as_py():
@@ -61,7 +58,7 @@ def _inert(cells: pa.Array) -> pa.Array:
 
 
 def _quoted(cells: pa.Array) -> pa.Array:
-    if not _holds_any(cells, _NEEDS_QUOTES):
+    if not holds_any(cells, _NEEDS_QUOTES.encode()):
         return cells
     quoted = pc.binary_join_element_wise('"', pc.replace_substring(cells, '"', '""'), '"', "")
     return pc.if_else(pc.match_substring_regex(cells, f"[{_NEEDS_QUOTES}]"), quoted, cells)

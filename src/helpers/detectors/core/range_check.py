@@ -58,7 +58,11 @@ class NumberRange:
         """Return 0 for an ordinary cell, and else 1 plus the logarithm of how far out it is."""
         excess = np.zeros(len(column))
         low, high = self.centre - self.reach, self.centre + self.reach
-        odd = np.flatnonzero(~((column >= low) & (column <= high)) | self.glaring[FILLED])
+        suspect = (column < low) | (column > high)
+        if self.glaring[FILLED] or self.glaring[EMPTY]:
+            suspect |= np.where(np.isnan(column), self.glaring[EMPTY], self.glaring[FILLED])
+        if not len(odd := np.flatnonzero(suspect)):
+            return excess
         states, numbers = number_states(column[odd]), column[odd].clip(-LIMIT, LIMIT)
         outside = (states == FILLED) & (np.abs(numbers - self.centre) > self.reach)
         grades = 1 + log_excess(numbers, low, high, self.scale)

@@ -116,14 +116,15 @@ def _as_numbers(column: pd.Series, name: str) -> Any:
 
 def _as_text(column: pd.Series) -> tuple[Any, list[str]]:
     """Return each cell's position among the column's distinct values, and those values as text."""
+    if isinstance(cells := column.array, pd.Categorical) and cells.categories.dtype == "str":
+        codes, used = pd.factorize(cells.codes)
+        return codes, [*map([*cells.categories.tolist(), EMPTY].__getitem__, used.tolist())]
     try:
         codes, distinct = pd.factorize(column, use_na_sentinel=False)
     except TypeError:  # Lists and dicts cannot be hashed.
         codes, distinct = pd.factorize(column.map(str))
-    if isinstance(distinct, pd.CategoricalIndex) and types.is_string_dtype(distinct.categories):
-        distinct = distinct.to_numpy(dtype=object)
-    cells = distinct.tolist() if types.is_string_dtype(distinct) else distinct
-    return codes, [cell if type(cell) is str else _category_name(cell) for cell in cells]
+    values = distinct.tolist() if types.is_string_dtype(distinct) else distinct
+    return codes, [cell if type(cell) is str else _category_name(cell) for cell in values]
 
 
 def _category_name(value: Any) -> str:

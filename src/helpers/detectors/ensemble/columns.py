@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from helpers.arrays import FloatArray, IntArray
+from helpers.detectors.core.distinct import Hashes
 from helpers.detectors.ensemble.member import Member, Training
 from helpers.detectors.ensemble.rows import Rows
 from helpers.detectors.ensemble.space import STEPS, Points
@@ -17,6 +18,7 @@ _MOST_VALUES = 256
 _ALIKE = 2  # Counts within this factor may differ by chance.
 _LEAST_SHARE = 1 / 2000
 _FLOOD_WEIGHT = 25
+_COLUMN_STRIDE = np.uint64(0x9E3779B97F4A7C15)
 
 
 @dataclass(frozen=True)
@@ -89,21 +91,22 @@ class RareValue(Member):
 
     Attributes
     ----------
-    repeated : tuple of array
-        For each column, its commonest values that occur more than once, in ascending order.
-    shares : tuple of array
-        For each of those, and last for any other, the share of rows whose value is as rare.
+    repeated : array
+        The keys of each column's commonest values that occur more than once.
+    shares : array
+        For each of those, and then for any other value of each column, the share of rows whose
+        value is as rare.
     """
 
     least_spread: ClassVar[float] = 0.1
-    repeated: tuple[FloatArray, ...]
-    shares: tuple[FloatArray, ...]
+    repeated: Hashes
+    shares: FloatArray
 
     @classmethod
     def fit(cls, training: Training) -> Self:
         """Count the values of all rows, for a sample would miss the rare ones."""
-        repeated, shares, weights = [], [], training.whole.counts
-        for column in training.whole.rows.T:
+        repeated, shares, others, weights = [], [], [], training.whole.counts
+        for column in _keys(training.whole.rows):
             values, counts = np.unique(column.repeat(weights), return_counts=True)
             ascending = np.sort(counts)
             least = ascending[-_MOST_VALUES - 1] if len(counts) > _MOST_VALUES else 1
@@ -111,18 +114,18 @@ class RareValue(Member):
             kept = np.append(counts[counts > least], least)
             rows = np.append(0, ascending.cumsum())[ascending.searchsorted(_ALIKE * kept, "right")]
             repeated.append(values[counts > least])
-            shares.append(rows / weights.sum() + _LEAST_SHARE)
-        return cls(tuple(repeated), tuple(shares))
+            shares.append(rows[:-1])
+            others.append(rows[-1])
+        return cls(
+            np.concatenate(repeated), np.hstack([*shares, others]) / weights.sum() + _LEAST_SHARE
+        )
 
     def score(self, rows: Rows) -> FloatArray:
         """Return the share's inverse root, which lets one value in a thousand outweigh the rest."""
-        least = np.ones(len(rows))
-        for values, shares, column in zip(
-            self.repeated, self.shares, _bits(rows.values).T, strict=True
-        ):
-            at = pc.index_in(column, pa.array(_bits(values))).fill_null(len(values))
-            np.minimum(least, shares.take(at), out=least)
-        return least**-0.5
+        keys = _keys(rows.values)
+        others = np.arange(len(self.repeated), len(self.shares), dtype=np.int32).repeat(len(rows))
+        at = pc.coalesce(pc.index_in(keys.ravel(), pa.array(self.repeated)), others)
+        return self.shares.take(at).reshape(keys.shape).min(axis=0, initial=1) ** -0.5
 
     @staticmethod
     def weight(training: Training) -> float:
@@ -166,9 +169,11 @@ class RareCategories(Member):
         return 3 * categorical * _FLOOD_WEIGHT * training.flooded**2
 
 
-def _bits(values: FloatArray) -> IntArray:
-    """Return integers that are equal where the values are, or where both are empty."""
-    return np.where(np.isnan(values), np.nan, values + 0.0).view(np.int64)
+def _keys(values: FloatArray) -> Hashes:
+    """Return a row of numbers for each column. Only its equal cells, or empty ones, share one."""
+    bits = np.add(values.T, 0.0, order="C")  # Adding zero turns -0.0 into 0.0.
+    bits[np.isnan(bits)] = np.nan
+    return bits.view(np.uint64) + np.arange(len(bits), dtype=np.uint64)[:, None] * _COLUMN_STRIDE
 
 
 def _bins(points: FloatArray, count: int) -> IntArray:

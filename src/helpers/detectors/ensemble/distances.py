@@ -98,8 +98,12 @@ class _WideDistance(Member):
             short = squares.astype(np.float32)  # They sort twice as fast.
             short.sort(axis=1)
             # Less than a step means nothing, and near 0 a root would magnify the rounding.
-            sums.append(np.einsum("ij->i", np.sqrt(short[:, self.first : self.last].clip(1))))
-        return np.concatenate(sums, dtype=np.float64) / (self.last - self.first) / DEVIATION
+            sums.append(
+                np.einsum(
+                    "ij->i", np.sqrt(short[:, self.first : self.last].clip(1), dtype=np.float64)
+                )
+            )
+        return np.concatenate(sums) / (self.last - self.first) / DEVIATION
 
 
 class Plain(_WideDistance):
