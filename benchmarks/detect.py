@@ -27,6 +27,11 @@ ROWS_AT_ONCE = 100_000
 COUNTERS = 20
 
 OURS = "from helpers.cli import app; app(['detect', *__import__('sys').argv[1:]])"
+WRITER = """
+import sys
+from helpers.analysis.example import simulated_flows
+simulated_flows(int(sys.argv[2])).drop(columns="label").to_csv(sys.argv[1], index=False)
+"""
 FOREST = """
 import sys, pandas as pd, pyarrow.csv
 from sklearn.ensemble import IsolationForest
@@ -91,7 +96,7 @@ def against_forest(folder: Path, scale: float, runs: int) -> Iterator[Result]:
     path = folder / "flows.csv"
     sizes = {"1k": 1_000, "500k": round(5e5 * scale), "5m": round(5e6 * scale)}
     for name, rows in sizes.items():
-        flows(rows).to_csv(path, index=False)
+        cost(WRITER, path, rows, runs=1)  # Not here, for a program inherits its parent's peak.
         ours = cost(OURS, path, "--out", folder / "out", runs=runs)
         peer = cost(FOREST, path, folder / "peer.csv", runs=runs)
         note = f"{rows:,} simulated flows; the peer is pandas, Arrow's CSV and Isolation Forest"

@@ -48,6 +48,13 @@ def test_a_bad_line_is_reported_and_skipped(run, make_flows, model):
     assert "Skipped line 2" in result.stderr
 
 
+def test_a_run_of_bad_lines_is_counted_and_not_listed(run, make_flows, model):
+    good = make_flows(3).to_json(orient="records", lines=True)
+    result, _, _ = run.invoke(["-", "--model", model], good + '{"service": "ht\n' * 300 + good)
+    assert result.stderr.count("Skipped") < 30
+    assert "300 line(s) skipped" in result.stderr
+
+
 def test_a_record_with_no_known_key_is_scored(run, model):
     result, _, _ = run.invoke(["-", "--model", model], '{"event": "heartbeat"}\n')
     assert result.exit_code == 0

@@ -20,6 +20,8 @@ from helpers.analysis.options import Options
 from helpers.analysis.outputs import ORIGIN_COLUMNS, RESULT_COLUMNS, names_beside
 from helpers.data.tables import Rows, stream_rows
 
+_SKIPS_TOLD = 20  # After these, only the hundredth, the thousandth and so on.
+
 
 def detect_stream(
     options: Options, source: BinaryIO, alerts: BinaryIO, tell: Callable[[str], None]
@@ -89,7 +91,10 @@ class _Tally:
 
     def skip(self, why: str) -> None:
         self.skipped += 1
-        self.tell(f"Skipped {why}")
+        if self.skipped <= _SKIPS_TOLD:
+            self.tell(f"Skipped {why}")
+        elif str(self.skipped).rstrip("0") == "1":
+            self.tell(f"Skipped {self.skipped:,} lines so far. The latest: {why}")
 
     def note(self, note: str, topic: object = None) -> None:
         if (topic or note) not in self.told:

@@ -118,13 +118,13 @@ class Scorer:
         judged = judge(model, features)
         scores, flags = pa.array(judged.scores), pa.array(judged.flags)
         reasons, kinds = (pa.array(texts, pa.string()) for texts in (judged.reasons, judged.kinds))
-        texts = [scores.cast(pa.string()), pc.if_else(flags, "True", "False"), reasons]
+        texts = [scores, pc.if_else(flags, "True", "False"), reasons]
         lines = csv_lines([*map(rows.cells, self._names), *texts])
 
         files, numbers = parts.source.places(start + np.flatnonzero(judged.flags))
         origins = [
             pa.array(parts.source.files).take(files),
-            pa.array(numbers).cast(pa.string()),
+            pa.array(numbers),
             kinds.filter(flags),
         ]
         alerts = extended(lines.filter(flags), origins[: len(self._origins)])

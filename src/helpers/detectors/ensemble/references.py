@@ -55,14 +55,16 @@ class ReferenceRows:
         Each block overwrites the last, for fresh memory costs as much as the product.
         """
         numbers, indicators = points.numbers, points.indicators
-        split, lengths = numbers.shape[1], np.einsum("ij,ij->i", numbers, numbers)
-        lengths += indicators.power(2) @ np.ones(indicators.shape[1])
-        if self.discount.size:
-            along = numbers @ self.discount[:split] + indicators @ self.discount[split:]
-            lengths -= np.einsum("ij,ij->i", along, along)
         is_sparse = indicators.nnz < _SPARSE_SHARE * np.prod(indicators.shape)
-        parts = np.ones(len(points)), lengths, numbers.T
+        parts = np.ones((2, len(points))), numbers.T
         dense = np.vstack(parts if is_sparse else (*parts, indicators.T.toarray("C"))).T
+        lengths, filled = dense[:, 1], dense[:, 2:]
+        np.einsum("ij,ij->i", filled, filled, out=lengths)
+        along = filled @ self.discount[: filled.shape[1]]
+        if is_sparse:
+            lengths += indicators.power(2) @ np.ones(indicators.shape[1])
+            along += indicators @ self.discount[filled.shape[1] :]
+        lengths -= np.einsum("ij,ij->i", along, along)
         step = max(_BLOCK_CELLS // len(self.cells), min(dense.shape[1], 128))
         buffer = np.empty((step, len(self.cells)))
         of_dense, of_sparse = np.vsplit(self._factors, [dense.shape[1]])
