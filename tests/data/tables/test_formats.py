@@ -3,6 +3,7 @@ import gzip
 import json
 import lzma
 import zipfile
+from functools import partial
 
 import numpy as np
 import openpyxl
@@ -13,7 +14,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 from scipy.io import arff
 
-from helpers.data.tables import TableError, open_table, read_table
+from helpers.data.tables import TableError, files, open_table, read_table
 
 FLOWS = pd.DataFrame(
     {"host": ["wéb", "db", "db"], "bytes": [1200, 15000, -3], "rate": [0.5, 1234.25, np.nan]}
@@ -35,6 +36,15 @@ def test_compressed(tmp_path, suffix, compress):
     path = tmp_path / f"flows.csv{suffix}"
     path.write_bytes(compress(CSV))
     assert_frame_equal(read_table(path), FLOWS)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be", "gb18030"])
+@pytest.mark.parametrize("compress", [bytes, partial(pa.compress, codec="zstd", asbytes=True)])
+def test_batches_may_end_inside_a_character(tmp_path, monkeypatch, encoding, compress):
+    frame = pd.DataFrame({"n": range(60), "word": ["上海한" * (n + 1) for n in range(60)]})
+    (tmp_path / "a").write_bytes(compress(frame.to_csv(index=False).encode(encoding)))
+    monkeypatch.setattr(files, "BATCH_BYTES", 301)
+    assert_frame_equal(read_table(tmp_path / "a", encoding=encoding), frame)
 
 
 def test_a_truncated_archive_is_refused(tmp_path):
