@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from helpers.data.tables.arrays import first_bytes, holds_any, is_text, text_bytes
+from helpers.data.tables.arrays import first_bytes, holds_any, text_bytes
 
 _MAY_OPEN_FORMULA = np.isin(np.arange(256), [*b"=+-@ \t\n\f\r\0", "＝".encode()[0]])
 _FORMULA = r"^[\s\x00]*[=+\-@＝＋－＠]|^[\t\r]"
@@ -20,7 +20,7 @@ _NEEDS_QUOTES = ',"\n\r;\t'
 def csv_lines(columns: Iterable[pa.Array]) -> pa.Array:
     """Return each row as one line, with its line end."""
     *cells, last = (
-        _quoted(_inert(column)) if is_text(column) else column.cast(pa.string())
+        column.cast(pa.string()) if pa.types.is_primitive(column.type) else _quoted(_inert(column))
         for column in columns
     )
     return pc.binary_join_element_wise(*cells, pc.binary_join_element_wise(last, "\n", ""), ",")
