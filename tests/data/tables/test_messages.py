@@ -98,6 +98,11 @@ def test_lines_of_pairs_are_no_table_of_words(write, start):
     assert frame[["n", "srcip", "act"]].iloc[1].tolist() == [2, "10.0.0.2", "let in"]
 
 
+def test_a_time_and_a_level_before_two_pairs_are_no_table_either(write):
+    frame = read_table(write("2025-03-03 08:00:00 WARN user=bob took=46\n" * 9))
+    assert frame[["level", "user", "took"]].iloc[0].tolist() == ["WARN", "bob", 46]
+
+
 def test_what_only_looks_like_an_address_is_none(write):
     frame = syslog(write, "Net::Server in (::add)", "version 1.2.3.400", "user 10.0.0.5 unknown")
     assert set(frame["address"]) == {""}

@@ -217,7 +217,8 @@ def is_free_text(head: list[str]) -> bool:
     lines = [line.strip() for line in head if line.strip()]
 
     def is_paired(line: str) -> bool:
-        return 2 * len(_PAIR.findall(line)) > max(len(line.split()), 2)
+        words = re.sub(f"^{LEADING_TIME}", "", line).split()
+        return 2 * len(_PAIR.findall(line)) > max(len(words), 2)
 
     def is_timed(line: str) -> bool:
         return bool(_TIME_THEN_WORDS.match(line))
