@@ -198,3 +198,12 @@ def test_folds_take_a_frame():
     pd.testing.assert_frame_equal(data.features, frame[["size", "noise"]])
     assert data.labels.tolist() == frame["class"].tolist()
     assert folds(frame, label="class")[0].test.tolist() == folds(data)[0].test.tolist()
+
+
+@pytest.mark.parametrize(
+    ("methods", "told"),
+    [(["size", "noise"], "no method; all learnt"), (["size", "logit"], "logit; the others learnt")],
+)
+def test_the_caption_says_who_saw_the_labels(methods, told):
+    chosen = {name: METHODS[name] for name in methods}
+    assert told in compare(table(), chosen, "class", baseline=True, repeats=1).caption

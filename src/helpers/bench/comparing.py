@@ -110,7 +110,8 @@ def compare(
         trials += run_trials(some, rows, origin, answers=answers, label="Comparing")
     scores = trials.table(_measured)
     protocol = f"by {how}. Labels were seen by {listed([*map(method_label, taught)], 'no method')}"
-    protocol += "; the others learnt from normal rows alone" * bool(clean)
+    if clean:
+        protocol += f"; {'the others' if taught else 'all'} learnt from normal rows alone"
     return Comparison(trials, scores, metric, protocol, notes + _upside_down(scores))
 
 

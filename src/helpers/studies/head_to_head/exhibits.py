@@ -14,6 +14,7 @@ from helpers.evaluation.trial import Trials
 from helpers.report.chapter import Chapter
 from helpers.report.exhibits import caveat
 from helpers.report.plots import dot_panels, panels
+from helpers.report.sentences import listed
 from helpers.report.theme import method_label
 from helpers.studies.head_to_head.standings import by_group
 
@@ -60,7 +61,8 @@ def show_track(
     for group, column in ranks.items():
         behind = ", ".join(map(method_label, order[table["behind"][group][order]]))
         gap = f"Significantly behind: {behind}" if behind else "No gap is significant"
-        lines.append(f"- {group} sets: {method_label(column.idxmin())} ranks first. {gap}.")
+        first = listed(map(method_label, order[np.isclose(column, column.min())]))
+        lines.append(f"- First on the {group} sets: {first}. {gap}.")
     chapter.say(f"{caveat(trials)}By mean rank:\n\n" + "\n".join(lines))
 
 
