@@ -129,6 +129,21 @@ def test_a_rare_number_beside_a_common_one_comes_first(baseline, seed):
     assert model.anomaly_score(log).argmax() == 700
 
 
+@pytest.mark.parametrize("hosts", [4, 5, 12, 30, 80])
+def test_a_column_of_like_hosts_hides_no_clump_of_huge_numbers(hosts):
+    rng = np.random.default_rng(hosts)
+    log = pd.DataFrame({"sent": rng.lognormal(6, 1, 2000), "seconds": rng.exponential(2, 2000)})
+    log["from"], log["to"] = rng.integers([hosts, 9], size=(2000, 2)).astype(str).T
+    log.loc[:14, "sent"] = rng.uniform(5e5, 9e5, 15)
+    scores = EnsembleDetector().fit(log).anomaly_score(log)
+    assert scores[:15].min() > scores[15:].max()
+
+
+def test_a_table_of_small_categories_alone_is_ranked_by_rarity():
+    names = pd.DataFrame({"host": ["rare", *(np.arange(600) % 20).astype(str)]})
+    assert EnsembleDetector().fit(names).anomaly_score(names).argmax() == 0
+
+
 def test_a_small_flood_of_rare_categories_outranks_the_large_ones():
     kinds = [("info", "web"), ("info", "dns"), ("info", "mail"), ("fatal", "kernel")]
     log = pd.DataFrame(np.repeat(kinds, [600, 250, 120, 30], axis=0), columns=["level", "part"])
@@ -140,7 +155,7 @@ def test_any_members_go_together_and_score_each_row_alone(baseline):
     training, new = flows(200, 0).round(), flows(12, 1).round()
     model = EnsembleDetector(tuple(MEMBERS), baseline=baseline, contamination=None).fit(training)
     singly = [model.anomaly_score(new[n : n + 1])[0] for n in range(len(new))]
-    np.testing.assert_allclose(singly, model.anomaly_score(new), 1e-9)
+    np.testing.assert_allclose(singly, model.anomaly_score(new), 1e-9, atol=1e-9)
 
 
 @pytest.mark.parametrize(("rows", "jitter"), [(80, 0.3), (200, 0), (200, 0.02)])

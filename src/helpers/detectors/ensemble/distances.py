@@ -6,11 +6,11 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from helpers.arrays import FloatArray
+from helpers.arrays import FloatArray, IntArray
 from helpers.detectors.ensemble.member import Member, Training
 from helpers.detectors.ensemble.references import ReferenceRows
 from helpers.detectors.ensemble.rows import Rows
-from helpers.detectors.ensemble.space import DEVIATION, evenly
+from helpers.detectors.ensemble.space import DEVIATION, Points, evenly
 
 _REFERENCES, _TRIED_ROWS = 128, 1000
 _CLUMP, _ODD_SHARE = 0.1, 0.2  # So much of an unlabelled table may be one clump, and anomalous.
@@ -65,36 +65,41 @@ class LocalRatio(Member):
 class _WideDistance(Member):
     """The mean distance to the nearest tenth of the rows, which a smaller clump cannot supply.
 
-    It is learnt a second time without the oddest rows, which would vouch for each other.
+    It is learnt a second time without the oddest rows, which would vouch for each other. It reads
+    the numbers, and the `indicators` of the categories with at least `least_share` of the rows.
     """
 
+    least_share: ClassVar[float] = 0.0
     references: ReferenceRows
     first: int
     last: int
+    indicators: IntArray
 
     @staticmethod
     @abstractmethod
-    def _references(usual: Rows) -> ReferenceRows: ...
+    def _references(usual: Points, columns: int) -> ReferenceRows: ...
 
     @classmethod
     def fit(cls, training: Training) -> Self:
         """Keep a few rows. As many of the nearest as floods fill are passed over."""
         rows = evenly(training.sample, _TRIED_ROWS)
         share = min(training.flooded, 0.5 - _CLUMP)
-        distances = cls._among(rows, share).score(rows)
+        points = training.sample.points
+        read = np.flatnonzero(points.indicators.sign().sum(axis=0) >= cls.least_share * len(points))
+        distances = cls._among(rows, share, read).score(rows)
         usual = distances <= np.quantile(distances, 1 - _ODD_SHARE) * (1 + 1e-6)
-        return cls._among(rows[usual], share)
+        return cls._among(rows[usual], share, read)
 
     @classmethod
-    def _among(cls, usual: Rows, passed: float) -> Self:
-        references = cls._references(usual)
+    def _among(cls, usual: Rows, passed: float, read: IntArray) -> Self:
+        references = cls._references(usual.points.with_indicators(read), usual.values.shape[1])
         first, last = np.array([passed, passed + _CLUMP]) * len(references.cells)
-        return cls(references, int(first), max(2, int(first) + 1, round(last)))
+        return cls(references, int(first), max(2, int(first) + 1, round(last)), read)
 
     def score(self, rows: Rows) -> FloatArray:
         """Return the distance in standard deviations."""
         sums = []
-        for squares in self.references.squares(rows.points):
+        for squares in self.references.squares(rows.points.with_indicators(self.indicators)):
             short = squares.astype(np.float32)  # They sort twice as fast.
             short.sort(axis=1)
             # Less than a step means nothing, and near 0 a root would magnify the rounding.
@@ -110,17 +115,20 @@ class Plain(_WideDistance):
     """Euclid's distance to the nearest tenth of the rows, which sees unusual values."""
 
     @staticmethod
-    def _references(usual: Rows) -> ReferenceRows:
-        return ReferenceRows.plain(evenly(usual.points, _REFERENCES).toarray())
+    def _references(usual: Points, columns: int) -> ReferenceRows:
+        return ReferenceRows.plain(evenly(usual, _REFERENCES).toarray())
 
 
 class Whitened(_WideDistance):
     """Mahalanobis's distance to them, which sees usual values that do not go together."""
 
+    # A smaller category can be left out whole as odd, and would then lie beyond everything.
+    least_share = _ODD_SHARE
+
     @staticmethod
-    def _references(usual: Rows) -> ReferenceRows:
+    def _references(usual: Points, columns: int) -> ReferenceRows:
         # Few rows for each column give a poor covariance, which is then trusted less.
-        shrinkage = _SHRINKAGE + usual.values.shape[1] / len(usual)
-        points = usual.points.toarray()
+        shrinkage = _SHRINKAGE + columns / len(usual)
+        points = usual.toarray()
         centred = points - points.mean(axis=0)
         return ReferenceRows.whitened(evenly(points, _REFERENCES), centred, shrinkage)

@@ -46,8 +46,10 @@ class ReferenceRows:
         else:
             _, spreads, rows = randomized_svd(scaled, _MOST_AXES, n_iter=2, random_state=0)
             variances, axes = spreads**2, rows.T
-        variances = variances.clip(0) + shrinkage * max(np.vdot(scaled, scaled) / len(axes), 1)
-        return cls(points.astype(np.uint16), axes * np.sqrt(1 - variances.min() / variances))
+        mean_variance = np.vdot(scaled, scaled) / max(len(axes), 1)
+        variances = variances.clip(0) + shrinkage * max(mean_variance, 1)
+        least = variances.min(initial=np.inf)
+        return cls(points.astype(np.uint16), axes * np.sqrt(1 - least / variances))
 
     def squares(self, points: Points) -> Iterator[FloatArray]:
         """Yield the squared distances to all the reference rows, for a block of points at a time.

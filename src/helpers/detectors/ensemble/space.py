@@ -34,6 +34,10 @@ class Points:
     def __getitem__(self, at: IntArray | BoolArray) -> Self:
         return type(self)(self.numbers[at], self.indicators[at])
 
+    def with_indicators(self, positions: IntArray) -> Self:
+        """Return the points without their other indicators."""
+        return type(self)(self.numbers, self.indicators[:, positions])
+
     def toarray(self) -> FloatArray:
         """Return all the coordinates side by side."""
         return np.hstack([self.numbers, self.indicators.toarray()])
