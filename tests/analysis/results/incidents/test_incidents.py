@@ -66,6 +66,17 @@ def test_a_rare_name_alone_makes_no_incident(run, make_log):
     assert "10.0.0.1" not in set(result.text("incidents.csv")["src_ip"])
 
 
+def test_a_rare_name_does_not_excuse_its_huge_transfers(run):
+    rng, times = np.random.default_rng(0), pd.date_range("2024-03-01", periods=2000, freq="40s")
+    log = pd.DataFrame({"time": times, "size": rng.lognormal(6, 1, 2000).round()})
+    log["src_ip"] = [f"10.0.0.{n}" for n in rng.integers(1, 30, 2000)]
+    log["dst_ip"] = [f"192.0.2.{n}" for n in rng.integers(1, 30, 2000)]
+    odd = rng.choice(2000, 15, replace=False)
+    log.loc[odd, "size"], log.loc[odd, "src_ip"] = rng.integers(500_000, 900_000, 15), "10.0.0.66"
+    first = run(log, "--no-report").text("incidents.csv").iloc[0]
+    assert (first["src_ip"], first["kind"]) == ("10.0.0.66", "odd rows")
+
+
 def test_the_output_can_say_that_nothing_stands_out(run, make_log):
     log = make_log()
     model = run(log, "--no-report").model

@@ -205,7 +205,7 @@ def volume(log: EventLog) -> Said:
 
 def odd_rows(log: EventLog) -> Said:
     """More flagged rows than its share, one far beyond the other flagged, or a known attack."""
-    # An actor with a rare name has all its rows flagged for that, which is one fact and not many.
+    # Rows that are flagged for the actor's rare name alone are one fact, and not many.
     names = [name for party in log.actor for name in log.reader.parties.columns_of(party)]
     log.table.register("names", pa.table({"start": [f"{name} is " for name in names]}))
     # Past the threshold, scores fall off about exponentially; that makes nats of the worst.
@@ -215,7 +215,8 @@ def odd_rows(log: EventLog) -> Said:
     worst = f"(score - {start}) / scale - ln(flags) + {CHANCE / 2}"
     strengths = f"""
         WITH flagged AS (
-            SELECT actor, score, kind, EXISTS (FROM names WHERE starts_with(reason, start)) AS named
+            SELECT actor, score, kind, NOT contains(reason, '; ')
+                AND EXISTS (FROM names WHERE starts_with(reason, start)) AS named
             FROM {log.events} WHERE flagged
         ), tail AS (
             SELECT min(score) AS lowest, count(*) AS flags,
