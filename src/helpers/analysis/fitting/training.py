@@ -20,6 +20,7 @@ from helpers.analysis.columns.features import (
 )
 from helpers.analysis.columns.labels import ANOMALY, NORMAL, Labelling
 from helpers.analysis.columns.sampling import Sample, draw_sample
+from helpers.analysis.fitting.bursts import burst_surplus
 from helpers.analysis.fitting.drift import without_drift
 from helpers.analysis.fitting.examples import Examples, groups_of, labels_of, times_of
 from helpers.analysis.fitting.methods import choose_method, columns_for, learns_rules, new_detector
@@ -71,7 +72,7 @@ def fit_model(
     supervised = is_classifier(detector) and ANOMALY in labels
     columns = columns_for(detector, columns, supervised=supervised)
     check_columns([*scored.layouts, *sample.source.layouts], columns)
-    times = times_of(sample, clock) if baseline or supervised else None
+    times = times_of(sample, clock)
     later = draw_sample(scored, _LATER_ROWS if not labelling else None).batches if baseline else []
     if later:
         normal = labels != ANOMALY
@@ -128,16 +129,17 @@ def fit_model(
             others = read(sample.spare, Oddities())
             spare = with_text_measured(others.features, text, columns)
             spare = spare[others.labels == NORMAL] if baseline else spare
-        folds, ranked = (
-            _fit(method, detector, examples, supervised=supervised),
-            None if baseline else scored.size,
-        )
+        taught = examples
+        if times is not None and not (baseline or supervised):
+            taught = examples.take(~burst_surplus(examples.periods))
+        folds = _fit(method, detector, taught, supervised=supervised)
+        ranked, in_bursts = None if baseline else scored.size, len(measured) - len(taught.labels)
         _set_threshold(detector, folds, examples, spare, rate, ranked)
         threshold = detector.alert_threshold_.value
-        normal, sampled = examples.labels == NORMAL, sample.size < sample.source.size
-        usual = describe_usual(examples.features, detector, threshold, normal, sampled=sampled)
+        normal, sampled = taught.labels == NORMAL, sample.size - in_bursts < sample.source.size
+        usual = describe_usual(taught.features, detector, threshold, normal, sampled=sampled)
 
-    history = f"{title}, {_history(detector, len(examples.labels), which, sample)}"
+    history = f"{title}, {_history(detector, len(examples.labels), which, sample, in_bursts)}"
     model = Model(method, history, columns, labelling, detector, usual, text=text)
     if not (supervised or (baseline and labelling)):  # A row's being chosen tells its class too.
         return model
@@ -210,16 +212,18 @@ def _latest_scores(
     return np.concatenate(scores), np.concatenate(excess)
 
 
-def _history(detector: Any, rows: int, which: str, sample: Sample) -> str:
+def _history(detector: Any, rows: int, which: str, sample: Sample, in_bursts: int) -> str:
     names = sample.source.files
     text = f"trained on {rows:,} {which} of {', '.join(names[:_FILES_NAMED])}"
     if len(names) > _FILES_NAMED:
         text += f" and {len(names) - _FILES_NAMED:,} more files"
     if sample.size < sample.source.size:
         text += f", from a seeded sample of the {sample.source.size:,}"
-    if far := detector.n_far_out_:
-        text += f", less {far:,} far out, which would have hidden themselves"
-    if (fitted := getattr(detector, "n_rows_fitted_", rows)) < rows - far:
+    far = detector.n_far_out_
+    counts = {"in bursts": in_bursts, "far out": far}
+    if left_out := [f"{count:,} {where}" for where, count in counts.items() if count]:
+        text += f", less {' and '.join(left_out)}, which would have hidden themselves"
+    if (fitted := getattr(detector, "n_rows_fitted_", rows)) < rows - in_bursts - far:
         text += f"; it compares all pairs, so it was fitted to a seeded sample of {fitted:,}"
     return text
 

@@ -166,7 +166,7 @@ class RareCategories(Member):
     def weight(training: Training) -> float:
         """Outweigh the thinned tails in a log of categories, whose floods are mostly normal."""
         categorical = training.sample.categories.shape[1] / training.sample.values.shape[1]
-        return 3 * categorical * _FLOOD_WEIGHT * training.flooded**2
+        return 1.5 * categorical * _FLOOD_WEIGHT * training.flooded**2
 
 
 def _keys(values: FloatArray) -> Hashes:
