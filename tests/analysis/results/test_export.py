@@ -6,8 +6,6 @@ import duckdb
 import pandas as pd
 import pytest
 
-from helpers.analysis.archive import load_model
-
 # How a file may write an amount, which lies near 1,000, or near 100,000 in an attack.
 NOTATIONS = {
     "units": lambda n: f"{n / 1000:.2f}KB" if n < 90_000 else f"{n / 2**20:.3f} MiB",
@@ -116,10 +114,15 @@ def test_lists_in_json_are_not_compared_as_text(run, days, tmp_path):
     assert "rules.sql is not written: 'tags' holds lists" in run(path, "--label", "label").said
 
 
-@pytest.mark.parametrize(("rate", "kept"), [(0.02, []), (0.4, ["attack_rules.sql"])])
-def test_an_alert_rate_withholds_the_sql_that_would_not_follow_it(run, days, rate, kept):
-    result = run(days[0], "--label", "label", "--alert-rate", rate)
-    assert "rules.sql is not written: an alert rate flags rows by their scores" in result.said
-    assert [path.name for path in result.out.glob("*.sql")] == kept
-    with pytest.raises(ValueError, match="an alert rate"):
-        load_model(result.model).detector.to_sql("anomaly")
+@pytest.mark.parametrize("rate", [0.02, 0.4])
+def test_the_sql_follows_an_alert_rate(run, days, tmp_path, rate):
+    known, today = rewritten(days, NOTATIONS["units"])
+    today.loc[:2, "amount"] = "90 GB"
+    today.to_csv(path := tmp_path / "today.csv", index=False)
+    model = run(known, "--label", "label", "--no-report").model
+    result, table = run(path, "--model", model, "--alert-rate", rate), f"read_csv('{path}')"
+    assert result.flags.tolist() != run(path, "--model", model, "--no-report").flags.tolist()
+    assert in_duckdb(result, table) == result.flags.tolist()
+    attacks = result.flags & (today["amount"].str.endswith(("MiB", "GB")))
+    assert in_duckdb(result, table, "attack_rules.sql") == attacks.tolist()
+    assert "As SQL" not in result.report

@@ -77,6 +77,41 @@ def test_sql_equals_the_model_however_the_engine_types_the_file(seed, tmp_path):
             assert in_sqlite(sql, loaded, declared) == expected.tolist()
 
 
+def with_rate(model, frame, rate):
+    scores = model.anomaly_score(frame)
+    model.set_threshold(rate, scores, np.empty(0), false_alarms=False)
+    return model
+
+
+@pytest.mark.parametrize("seed", [2, 7, 9, 11, 13])
+def test_sql_follows_an_alert_rate(seed, tmp_path):
+    cells, frame, labels = random_log(seed)
+    generator = np.random.default_rng(seed)
+    amounts = generator.lognormal(3 + (labels != "fine"), 1).round(1)
+    if seed % 3 == 2:
+        labels[:] = "fine"
+    model = RuleBook(seed % 2 / 2, normal_label="fine").fit(frame.assign(sent=amounts), labels)
+    amounts[:40] *= generator.choice([-50, 1e3, 1e6, np.nan], 40)
+    cells["sent"] = frame["sent"] = amounts
+    cells.to_csv(path := tmp_path / "log.csv", index=False)
+    for rate in 0.03, 0.25, 0.7:
+        flags = with_rate(model, frame, rate).is_anomaly(frame)
+        assert 0 < flags.sum() < len(flags)
+        assert in_duckdb(model.to_sql("anomaly"), path, "") == flags.tolist()
+        known = flags & (model.verdicts(frame) == "known")
+        for attacks_only, expected in (False, flags), (True, known):
+            sql = model.to_sql("anomaly", dialect="sqlite", attacks_only=attacks_only)
+            assert in_sqlite(sql, cells, "TEXT") == expected.tolist()
+
+
+@pytest.mark.parametrize("dialect", DIALECTS)
+def test_the_sql_for_a_rate_parses_in_each_dialect(dialect):
+    frame = pd.DataFrame({"sent": np.arange(20), "port": ["80", "22"] * 10})
+    model = with_rate(RuleBook(0).fit(frame, frame["sent"] > 9), frame, 0.1)
+    tree = sqlglot.parse_one(f"SELECT {model.to_sql('anomaly', dialect=dialect)}", read=dialect)
+    assert tree.find(exp.Ln)
+
+
 @pytest.mark.parametrize("dialect", DIALECTS)
 def test_each_dialect_is_named_and_keeps_names_and_text_as_they_are(dialect):
     names = NAMES[dialect == "bigquery" :]  # Its names cannot hold a dot.

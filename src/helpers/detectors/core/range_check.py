@@ -33,8 +33,12 @@ def log_excess(numbers: FloatArray, low: float, high: float, unit: float) -> Flo
 
 def excess_in_spans(column: FloatArray, low: float, high: float, largest: float) -> FloatArray:
     """Return `log_excess` in units of the range itself, for numbers cut off at `largest`."""
-    span = high - low if high > np.nextafter(low, np.inf) else max(abs(low), 1.0)
-    return log_excess(column.clip(-largest, largest), low, high, span)
+    return log_excess(column.clip(-largest, largest), low, high, span_of(low, high))
+
+
+def span_of(low: float, high: float) -> float:
+    """Return a range's width or, if it is a single value, that value's size."""
+    return high - low if high > np.nextafter(low, np.inf) else max(abs(low), 1.0)
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """A list of rules short enough to read, which is itself the model."""
 
+from collections.abc import Sequence
 from dataclasses import field, replace
 from typing import Annotated, Any, Literal, Self
 
@@ -17,12 +18,14 @@ from helpers.detectors.rulebook.covering import (
     second_opinions,
 )
 from helpers.detectors.rulebook.export import Rule
-from helpers.detectors.rulebook.grades import Grades
+from helpers.detectors.rulebook.grades import Grades, grade_of_odds
 from helpers.detectors.rulebook.grid import Grid
 from helpers.detectors.rulebook.listing import RuleListing, deciding_lines
 from helpers.detectors.rulebook.points import Points
 from helpers.detectors.rulebook.ranges import excess, usual_ranges
+from helpers.detectors.rulebook.sql import SqlWriter
 from helpers.detectors.rulebook.sql_cells import column_kind
+from helpers.detectors.rulebook.sql_scores import score_above
 from helpers.detectors.rulebook.strictness import Trial, best_alpha, periods, try_alphas
 from helpers.detectors.rules.conditions import Condition, holds
 
@@ -199,10 +202,21 @@ class RuleBook(RuleListing):
 
     def _score_values(self, values: FloatArray) -> FloatArray:
         values = np.asfortranarray(values)
-        odds, flags = self.grades_.odds(values), self._flag_values(values)
-        check = next((rule.conditions for rule in self.rules_ if rule.applies == "unless"), ())
+        odds, check = self.grades_.odds(values), self._check.conditions if self._check else ()
         far = ~holds(self.schema_, check, values).all(axis=0)
         odds[far] = np.maximum(odds[far], 0) + excess(self.schema_, check, values[far])
+        return grade_of_odds(odds) + np.take(self._levels(self.rules_), self._lines(values))
+
+    @property
+    def _check(self) -> Rule | None:
+        return next((rule for rule in self.rules_ if rule.applies == "unless"), None)
+
+    def _levels(self, rules: Sequence[Rule]) -> list[int]:
+        """Return the whole part of the score of each rule's rows."""
+        self._normal_code()
         # With no known attack to come first, a glaring value is the strongest sign there is.
-        glaring = far & (len(self.classes_) == 1)
-        return 0.5 + np.arctan(odds / 4) / np.pi + flags + glaring
+        alone = len(self.classes_) == 1
+        return [int(rule.anomaly) + (alone and rule.applies == "unless") for rule in rules]
+
+    def _sql_by_score(self, writer: SqlWriter, rules: Sequence[Rule], threshold: float) -> str:
+        return score_above(writer, rules, self._levels(rules), self.grades_, self._check, threshold)

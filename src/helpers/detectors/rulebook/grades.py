@@ -17,6 +17,16 @@ _CRISP = 0.05  # The degree of a category, or an empty cell, that a condition do
 _C = 2.0  # The regression's, as scikit-learn names it.
 
 
+def grade_of_odds(odds: FloatArray) -> FloatArray:
+    """Squeeze log-odds between 0 and 1, so gently that large ones stay apart."""
+    return 0.5 + np.arctan(odds / 4) / np.pi
+
+
+def odds_of_grade(grade: float) -> float:
+    """Undo `grade_of_odds`."""
+    return float(4 * np.tan((grade - 0.5) * np.pi))
+
+
 @dataclass(frozen=True)
 class Grades:
     """A weighted sum of the degrees to which a row meets each rule.

@@ -132,12 +132,8 @@ class RuleListing(AnomalyClassifier):
         label, errors = self.classes_.tolist()[code], support - int(rest[code])
         return [*known, Rule(len(known) + 1, "otherwise", (), label, False, support, errors)]
 
-    def _flags_by_rules(self, attacks_only: bool) -> bool:
-        """Whether the rules still decide. A lowered threshold flags every known attack too."""
-        threshold = self.alert_threshold_
-        if threshold is None or threshold.rate is None:
-            return True
-        return attacks_only and threshold.value <= self.decision_threshold
+    def _sql_by_score(self, writer: SqlWriter, rules: Sequence[Rule], threshold: float) -> str:
+        raise InexpressibleError("an alert rate flags rows by scores that SQL lacks: train anew")
 
     def to_text(self, *, attacks_only: bool = False) -> str:
         """Return the rules, one to a line; with `attacks_only`, any other row is normal."""
@@ -169,14 +165,17 @@ class RuleListing(AnomalyClassifier):
         cells_of : callable, optional
             Says, for a column's name, where the table keeps it and how it writes numbers.
 
-        Raises
-        ------
-        ValueError
-            For "anomaly", if an alert rate has replaced the rules' own decision.
+        Notes
+        -----
+        Where an alert rate has replaced the rules' own decision, "anomaly" computes the score too,
+        and is far longer.
         """
         rules = self._exported(attacks_only)
         result = result or ("class" if len(self.classes_) > 1 else "anomaly")
-        if result == "anomaly" and not self._flags_by_rules(attacks_only):
-            raise InexpressibleError("an alert rate flags rows by their scores, which SQL lacks")
         writer = SqlWriter(self.schema_, self.column_kinds_, dialect, cells_of)
-        return writer.expression(rules, result)
+        threshold = self.alert_threshold_
+        if result != "anomaly" or threshold is None or threshold.rate is None:
+            return writer.expression(rules, result)
+        if attacks_only and threshold.value <= self.decision_threshold:
+            return writer.expression(rules, result)  # Every known attack is still flagged.
+        return self._sql_by_score(writer, rules, threshold.value)

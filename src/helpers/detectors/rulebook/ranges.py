@@ -48,10 +48,15 @@ def excess(schema: Schema, conditions: Sequence[Condition], values: FloatArray) 
     total = np.zeros(len(values))
     for condition, at in ((each, schema.names.index(each.column)) for each in conditions):
         if isinstance(condition, Range):
-            low = -LARGEST if condition.at_least is None else condition.at_least
-            high = LARGEST if condition.below is None else condition.below
-            total += excess_in_spans(values[:, at], low, high, LARGEST)
+            total += excess_in_spans(values[:, at], *bounds(condition), LARGEST)
     return total
+
+
+def bounds(limits: Range) -> tuple[float, float]:
+    """Return a range's ends, as finite numbers."""
+    low = -LARGEST if limits.at_least is None else limits.at_least
+    high = LARGEST if limits.below is None else limits.below
+    return low, high
 
 
 def _rare_categories(schema: Schema, values: FloatArray) -> dict[int, BoolArray]:

@@ -31,27 +31,38 @@ class SqlWriter:
         self._kinds = dict(zip(schema.names, kinds, strict=True))
         self._categories = dict(zip(schema.names, schema.categories, strict=True))
         self._dialect, self._cells_of = dialect, cells_of
+        self.schema, self.comment = schema, f"/* dialect: {dialect} */"
+        self.greatest = "MAX" if dialect == "sqlite" else "GREATEST"
 
     def expression(self, rules: Sequence[Rule], result: str) -> str:
         """Return a CASE expression, after a comment that names its dialect."""
         if result not in _RESULTS:
             raise ValueError(f"result must be one of {', '.join(_RESULTS)}, not {result!r}.")
-        *values, otherwise = (self._literal(getattr(rule, _RESULTS[result])) for rule in rules)
-        while values and values[-1] == otherwise:
-            values.pop()
+        *values, otherwise = (getattr(rule, _RESULTS[result]) for rule in rules)
+        return f"{self.comment}\n{self.case(rules, values, otherwise)}"
+
+    def case(self, rules: Sequence[Rule], values: Sequence[Any], otherwise: Any) -> str:
+        """Return a CASE expression for the value of the first rule that applies."""
+        texts, last = [*map(self.literal, values)], self.literal(otherwise)
+        while texts and texts[-1] == last:
+            texts.pop()
         lines = []
-        for rule, value in zip(rules, values, strict=False):
-            tests = [self._test(condition) for condition in rule.conditions]
+        for rule, text in zip(rules, texts, strict=False):
+            tests = [self.test(condition) for condition in rule.conditions]
             if rule.applies == "unless":
                 # A line for each column, since engines limit the depth of an expression.
-                lines += [f"  WHEN NOT COALESCE({test}, FALSE) THEN {value}" for test in tests]
+                lines += [f"  WHEN NOT COALESCE({test}, FALSE) THEN {text}" for test in tests]
             else:
-                lines.append(f"  WHEN {' AND '.join(tests) or 'TRUE'} THEN {value}")
-        lines = lines or [f"  WHEN TRUE THEN {otherwise}"]
-        comment = f"/* dialect: {self._dialect} */"
-        return "\n".join([comment, "CASE", *lines, f"  ELSE {otherwise}", "END"])
+                lines.append(f"  WHEN {' AND '.join(tests) or 'TRUE'} THEN {text}")
+        lines = lines or [f"  WHEN TRUE THEN {last}"]
+        return "\n".join(["CASE", *lines, f"  ELSE {last}", "END"])
 
-    def _literal(self, value: Any) -> str:
+    def number(self, name: str) -> str:
+        """Return SQL for a column's number, or NULL."""
+        return self._cells(name).as_number(self._kinds[name], self._dialect)
+
+    def literal(self, value: Any) -> str:
+        """Return a constant as SQL."""
         from sqlglot import exp
 
         if not isinstance(value, float):
@@ -61,24 +72,26 @@ class SqlWriter:
         # SQL reads digits as a decimal, whose conversion can miss a long number's last bit.
         return f"{text}e0" if len(text) > 15 and "e" not in text else text
 
-    def _test(self, condition: Condition) -> str:
+    def test(self, condition: Condition) -> str:
         """Return SQL that is true where the condition holds, and false or NULL elsewhere."""
-        name = condition.column
-        cells = self._cells_of(name) if self._cells_of else Cells((name,))
         if isinstance(condition, Choice):
-            return self._choice(condition, cells)
-        operand = cells.as_number(self._kinds[name], self._dialect)
+            return self._choice(condition)
+        operand = self.number(condition.column)
         low, high = condition.at_least, condition.below
         if low is not None and low == high:
             return f"{operand} IS NULL"
         limits = [(">=", low), ("<", high)]
         if low is not None and high == np.nextafter(low, np.inf):
             limits = [("=", low)]
-        tests = [f"{operand} {sign} {self._literal(at)}" for sign, at in limits if at is not None]
+        tests = [f"{operand} {sign} {self.literal(at)}" for sign, at in limits if at is not None]
         test = " AND ".join(tests) or f"{operand} IS NOT NULL"
         return f"COALESCE({test}, TRUE)" if condition.or_empty else test
 
-    def _choice(self, condition: Choice, cells: Cells) -> str:
+    def _cells(self, name: str) -> Cells:
+        return self._cells_of(name) if self._cells_of else Cells((name,))
+
+    def _choice(self, condition: Choice) -> str:
+        cells = self._cells(condition.column)
         categories, listed = set(self._categories[condition.column] or ()), set(condition.values)
         guessed = [
             text
@@ -88,7 +101,7 @@ class SqlWriter:
         ]
         known = [text for text, name in cells.categories.items() if name in listed]
         if not guessed + known:
-            return self._literal(condition.negated)
+            return self.literal(condition.negated)
         operand = cells.as_text(self._dialect, trimmed=all(c == c.strip() for c in categories))
-        texts = ", ".join(map(self._literal, dict.fromkeys(guessed + known)))
+        texts = ", ".join(map(self.literal, dict.fromkeys(guessed + known)))
         return f"{operand} {'NOT ' * condition.negated}IN ({texts})"
