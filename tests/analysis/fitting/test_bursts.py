@@ -25,7 +25,7 @@ def test_a_flood_outranks_the_ordinary_rows_and_the_rate_holds(run, flooded, met
     result = run(flooded, "--method", method, "--no-report")
     assert roc_auc_score(flooded.index >= 600, result.scores["anomaly_score"]) > 0.9
     assert result.flags.mean() == pytest.approx(0.01, abs=0.003)
-    assert "in bursts" in result.said
+    assert "rows of bursts" in result.said
 
 
 def test_a_rare_row_is_still_flagged_and_the_order_of_the_rows_changes_nothing(run, flooded):
@@ -39,7 +39,7 @@ def test_a_rare_row_is_still_flagged_and_the_order_of_the_rows_changes_nothing(r
 def test_a_burst_in_a_baseline_is_normal(run, flooded):
     result = run(flooded[600:900], "--train", flooded, "--no-report")
     assert result.flags.mean() < 0.05
-    assert "in bursts" not in result.said
+    assert "rows of bursts" not in result.said
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -64,3 +64,20 @@ def test_only_a_bursts_own_periods_lose_rows_wherever_it_lies(start):
     surplus = burst_surplus(times)
     assert (np.abs(times[surplus] - start * DAY) < DAY / 50).all()
     assert 2300 <= (~surplus).sum() < 2600
+
+
+@pytest.mark.parametrize("equal_rows", [False, True])
+def test_a_harmless_burst_leaves_the_odd_rows_their_alerts(run, make_log, equal_rows):
+    log, backup = make_log(rows=2000), make_log(rows=1000, seed=1)
+    log.loc[:2, "dst_port"] = 445, 3389, 6667
+    times = log["ts"].min() + np.linspace(4000, 4300, len(backup)).round(3)
+    sizes = 400_000 + (0 if equal_rows else backup["bytes"])
+    backup = backup.assign(
+        ts=times, src_ip="10.0.1.1", dst_ip="10.0.1.2", dst_port=873, bytes=sizes
+    )
+    both = pd.concat([log, backup], ignore_index=True)
+    result = run(both)
+    assert result.flags[:3].all()
+    assert result.flags.mean() == pytest.approx(0.01, abs=0.003)
+    again = run(both[::7], "--model", result.model, "--no-report").scores
+    pd.testing.assert_frame_equal(again, result.scores[::7].reset_index(drop=True))

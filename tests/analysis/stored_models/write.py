@@ -37,16 +37,19 @@ def main():
         new.loc[2, "query"] = "x9q7zk2vj4w8r1t6y3u5.example"
         new.to_csv(rows, index=False)
     with tempfile.TemporaryDirectory() as scratch:
-        known, flooded, texts = (Path(scratch, f"{n}.csv") for n in ("simulated", "flood", "text"))
+        names = ("simulated", "flood", "burst", "text")
+        known, flooded, burst, texts = (Path(scratch, f"{name}.csv") for name in names)
         table, out = flows(150, 0.15, seed=0), Path(scratch, "out")
         table.to_csv(known, index=False)
         pd.concat([table, table.iloc[[0] * 60]]).to_csv(flooded, index=False)
+        pd.concat([flows(240, 0, seed=2), table.iloc[[0] * 60]]).to_csv(burst, index=False)
         table[["query"]].to_csv(texts, index=False)
         runs = {
             method: Options([rows], [known], "label", method=method, out=out)
             for method in DETECTORS | VARIANTS
         }
         runs |= {"flood": Options([flooded], out=out), "only-text": Options([texts], out=out)}
+        runs["burst"] = Options([burst], out=out)
         for name, options in runs.items():
             if not (model := FOLDER / f"{name}.zip").exists():
                 detect_files(options)

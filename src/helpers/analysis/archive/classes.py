@@ -16,6 +16,7 @@ CLASSES = {
     "text features": "helpers.features.text:TextFeatures",
     "text model": "helpers.features.text:TextModel",
     "sum of surprises": "helpers.analysis.fitting.text:SumOfSurprises",
+    "burst aware": "helpers.analysis.fitting.bursts:BurstAware",
     "past": "helpers.analysis.fitting.model:Past",
     "evidence": "helpers.analysis.columns.evidence:Evidence",
     "parties": "helpers.analysis.columns.parties:Parties",

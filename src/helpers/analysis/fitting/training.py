@@ -20,7 +20,7 @@ from helpers.analysis.columns.features import (
 )
 from helpers.analysis.columns.labels import ANOMALY, NORMAL, Labelling
 from helpers.analysis.columns.sampling import Sample, draw_sample
-from helpers.analysis.fitting.bursts import burst_surplus
+from helpers.analysis.fitting.bursts import BurstAware, burst_surplus
 from helpers.analysis.fitting.drift import without_drift
 from helpers.analysis.fitting.examples import Examples, groups_of, labels_of, times_of
 from helpers.analysis.fitting.methods import choose_method, columns_for, learns_rules, new_detector
@@ -29,7 +29,7 @@ from helpers.analysis.fitting.reasons import describe_usual
 from helpers.analysis.fitting.text import SumOfSurprises, fit_text, with_text_measured
 from helpers.analysis.journal import Journal
 from helpers.analysis.source import Source
-from helpers.arrays import FloatArray
+from helpers.arrays import BoolArray, FloatArray
 from helpers.data.tables import Rows, name_key, quoted
 from helpers.detectors.core.distinct import fingerprints
 from helpers.detectors.core.folds import Folds
@@ -129,17 +129,18 @@ def fit_model(
             others = read(sample.spare, Oddities())
             spare = with_text_measured(others.features, text, columns)
             spare = spare[others.labels == NORMAL] if baseline else spare
-        taught = examples
+        folds = _fit(method, detector, examples, supervised=supervised)
+        surplus = np.zeros(len(measured), dtype=bool)
         if times is not None and not (baseline or supervised):
-            taught = examples.take(~burst_surplus(examples.periods))
-        folds = _fit(method, detector, taught, supervised=supervised)
-        ranked, in_bursts = None if baseline else scored.size, len(measured) - len(taught.labels)
-        _set_threshold(detector, folds, examples, spare, rate, ranked)
+            surplus = burst_surplus(examples.periods)
+        history = f"{title}, {_history(detector, surplus, which, sample)}"
+        if surplus.any():
+            detector = BurstAware.of(detector, examples.features, surplus)
+        _set_threshold(detector, folds, examples, spare, rate, None if baseline else scored.size)
         threshold = detector.alert_threshold_.value
-        normal, sampled = taught.labels == NORMAL, sample.size - in_bursts < sample.source.size
-        usual = describe_usual(taught.features, detector, threshold, normal, sampled=sampled)
+        normal, sampled = (examples.labels == NORMAL) & ~surplus, sample.size < sample.source.size
+        usual = describe_usual(examples.features, detector, threshold, normal, sampled=sampled)
 
-    history = f"{title}, {_history(detector, len(examples.labels), which, sample, in_bursts)}"
     model = Model(method, history, columns, labelling, detector, usual, text=text)
     if not (supervised or (baseline and labelling)):  # A row's being chosen tells its class too.
         return model
@@ -212,19 +213,19 @@ def _latest_scores(
     return np.concatenate(scores), np.concatenate(excess)
 
 
-def _history(detector: Any, rows: int, which: str, sample: Sample, in_bursts: int) -> str:
-    names = sample.source.files
+def _history(detector: Any, surplus: BoolArray, which: str, sample: Sample) -> str:
+    names, rows = sample.source.files, len(surplus)
     text = f"trained on {rows:,} {which} of {', '.join(names[:_FILES_NAMED])}"
     if len(names) > _FILES_NAMED:
         text += f" and {len(names) - _FILES_NAMED:,} more files"
     if sample.size < sample.source.size:
         text += f", from a seeded sample of the {sample.source.size:,}"
-    far = detector.n_far_out_
-    counts = {"in bursts": in_bursts, "far out": far}
-    if left_out := [f"{count:,} {where}" for where, count in counts.items() if count]:
-        text += f", less {' and '.join(left_out)}, which would have hidden themselves"
-    if (fitted := getattr(detector, "n_rows_fitted_", rows)) < rows - in_bursts - far:
+    if far := detector.n_far_out_:
+        text += f", less {far:,} far out, which would have hidden themselves"
+    if (fitted := getattr(detector, "n_rows_fitted_", rows)) < rows - far:
         text += f"; it compares all pairs, so it was fitted to a seeded sample of {fitted:,}"
+    if surplus.any():
+        text += f"; and again without {surplus.sum():,} rows of bursts, which would look usual"
     return text
 
 
