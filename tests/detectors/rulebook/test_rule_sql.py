@@ -104,6 +104,15 @@ def test_sql_follows_an_alert_rate(seed, tmp_path):
             assert in_sqlite(sql, cells, "TEXT") == expected.tolist()
 
 
+def test_the_sql_for_a_rate_keeps_the_order_of_a_long_table():
+    generator = np.random.default_rng(0)
+    frame = pd.DataFrame({"sent": generator.integers(50, size=30_000)})
+    model = RuleBook(0).fit(frame[:500], frame["sent"][:500] > generator.uniform(30, 60, 500))
+    flags = with_rate(model, frame, 0.3).is_anomaly(frame)
+    found = duckdb.sql(f"SELECT {model.to_sql('anomaly')} AS flag FROM frame").df()
+    assert found["flag"].tolist() == flags.tolist()
+
+
 @pytest.mark.parametrize("dialect", DIALECTS)
 def test_the_sql_for_a_rate_parses_in_each_dialect(dialect):
     frame = pd.DataFrame({"sent": np.arange(20), "port": ["80", "22"] * 10})

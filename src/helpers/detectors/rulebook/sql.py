@@ -30,9 +30,8 @@ class SqlWriter:
             raise ValueError(f"dialect must be one of {', '.join(DIALECTS)}, not {dialect!r}.")
         self._kinds = dict(zip(schema.names, kinds, strict=True))
         self._categories = dict(zip(schema.names, schema.categories, strict=True))
-        self._dialect, self._cells_of = dialect, cells_of
-        self.schema, self.comment = schema, f"/* dialect: {dialect} */"
-        self.greatest = "MAX" if dialect == "sqlite" else "GREATEST"
+        self.schema, self.dialect, self._cells_of = schema, dialect, cells_of
+        self.comment = f"/* dialect: {dialect} */"
 
     def expression(self, rules: Sequence[Rule], result: str) -> str:
         """Return a CASE expression, after a comment that names its dialect."""
@@ -59,7 +58,7 @@ class SqlWriter:
 
     def number(self, name: str) -> str:
         """Return SQL for a column's number, or NULL."""
-        return self._cells(name).as_number(self._kinds[name], self._dialect)
+        return self._cells(name).as_number(self._kinds[name], self.dialect)
 
     def literal(self, value: Any) -> str:
         """Return a constant as SQL."""
@@ -67,7 +66,7 @@ class SqlWriter:
 
         if not isinstance(value, float):
             constant = value if isinstance(value, int) else str(value)
-            return exp.convert(constant).sql(dialect=self._dialect)
+            return exp.convert(constant).sql(dialect=self.dialect)
         text = number_text(value)
         # SQL reads digits as a decimal, whose conversion can miss a long number's last bit.
         return f"{text}e0" if len(text) > 15 and "e" not in text else text
@@ -96,12 +95,12 @@ class SqlWriter:
         guessed = [
             text
             for name in condition.values
-            for text in spellings(name, categories, self._dialect)
+            for text in spellings(name, categories, self.dialect)
             if cells.categories.get(text, name) == name
         ]
         known = [text for text, name in cells.categories.items() if name in listed]
         if not guessed + known:
             return self.literal(condition.negated)
-        operand = cells.as_text(self._dialect, trimmed=all(c == c.strip() for c in categories))
+        operand = cells.as_text(self.dialect, trimmed=all(c == c.strip() for c in categories))
         texts = ", ".join(map(self.literal, dict.fromkeys(guessed + known)))
         return f"{operand} {'NOT ' * condition.negated}IN ({texts})"

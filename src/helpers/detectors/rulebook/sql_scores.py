@@ -1,6 +1,6 @@
 """A rule book's score as SQL, for an alert rate that cuts through its ranking."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from math import floor
 
 import numpy as np
@@ -15,6 +15,13 @@ from helpers.detectors.rulebook.ranges import bounds
 from helpers.detectors.rulebook.sql import SqlWriter
 from helpers.detectors.rules.conditions import Choice, Range
 
+# How an engine reads a row's numbers once. In the others, each use reads its cell again.
+_SUBQUERY = "(SELECT {odds}\nFROM (SELECT\n{numbers}) AS _row)", "{cell} AS {name}"
+_READING_ONCE = dict.fromkeys(("sqlite", "postgres", "mysql"), _SUBQUERY) | {
+    # DuckDB would make a join of a subquery, and return the rows in another order.
+    "duckdb": ("[{odds}\nFOR _row IN [STRUCT_PACK(\n{numbers})]][1]", "{name} := {cell}")
+}
+
 
 def score_above(
     writer: SqlWriter,
@@ -28,11 +35,25 @@ def score_above(
 
     A grade lies between 0 and 1, so it matters at one level alone. `check` is the range check.
     """
-    level, odds = floor(threshold), _odds(writer, grades)
+    level, names = floor(threshold), dict[str, str]()
+
+    def number(column: str) -> str:
+        cell = writer.number(column)
+        if writer.dialect not in _READING_ONCE:
+            return cell
+        return "_row." + names.setdefault(cell, f"n{len(names)}")
+
+    odds = _odds(writer, number, grades)
     if check and level > 0:
+        greatest = "MAX" if writer.dialect == "sqlite" else "GREATEST"
         lowest = writer.case([check], [0.0], -LARGEST)
-        excesses = [_excess(writer, each) for each in check.conditions if isinstance(each, Range)]
-        odds = _sum([f"{writer.greatest}({odds},\n{lowest})", *excesses])
+        ranges = (each for each in check.conditions if isinstance(each, Range))
+        excesses = (_excess(writer, number(limits.column), limits) for limits in ranges)
+        odds = _sum([f"{greatest}({odds},\n{lowest})", *excesses])
+    if names:
+        whole, each = _READING_ONCE[writer.dialect]
+        numbers = ",\n".join(each.format(cell=cell, name=name) for cell, name in names.items())
+        odds = whole.format(odds=odds, numbers=numbers)
     lines = [f"  WHEN {higher} THEN TRUE" for higher in sorted(set(levels)) if higher > level]
     if level in levels or not lines:
         lines.append(f"  WHEN {level} THEN\n{odds}\n> {odds_of_grade(threshold - level):.16e}")
@@ -40,22 +61,21 @@ def score_above(
     return "\n".join([writer.comment, f"CASE {deciding}", *lines, "  ELSE FALSE", "END"])
 
 
-def _odds(writer: SqlWriter, grades: Grades) -> str:
+def _odds(writer: SqlWriter, number: Callable[[str], str], grades: Grades) -> str:
     """Write `Grades.odds`, with a line for each condition."""
     factors = [[f"{weight:.16e}"] for weight in grades.weights]
     for rule, at, degrees in zip(grades.rules, grades.columns, grades.memberships, strict=True):
         position, scale = grades.grid.positions[at], grades.grid.columns[at]
         name, degrees = writer.schema.names[position], degrees[: scale.size]
         if isinstance(scale, Intervals):
-            factors[rule].append(_by_interval(writer, name, scale, degrees))
+            factors[rule].append(_by_interval(writer, number(name), scale, degrees))
         else:
             factors[rule].append(_by_category(writer, position, scale, degrees))
     return _sum([f"{grades.intercept:.16e}", *("\n  * ".join(each) for each in factors)])
 
 
-def _by_interval(writer: SqlWriter, name: str, scale: Intervals, degrees: FloatArray) -> str:
+def _by_interval(writer: SqlWriter, number: str, scale: Intervals, degrees: FloatArray) -> str:
     """Look a number's degree up by halving, so that an engine makes few comparisons."""
-    number = writer.number(name)
 
     def among(low: int, high: int) -> str:
         if (degrees[low:high] == degrees[low]).all():
@@ -79,9 +99,9 @@ def _by_category(
     return f"CASE WHEN {listed} THEN {theirs} ELSE {others} END"
 
 
-def _excess(writer: SqlWriter, limits: Range) -> str:
+def _excess(writer: SqlWriter, number: str, limits: Range) -> str:
     """Write one column's part of `ranges.excess`."""
-    number, ends = writer.number(limits.column), bounds(limits)
+    ends = bounds(limits)
     low, high, span = map(writer.literal, (*ends, span_of(*ends)))
     least, most = excess_in_spans(np.array([-LARGEST, LARGEST]), *ends, LARGEST)
     return (
