@@ -41,6 +41,31 @@ def test_with_a_saved_model_the_scores_stay_and_the_headline_names_the_column(ru
     assert "'sensor' has changed in 100% of the rows" in result.said
 
 
+def requests(log, ending):
+    pages = np.random.default_rng(len(log)).choice(["orders", "items", "users/profile"], len(log))
+    return log.assign(
+        path=[f"/api/{page}/{n}?{ending}" for page, n in zip(pages, log["src_port"], strict=True)]
+    )
+
+
+@pytest.mark.parametrize("words", [("day=2024-03-01", "day=2024-03-02"), ("via=fra", "via=ams-2")])
+def test_a_new_word_in_every_text_is_one_finding(run, days, words):
+    before, today = map(requests, days, words)
+    result = run(today, "--train", before, "--no-report")
+    assert result.scores["anomaly_score"].idxmax() == 123
+    assert result.flags.mean() <= 0.05
+    assert f"'path' has a new word in next to every row, such as '{words[1][4:]}'" in result.said
+    model = run(before, "--train", before, "--no-report").model
+    assert "'path' is stranger than in training" in run(today, "--model", model).said
+    assert "'path' is stranger" not in run(requests(days[1], words[0]), "--model", model).said
+
+
+def test_text_that_is_strange_beyond_its_new_word_is_no_drift(run, days):
+    before, today = (requests(log, "via=fra") for log in days)
+    today["path"] = [f"/tunnel/{n * 0x9E3779B97F4A7C15**2:x}" for n in today.index + 1]
+    assert run(today, "--train", before, "--no-report").flags.all()
+
+
 def test_a_flood_is_no_drift(run, days):
     before, today = days
     flood = today.sample(5400, replace=True, random_state=0)

@@ -14,13 +14,15 @@ from helpers.analysis.columns.column import Column, Part, Role
 from helpers.analysis.columns.features import Oddities, read_features
 from helpers.analysis.columns.sampling import draw_sample
 from helpers.analysis.fitting.model import Model
-from helpers.analysis.fitting.reasons import UsualCategories
+from helpers.analysis.fitting.new_words import new_word
+from helpers.analysis.fitting.reasons import UsualCategories, UsualNumbers
 from helpers.analysis.journal import Journal, percent
 from helpers.analysis.source import Source
 from helpers.arrays import FloatArray
 from helpers.data.tables import quoted
 
 _NEXT_TO_ALL, _MANY_ROWS, _FEW_VALUES = 0.95, 0.2, 100
+_ADVICE = "That alone may flag them; train anew, or with --ignore for it."
 _FEWEST_ROWS, _ROWS_SEEN = 30, 5_000
 _NEWCOMERS_ROWS = (
     10  # Fewer rows of newcomers than this, or than the rate, are worth an alert each.
@@ -44,25 +46,28 @@ def without_drift(
     if len(after) < _FEWEST_ROWS:
         return tuple(columns)
     late = np.zeros(len(before), bool) if times is None else times > np.nanquantile(times, 0.75)
-    free = {
-        c.name: c
-        for c in columns
-        if c.name in before and c.role in (Role.NUMBER, Role.CATEGORY) and not c.chosen
+    free = {c.name: c for c in columns if c.name in before and not c.chosen}
+    plain = {name: c for name, c in free.items() if c.role in (Role.NUMBER, Role.CATEGORY)}
+    shares = {name: _unfamiliar(before[name], after[name]) for name in plain}
+    ending = _ending(after, later_times)
+    changes = {
+        name: _changed(name, shares[name], before[name], after[name])
+        for name in _replaced(before, ending, shares)
     }
-    shares = {name: _unfamiliar(before[name], after[name]) for name in free}
-    changed = _replaced(before, after, later_times, shares)
-    kept = 2 * len(changed) > before.shape[1]
-    whys: dict[str, str] = {}
-    for name, column in free.items():
-        if name in changed:
-            what = (
-                "It stays in use, since most columns have changed." if kept else "It is set aside."
+    for name in (name for name, column in free.items() if column.role is Role.TEXT):
+        word = new_word(before[name], after[name], _NEXT_TO_ALL)
+        if word and new_word(before[name], ending[name], _NEXT_TO_ALL):
+            changes[name] = (
+                f"{quoted(name)} has a new word in next to every row, such as {quoted(word)}."
             )
-            journal.headlines.append(
-                f"{_changed(name, shares[name], before[name], after[name])} {what}"
-            )
-            whys |= {} if kept else {name: "has changed since the baseline"}
-        elif (
+    kept = 2 * len(changes) > before.shape[1]
+    what = "It stays in use, since most columns have changed." if kept else "It is set aside."
+    journal.headlines += [f"{change} {what}" for change in changes.values()]
+    whys = {} if kept else dict.fromkeys(changes, "has changed since the baseline")
+    for name, column in plain.items():
+        if name in changes:
+            continue
+        if (
             late.sum() >= _FEWEST_ROWS
             and _unfamiliar(before[name][~late], before[name][late]) >= _NEXT_TO_ALL
         ):
@@ -95,20 +100,30 @@ def drift_from(model: Model, source: Source) -> list[str]:
         before = pd.Series(known, dtype="category" if isinstance(each, UsualCategories) else float)
         if (share := _unfamiliar(before, after[each.name])) >= _NEXT_TO_ALL:
             change = _changed(each.name, share, before, after[each.name])
-            found.append(f"{change} That alone may flag them; train anew, or with --ignore for it.")
+            found.append(f"{change} {_ADVICE}")
+    if model.text:
+        surprises = model.text.transform(after[model.text.feature_names_in_])
+        typical = {each.name: each.median for each in model.usual if isinstance(each, UsualNumbers)}
+        found += [
+            f"{quoted(name)} is stranger than in training in next to every row. {_ADVICE}"
+            for name in (c.name for c in model.columns if c.role is Role.TEXT)
+            if (surprises[f"{name} surprise"] > typical[f"{name} surprise"]).mean() >= _NEXT_TO_ALL
+        ]
     return found
 
 
-def _replaced(
-    before: pd.DataFrame, after: pd.DataFrame, times: FloatArray, shares: dict[str, float]
-) -> list[str]:
+def _ending(rows: pd.DataFrame, times: FloatArray) -> pd.DataFrame:
+    """Return the rows of the last quarter of the time, or all if those are few."""
+    first, last = np.nanquantile(times, [0.01, 0.99]) if np.isfinite(times).any() else (0, 0)
+    ending = rows[times >= last - (last - first) / 4]
+    return ending if len(ending) >= _FEWEST_ROWS else rows
+
+
+def _replaced(before: pd.DataFrame, ending: pd.DataFrame, shares: dict[str, float]) -> list[str]:
     """Return the columns whose new values have taken the place of the old by the log's end.
 
     Beside a flood, the old ones go on.
     """
-    first, last = np.nanquantile(times, [0.01, 0.99]) if np.isfinite(times).any() else (0, 0)
-    ending = after[times >= last - (last - first) / 4]
-    ending = ending if len(ending) >= _FEWEST_ROWS else after
     kinds = {name: before[name].nunique() for name in shares if before[name].dtype == "category"}
     gone = {name: _unfamiliar(ending[name], before[name]) for name in kinds}
     few = [name for name in kinds if kinds[name] <= _FEW_VALUES]

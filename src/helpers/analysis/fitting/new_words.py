@@ -1,0 +1,46 @@
+"""Find a word that has entered a column of text, such as today's date or a sensor's new name."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from helpers.features.text import TextFeatures
+
+_WORD = r"[\w-]+"
+_ROWS_SEEN = 1_000
+_COMMON, _RARE = 0.05, 0.01
+_FAMILIAR = 0.9
+
+
+def new_word(before: pd.Series, after: pd.Series, least_share: float) -> str | None:
+    """Return the commonest new word, if that share of the later texts differs by such alone.
+
+    A tunnel's names share a new domain too, but are strange without it.
+    """
+    earlier, later = (
+        texts[:: len(texts) // _ROWS_SEEN + 1].astype("str").reset_index(drop=True)
+        for texts in (before, after)
+    )
+    new, gone = _commoner(later, earlier), _commoner(earlier, later)
+    rest = _without(later, new)
+    if (rest != later).mean() < least_share:
+        return None
+    usual = _without(earlier, gone).to_frame()
+    text = TextFeatures(("surprise",)).fit(usual)
+    limit = np.quantile(text.transform(usual), _FAMILIAR)
+    return new[0] if np.median(text.transform(rest.to_frame())) <= limit else None
+
+
+def _commoner(texts: pd.Series, others: pd.Series) -> list[str]:
+    """Return the words that are common in these texts and rare in the others, commonest first."""
+    here, there = (
+        each.str.findall(_WORD).map(set).explode().value_counts() / len(each)
+        for each in (texts, others)
+    )
+    words = (word for word in here.index[here >= _COMMON] if there.get(word, 0) < _RARE)
+    return sorted(words, key=lambda word: (-here[word], word))
+
+
+def _without(texts: pd.Series, words: list[str]) -> pd.Series:
+    return texts.str.replace(re.compile(_WORD), lambda m: m[0] * (m[0] not in words), regex=True)
