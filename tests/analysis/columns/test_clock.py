@@ -50,6 +50,22 @@ def test_a_spreadsheets_day_numbers_are_dates(run, log):
     assert first_day(run(log.assign(ts=days.round(6)))) == "2024-03-04"
 
 
+def test_so_are_sorted_ones_under_any_name_and_with_the_time_of_day_apart(run, log):
+    log = log.sort_values("ts")
+    days = (log["ts"] - pd.Timestamp("1899-12-30")) / pd.Timedelta(days=1)
+    others = log.drop(columns="ts")
+    expected = run(log).text("incidents.csv")["first"].tolist()
+    for columns in {"Fecha": days}, {"Date": days // 1, "Time": days % 1}:
+        assert run(others.assign(**columns)).text("incidents.csv")["first"].tolist() == expected
+
+
+@pytest.mark.parametrize("own", ["_time", "occurred"])
+def test_a_clock_that_trails_another_is_not_the_events(run, log, own):
+    loaded = pd.DataFrame({"load_timestamp": log["ts"] + pd.Timedelta(hours=6)})
+    both = loaded.join(log.rename(columns={"ts": own}))
+    assert run(both).text("incidents.csv")["first"].equals(run(log).text("incidents.csv")["first"])
+
+
 def test_the_events_own_clock_wins(run, log):
     others = {
         "session.creationDate": "2020-01-01T00:00:00Z",

@@ -198,6 +198,23 @@ def test_honest_predictors_are_kept(roles):
     )
 
 
+def test_a_copy_of_the_label_is_set_aside_though_it_is_named_like_a_code(roles):
+    columns = {"status": BAD.astype(int), "code": np.where(BAD, "x7", ""), "Stage": STAGE}
+    assert set(roles(columns, label="Stage").values()) == {"set aside"}
+
+
+def test_lengths_of_time_are_numbers_and_times_of_day_are_not(roles):
+    seconds = np.random.default_rng(3).integers(1, 600, ROWS)
+    columns = {
+        "talk": [f"0:{n // 60:02}:{n % 60:02}" for n in seconds],
+        "duration": [f"{n // 60}:{n % 60:02}" for n in seconds],
+        "speed": [f"{n} kB/s" if n % 9 else f"{n} MB/s" for n in seconds],
+        "Uhrzeit": [f"00:{n // 60:02}:{n % 60:02}" for n in np.sort(seconds)],
+        "Hora": [f"{n % 24:02}:{n % 60:02}:00" for n in seconds],
+    }
+    assert [*roles(columns).values()] == ["number"] * 3 + ["set aside"] * 2
+
+
 @pytest.mark.parametrize("values", [("a", "b"), (7, 3), (True, False)])
 def test_a_column_that_maps_onto_the_label_is_set_aside_unless_asked_for(run, make_flows, values):
     flows = make_flows(attacks=20)

@@ -36,6 +36,36 @@ def test_unknown_text_gives_a_row_for_each_line(write, start, time):
     assert sum(map(len, batches)) == 300
 
 
+def test_a_time_in_brackets_makes_no_table_of_lines_with_as_many_words(write):
+    line = "[Thu Mar 14 00:00:08.5 2024] [core:error] [client 10.0.0.{}:54493] Invalid URI\n"
+    frame = read_table(write("".join(map(line.format, range(20)))))
+    assert frame["address"].tolist() == [f"10.0.0.{n}" for n in range(20)]
+
+
+def test_auditds_time_and_quotes(write):
+    line = "type=USER_AUTH msg=audit(1710374408.5:7): name='bob' msg='op=PAM res=failed'\n"
+    row = read_table(write(line * 3)).iloc[0]
+    assert row[["time", "name", "res"]].tolist() == [1710374408.5, "bob", "failed"]
+
+
+def test_the_first_field_of_a_cef_message(write):
+    assert syslog(write, "CEF:0|Vendor|FW|1|100|deny|3|spt=4022 dpt=22")["spt"].tolist() == [4022]
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "Login failed [user: 10.0.0.5] [Source: 198.51.100.7] [localport: 22]",
+        "login failed username: ip: 10.0.0.5, ip: 198.51.100.7",
+        "Login failed: '10.0.0.5' (Remote IP: '198.51.100.7')",
+        "(?@198.51.100.7) [WARNING] Authentication failed for user [a from 10.0.0.5]",
+        "Failed password for root from ::FFFF:C633:6407 port 4022 ssh2",
+    ],
+)
+def test_other_programs_ways_to_name_the_client(write, message):
+    assert syslog(write, message)["address"].tolist() == ["198.51.100.7"]
+
+
 def test_one_column_of_sentences_keeps_its_header(write):
     assert list(read_table(write("remark\nall is well here\nso it seems\n"))) == ["remark"]
 

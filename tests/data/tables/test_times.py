@@ -36,8 +36,11 @@ WRITERS = {
     "German, in words": lambda t: f"{t.day}. Mär {t:%Y, %H:%M:%S} Uhr",
     "Finnish": lambda t: f"{t:%d.%m.%Y klo %H.%M.%S}",
     "PowerShell": lambda t: f"/Date({t.timestamp():.0f}000)/",
+    "FILETIME": lambda t: str((t - datetime(1601, 1, 1, tzinfo=UTC)) // timedelta(0, 1) * 10**7),
+    ".NET's ticks": lambda t: str((t - datetime(1, 1, 1, tzinfo=UTC)) // timedelta(0, 1) * 10**7),
     "packed": lambda t: f"{t:%Y%m%d%H%M%S}",
 }
+COUNTS = ("Unix", "milliseconds", "nanoseconds", "FILETIME", ".NET's ticks")
 
 
 def times(write, cells, written):
@@ -50,9 +53,7 @@ def times(write, cells, written):
 @pytest.mark.parametrize("style", WRITERS)
 @pytest.mark.parametrize("gaps", [[], ["", "n/a"]])
 def test_each_style_gives_unix_seconds(write, style, gaps):
-    assert style in ("Unix", "milliseconds", "nanoseconds") or looks_like_a_time(
-        WRITERS[style](START)
-    )
+    assert style in COUNTS or looks_like_a_time(WRITERS[style](START))
     found = times(write, [*map(WRITERS[style], MOMENTS), *gaps], MOMENTS[-1])
     np.testing.assert_array_equal(found, [t.timestamp() for t in MOMENTS] + [np.nan] * len(gaps))
 

@@ -17,7 +17,7 @@ from helpers.data.tables.header import kdd_names
 
 _ALL_CLEAR = {"normal", "benign", "legit", "legitimate", "background", "harmless"}
 # What a sensor records can separate the classes as well as a label does, and honestly.
-_OBSERVED = (Hint.OBSERVED, Hint.PARTY, Hint.CODE, Hint.EVENT, Hint.AMOUNT)
+_OBSERVED = (Hint.OBSERVED, Hint.PARTY, Hint.AMOUNT)
 _VERDICTS = ("benign", "malicious", "attack", "background", "unknown", "outlier")
 _MAX_VALUES = 1_000
 
@@ -94,7 +94,8 @@ class Restatements:
             return True
         if any(hint.fits(name) for hint in _OBSERVED):
             return False
-        tidy = errors <= 0.01 and normal.max() == 1 and _are_words(values)
+        coded = Hint.CODE.fits(name) or Hint.EVENT.fits(name)
+        tidy = not coded and errors <= 0.01 and normal.max() == 1 and _are_words(values)
         return bool(tidy or self._maps_onto_the_label(codes))
 
     def _is_named_like_a_judgement(self, name: str) -> bool:

@@ -137,6 +137,8 @@ class Clock:
             parts[0] = parse_times(dates, day_first=False, now=0)
         if self.day_numbers:
             parts[0] = ((parts[0] - _UNIX_DAY_ZERO) * DAY).round(3)
+            # Beside them, a time of day is a share of the day, unless it was written out.
+            parts[1:] = (np.where(part < 1, part * DAY, part).round(3) for part in parts[1:])
         return np.sum(parts, axis=0) if parts else np.full(len(rows), np.nan)
 
     def show(self, seconds: float | None) -> str:

@@ -7,11 +7,11 @@ import numpy as np
 from helpers.analysis.columns.clock import SPREADSHEET_DAYS
 from helpers.analysis.columns.names import Hint, unit_of
 from helpers.arrays import FloatArray
+from helpers.data.tables.times import RECENT
 
 _PACKED_DATE = re.compile(
     r"(199|20[0-4])\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])(\d{2}|\d{4}|\d{6})?"
 )
-_UNIX_SECONDS = 9e8, 2.2e9  # 1998 to 2039.
 _PER_SECOND = {"ms": 1e3, "us": 1e6, "ns": 1e9, "s": 1.0}
 _YEAR = 366 * 86_400
 
@@ -33,11 +33,9 @@ def is_clock(name: str, values: FloatArray) -> bool:
     low, high = np.quantile(values, [0.02, 0.98])
     named = _PER_SECOND.get(unit_of(name))
     units = [named] if named else _PER_SECOND.values()
-    unit = next((u for u in units if _UNIX_SECONDS[0] < low / u <= high / u < _UNIX_SECONDS[1]), 0)
+    unit = next((u for u in units if RECENT[0] < low / u <= high / u < RECENT[1]), 0)
     middles = (np.median(values) / each for each in units)  # Some of the times may be broken.
-    if Hint.ONLY_A_TIME.fits(name) and any(
-        _UNIX_SECONDS[0] < x < _UNIX_SECONDS[1] for x in middles
-    ):
+    if Hint.ONLY_A_TIME.fits(name) and any(RECENT[0] < x < RECENT[1] for x in middles):
         return True
     if _has_far_value(values):
         return False
@@ -48,7 +46,7 @@ def is_clock(name: str, values: FloatArray) -> bool:
         recent = (high - low) / unit < (5 * _YEAR if Hint.TIME.fits(name) else _YEAR)
         return bool(recent and (Hint.TIME.fits(name) or unnamed or ordered))
     if SPREADSHEET_DAYS[0] < low <= high < min(low + 366, SPREADSHEET_DAYS[1]):
-        return Hint.TIME.fits(name)
+        return bool(Hint.TIME.fits(name) or (ordered and (values % 1).any()))
     varied = len(np.unique(values)) > len(values) / 10
     return bool(Hint.ONLY_A_TIME.fits(name) and ordered and varied)
 

@@ -4,12 +4,15 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
+import numpy as np
+
 from helpers.analysis import DetectError
-from helpers.analysis.columns.clock import DAY
+from helpers.analysis.columns.clock import DAY, SPREADSHEET_DAYS
 from helpers.analysis.columns.column import Part, Role
 from helpers.analysis.columns.glance import MANY, Glance
 from helpers.analysis.columns.names import Hint, words_of
 from helpers.analysis.source import Source
+from helpers.arrays import FloatArray
 from helpers.data.tables import quoted
 from helpers.data.tables.categories import Kind, one_spelling
 
@@ -90,8 +93,9 @@ def find_parties(log: Glance, time: str | None, by: Sequence[tuple[str, ...]]) -
 def _clocks(log: Glance) -> list[str]:
     """Return the columns of times, the event's own first.
 
-    That is one that every row has; that is named so; that is no end, nor a collector's time; and
-    that moves on from row to row, as the start of a session does not.
+    That is one that every row has; that is named so; that is no end, nor a collector's time;
+    that moves on from row to row, as the start of a session does not; and that does not trail
+    another, as the time at which a row was loaded does.
     """
     bare = [("date",), ("time",), ("ts",)]
     clocks = [
@@ -102,24 +106,43 @@ def _clocks(log: Glance) -> list[str]:
     ]
     clocks = [name for name in clocks if len(log.times(name))]
     finest = max(map(log.distinct, clocks), default=0)
-    return sorted(
-        clocks,
-        key=lambda name: (
+    doubts = {
+        name: (
             log.filled(name) < 0.9,
             not Hint.EVENT_TIME.fits(name),
             Hint.OTHER_TIME.fits(name),
             4 * log.distinct(name) < finest,
-        ),
-    )
+        )
+        for name in clocks
+    }
+    middle = {name: np.median(log.times(name)) for name in clocks}
+
+    def trails(name: str) -> bool:
+        equals = (other for other in clocks if doubts[other] == doubts[name])
+        return any(0 < middle[name] - middle[other] < DAY for other in equals)
+
+    return sorted(clocks, key=lambda name: (doubts[name], trails(name)))
 
 
 def _with_time_of_day(log: Glance, chosen: str, clocks: Sequence[str]) -> tuple[str, ...]:
     """Join a date to its time of day, where a log keeps them apart."""
     names = dict.fromkeys([chosen, *clocks])
-    hours = [name for name in names if log.times(name).max() < DAY]
-    dates = [name for name in names if name not in hours and not (log.times(name) % DAY).any()]
+    dates = [name for name in names if _are_dates(log.times(name))]
+    hours = [name for name in names if name not in dates and log.times(name).max() < DAY]
     pair = (*dates[:1], *hours[:1])
     return pair if len(pair) == 2 and chosen in pair else (chosen,)
+
+
+def _are_dates(times: FloatArray) -> bool:
+    """Whether these are midnights, or a spreadsheet's whole days."""
+    if (
+        SPREADSHEET_DAYS[0]
+        < times.min()
+        <= times.max()
+        < min(times.min() + 366, SPREADSHEET_DAYS[1])
+    ):
+        return not (times % 1).any()
+    return times.max() >= DAY and not (times % DAY).any()
 
 
 def _on_a_computer(log: Glance) -> Parties | None:

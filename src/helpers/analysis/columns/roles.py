@@ -157,7 +157,10 @@ class _Judge:
     def column(self, name: str, fixed: tuple[Role, str] | None) -> Column:
         batches = self._sample.batches
         content = Content(batches, name, unit_of(name))
-        if Hint.AMOUNT.fits(name) and content.holds_hours:
+        amount = Hint.AMOUNT.fits(name) or (fixed and fixed[0] is Role.NUMBER)
+        if content.holds_hours and (
+            amount or (content.holds_lengths_of_time and not Hint.TIME.fits(name))
+        ):
             content = Content(batches, name, "s")
         elif content.holds_varied_hex and not Hint.CODE.fits(name):
             content = Content(batches, name, HEX)

@@ -36,6 +36,7 @@ from helpers.data.tables.units import CLOCK, SHARE, common_unit, is_unit, second
 
 _BARE_NUMBERS = re.compile(r"(?:-?[0-9]++(?:\.[0-9]++)?+\0)++")
 _TO_ONES = bytes.maketrans(b"23456789", b"1" * 8)
+_UNDER_AN_HOUR = re.compile(r"0?0:[0-5]\d:[0-5]\d")
 _FEW_VALUES = 20
 
 
@@ -119,6 +120,12 @@ class Content:
     def holds_hours(self) -> bool:
         """Whether its cells are like ``1:05:30``, a time of day or a length of time."""
         return self.mostly(CLOCK.fullmatch)
+
+    @property
+    def holds_lengths_of_time(self) -> bool:
+        """Whether such cells are too short and too unordered to be a log's times of day."""
+        short = self.mostly(_UNDER_AN_HOUR.match)
+        return short and sorted(self.examples) not in (self.examples, self.examples[::-1])
 
     @property
     def holds_varied_hex(self) -> bool:

@@ -233,7 +233,9 @@ def is_free_text(head: list[str]) -> bool:
         return False
     try:
         dialect = find_dialect(head)
-        return dialect.separator != " " and (timed or _regularity(dialect, head) < 0.6)
+        # A time in brackets is one field of a log, though every line has as many words.
+        parted = dialect.separator == " " and not (timed and lines[0][0] == "[")
+        return not parted and (timed or _regularity(dialect, head) < 0.6)
     except csv.Error:
         return False
 

@@ -39,6 +39,7 @@ LEADING_TIME = (
     r"\d\d?:\d\d:\d\d(?:[.,:]\d+)?(?: ?[AP]M| \d{4}\b)?(?: ?(?:Z|UTC|[+-]\d\d:?\d\d))?"
     r"|\d{10}(?:\.\d+)?)\]?:?"
 )
+_AUDIT = r"^(?P<message>(?:node=\S+ )?type=\S+ msg=audit\((?P<time>[\d.]+):.*)$"
 _LEVEL = (
     r"^.{0,120}?(?:^|[\s\[<|:=])(?P<level>TRACE|DEBUG|INFO|NOTICE|WARN(?:ING)?|ERROR|SEVERE|CRIT(?:ICAL)?"
     r"|FATAL|(?:debug|info|notice|warn|warning|error|crit|alert|emerg)\])"
@@ -88,7 +89,7 @@ _FORMATS = (
 TEXT_LOG = LineLog(
     "lines of text",
     ("time", "level", "message", "address", "user"),
-    (rf"^(?:{LEADING_TIME} +)?(?P<message>.*)$",),
+    (_AUDIT, rf"^(?:{LEADING_TIME} +)?(?P<message>.*)$"),
     "message",
 )
 

@@ -52,6 +52,10 @@ _REWRITINGS = {
 }
 _VERSION = re.compile(r"\d\d?[-.]\d\d?[-.]\d\d")
 _DAY = 86_400
+# Windows' FILETIME and .NET's ticks count tenths of microseconds, from so many seconds before 1970.
+_TICKS_SINCE = 11_644_473_600, 62_135_596_800
+RECENT = 9e8, 2.2e9
+"""The years 1998 to 2039, in Unix seconds."""
 
 
 def parse_times(cells: pa.Array, *, day_first: bool, now: float) -> FloatArray:
@@ -91,9 +95,12 @@ def parse_times(cells: pa.Array, *, day_first: bool, now: float) -> FloatArray:
 
 
 def _in_seconds(values: FloatArray) -> FloatArray:
-    """Tell milliseconds, microseconds and nanoseconds by their size."""
-    steps = np.searchsorted([1e11, 1e14, 1e17], values)
-    return np.where(np.isfinite(values), values / 1000.0**steps, np.nan)
+    """Tell milliseconds, microseconds, nanoseconds and Microsoft's ticks by their size."""
+    seconds = values / 1000.0 ** np.searchsorted([1e11, 1e14, 1e17], values)
+    for start in _TICKS_SINCE:
+        ticked = values / 1e7 - start
+        seconds = np.where((ticked > RECENT[0]) & (ticked < RECENT[1]), ticked, seconds)
+    return np.where(np.isfinite(values), seconds, np.nan)
 
 
 def _from_parts(parts: pa.StructArray, day_first: bool, now: float) -> FloatArray:

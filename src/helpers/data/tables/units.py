@@ -24,6 +24,7 @@ _BYTES = {
     if word or len(prefix) != 1
 }
 _RATES = {prefix + word: size for prefix, size in _PREFIXES.items() for word in ("bps", "bit/s")}
+_BYTE_RATES = {f"{prefix}b/s": size for prefix, size in _PREFIXES.items()}
 _SECONDS = {
     name: seconds
     for names, seconds in {
@@ -38,9 +39,11 @@ _SECONDS = {
     }.items()
     for name in names.split()
 }
-_FAMILIES = {"": _BYTES, "s": _SECONDS, "bps": _RATES}
+_FAMILIES = {"": _BYTES, "s": _SECONDS, "bps": _RATES, "B/s": _BYTE_RATES}
 
-CLOCK = re.compile(r"(\d+):([0-5]\d):([0-5]\d(?:\.\d+)?)", re.ASCII)
+CLOCK = re.compile(r"(?:(?:(\d+)[-.])?(\d+):(?=[0-5]\d:))?(\d+):([0-5]\d(?:\.\d+)?)", re.ASCII)
+"""Minutes and seconds, after any hours, and before those any days."""
+
 _TERM = re.compile(rf"(?:{CLOCK.pattern}|(\d+(?:\.\d+)?) ?([a-zμ]+))[ ,]*", re.ASCII)
 _ISO_DURATION = re.compile(r"P(?=.)(\d+W)?(\d+D)?(T(?=.)(\d+H)?(\d+M)?([\d.]+S)?)?")
 
@@ -55,11 +58,12 @@ def seconds_in(text: str) -> float | None:
         text = text[1:].replace("T", "").lower()
     total, position = 0.0, 0
     while term := _TERM.match(text, position):
-        hours, minutes, seconds, amount, unit = term.groups()
+        *clock, amount, unit = term.groups()
         if unit and unit not in _SECONDS:
             return None
-        clock = 0 if unit else 3600 * int(hours) + 60 * int(minutes) + float(seconds)
-        total, position = total + (float(amount) * _SECONDS[unit] if unit else clock), term.end()
+        parts = [(amount, unit)] if unit else zip(clock, "dhms", strict=True)
+        total += sum(float(number) * _SECONDS[name] for number, name in parts if number)
+        position = term.end()
     return total if 0 < position == len(text) else None
 
 
