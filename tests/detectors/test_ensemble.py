@@ -144,6 +144,14 @@ def test_a_table_of_small_categories_alone_is_ranked_by_rarity():
     assert EnsembleDetector().fit(names).anomaly_score(names).argmax() == 0
 
 
+def test_a_scan_outranks_the_long_tail_of_ordinary_sizes():
+    rng = np.random.default_rng(0)
+    log = pd.DataFrame({"src": rng.integers(30, size=2000).astype(str), "state": "SF"})
+    log["port"], log["sent"] = rng.choice(["80", "443"], 2000), rng.lognormal(8, 1.5, 2000).round()
+    log[:400] = [("66", "S0", str(port), 0) for port in range(1000, 1400)]
+    assert EnsembleDetector().fit(log).anomaly_score(log).argmax() < 400
+
+
 def test_a_small_flood_of_rare_categories_outranks_the_large_ones():
     kinds = [("info", "web"), ("info", "dns"), ("info", "mail"), ("fatal", "kernel")]
     log = pd.DataFrame(np.repeat(kinds, [600, 250, 120, 30], axis=0), columns=["level", "part"])

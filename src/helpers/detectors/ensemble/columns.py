@@ -17,7 +17,7 @@ _BINS = 256
 _MOST_VALUES = 256
 _ALIKE = 2  # Counts within this factor may differ by chance.
 _LEAST_SHARE = 1 / 2000
-_FLOOD_WEIGHT = 25
+_FLOOD_WEIGHT, _CATEGORY_WEIGHT = 25, 30
 _COLUMN_STRIDE = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -164,9 +164,9 @@ class RareCategories(Member):
 
     @staticmethod
     def weight(training: Training) -> float:
-        """Outweigh the thinned tails in a log of categories, whose floods are mostly normal."""
+        """Balance the thinned tails in a log of categories, whose floods are often normal."""
         categorical = training.sample.categories.shape[1] / training.sample.values.shape[1]
-        return 1.5 * categorical * _FLOOD_WEIGHT * training.flooded**2
+        return _CATEGORY_WEIGHT * categorical * training.flooded
 
 
 def _keys(values: FloatArray) -> Hashes:
