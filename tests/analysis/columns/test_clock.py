@@ -59,10 +59,10 @@ def test_so_are_sorted_ones_under_any_name_and_with_the_time_of_day_apart(run, l
         assert run(others.assign(**columns)).text("incidents.csv")["first"].tolist() == expected
 
 
-@pytest.mark.parametrize("own", ["_time", "occurred"])
-def test_a_clock_that_trails_another_is_not_the_events(run, log, own):
-    loaded = pd.DataFrame({"load_timestamp": log["ts"] + pd.Timedelta(hours=6)})
-    both = loaded.join(log.rename(columns={"ts": own}))
+@pytest.mark.parametrize("other", ["_indextime", "load_timestamp", "event.created"])
+def test_a_collectors_clock_is_not_the_events(run, log, other):
+    loaded = pd.DataFrame({other: log["ts"] + pd.Timedelta(hours=6)})
+    both = loaded.join(log.rename(columns={"ts": "occurred"}))
     assert run(both).text("incidents.csv")["first"].equals(run(log).text("incidents.csv")["first"])
 
 

@@ -36,6 +36,13 @@ def test_a_rare_row_is_still_flagged_and_the_order_of_the_rows_changes_nothing(r
     )
 
 
+@pytest.mark.parametrize("method", ["cuckoo", "dbscan", "ward"])
+def test_other_methods_are_fitted_twice_and_saved(run, flooded, method):
+    result = run(flooded[:900], "--method", method, "--no-report")
+    assert "rows of bursts" in result.said
+    assert run(flooded[:900], "--model", result.model, "--no-report").scores.equals(result.scores)
+
+
 def test_a_burst_in_a_baseline_is_normal(run, flooded):
     result = run(flooded[600:900], "--train", flooded, "--no-report")
     assert result.flags.mean() < 0.05

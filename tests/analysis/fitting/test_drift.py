@@ -64,6 +64,8 @@ def test_text_that_is_strange_beyond_its_new_word_is_no_drift(run, days):
     before, today = (requests(log, "via=fra") for log in days)
     today["path"] = [f"/tunnel/{n * 0x9E3779B97F4A7C15**2:x}" for n in today.index + 1]
     assert run(today, "--train", before, "--no-report").flags.all()
+    today["path"] = ["whoami", "mimikatz", "nltest"] * 200
+    assert "new word" not in run(today, "--train", before, "--no-report").said
 
 
 def test_a_flood_is_no_drift(run, days):

@@ -42,10 +42,10 @@ def test_a_time_in_brackets_makes_no_table_of_lines_with_as_many_words(write):
     assert frame["address"].tolist() == [f"10.0.0.{n}" for n in range(20)]
 
 
-def test_auditds_time_and_quotes(write):
-    line = "type=USER_AUTH msg=audit(1710374408.5:7): name='bob' msg='op=PAM res=failed'\n"
+def test_auditds_time(write):
+    line = "type=USER_AUTH msg=audit(1710374408.5:7): acct=bob res=failed\n"
     row = read_table(write(line * 3)).iloc[0]
-    assert row[["time", "name", "res"]].tolist() == [1710374408.5, "bob", "failed"]
+    assert row[["time", "acct", "res"]].tolist() == [1710374408.5, "bob", "failed"]
 
 
 def test_the_first_field_of_a_cef_message(write):
@@ -58,7 +58,7 @@ def test_the_first_field_of_a_cef_message(write):
         "Login failed [user: 10.0.0.5] [Source: 198.51.100.7] [localport: 22]",
         "login failed username: ip: 10.0.0.5, ip: 198.51.100.7",
         "Login failed: '10.0.0.5' (Remote IP: '198.51.100.7')",
-        "(?@198.51.100.7) [WARNING] Authentication failed for user [a from 10.0.0.5]",
+        "Registration from '<sip:100@10.0.0.1>' failed for '198.51.100.7:5060'",
         "Failed password for root from ::FFFF:C633:6407 port 4022 ssh2",
     ],
 )

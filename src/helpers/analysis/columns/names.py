@@ -58,8 +58,8 @@ class Hint(Enum):
     TIME = rf"\b({_TIMES})\b|(time|stamp)$"
     EVENT_TIME = r"^(event ?(time|timestamp|date|date ?time)|time ?(created|generated))$"
     OTHER_TIME = (
-        r"\b(end|last|stop|ltime|te|received|receive|ingested|ingest|indexed|updated|modified"
-        r"|expires|expiry|expiration|session|issued)\b"
+        r"\b(end|last|stop|ltime|te|received?|(ingest|index|load|export|insert)(ed|ion|time)?"
+        r"|updated|modified|expires|expiry|expiration|session|issued|previous)\b|^event created$"
     )
 
     # Who.

@@ -4,8 +4,6 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
-import numpy as np
-
 from helpers.analysis import DetectError
 from helpers.analysis.columns.clock import DAY, SPREADSHEET_DAYS
 from helpers.analysis.columns.column import Part, Role
@@ -93,9 +91,8 @@ def find_parties(log: Glance, time: str | None, by: Sequence[tuple[str, ...]]) -
 def _clocks(log: Glance) -> list[str]:
     """Return the columns of times, the event's own first.
 
-    That is one that every row has; that is named so; that is no end, nor a collector's time;
-    that moves on from row to row, as the start of a session does not; and that does not trail
-    another, as the time at which a row was loaded does.
+    That is one that every row has; that is named so; that is no end, nor a collector's time; and
+    that moves on from row to row, as the start of a session does not.
     """
     bare = [("date",), ("time",), ("ts",)]
     clocks = [
@@ -106,22 +103,15 @@ def _clocks(log: Glance) -> list[str]:
     ]
     clocks = [name for name in clocks if len(log.times(name))]
     finest = max(map(log.distinct, clocks), default=0)
-    doubts = {
-        name: (
+    return sorted(
+        clocks,
+        key=lambda name: (
             log.filled(name) < 0.9,
             not Hint.EVENT_TIME.fits(name),
             Hint.OTHER_TIME.fits(name),
             4 * log.distinct(name) < finest,
-        )
-        for name in clocks
-    }
-    middle = {name: np.median(log.times(name)) for name in clocks}
-
-    def trails(name: str) -> bool:
-        equals = (other for other in clocks if doubts[other] == doubts[name])
-        return any(0 < middle[name] - middle[other] < DAY for other in equals)
-
-    return sorted(clocks, key=lambda name: (doubts[name], trails(name)))
+        ),
+    )
 
 
 def _with_time_of_day(log: Glance, chosen: str, clocks: Sequence[str]) -> tuple[str, ...]:

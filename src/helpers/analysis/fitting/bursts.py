@@ -43,7 +43,9 @@ def burst_surplus(times: FloatArray) -> BoolArray:
 
 
 class BurstAware(OutlierDetector):
-    """Scores by a fit without the bursts, in which the oddest rows of the whole fit take turns.
+    """Scores by a fit without the bursts, but ranks the whole fit's oddest rows as high.
+
+    The row that the whole fit ranks third scores at least as much as the calm fit's third.
 
     Attributes
     ----------
@@ -54,6 +56,7 @@ class BurstAware(OutlierDetector):
     """
 
     _saved: ClassVar[tuple[str, ...]] = ("whole_", "calm_", "oddest_", "places_")
+    encoding_: Any = None  # Each fit has its own.
     whole_: OutlierDetector
     calm_: OutlierDetector
     oddest_: FloatArray
@@ -63,7 +66,7 @@ class BurstAware(OutlierDetector):
     def of(cls, whole: OutlierDetector, rows: pd.DataFrame, surplus: BoolArray) -> Self:
         """Add a calm fit to a detector that is fitted to all the `rows`."""
         both = cls()
-        for name in (*Detector._saved, *OutlierDetector._saved, "n_far_out_"):
+        for name in Detector._saved:
             setattr(both, name, getattr(whole, name))
         both.whole_, both.calm_ = whole, clone(whole).fit(rows[~surplus])
         top = ceil(_ODDEST_SHARE * len(rows)) + 1
@@ -71,6 +74,10 @@ class BurstAware(OutlierDetector):
         both.oddest_, first = np.unique(oddest, return_index=True)
         both.places_ = places[first]
         return both
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Refuse, since only `detect` knows the rows' times."""
+        raise NotImplementedError("Run detect again, or fit a clone of whole_.")
 
     def anomaly_score(self, X: Any) -> FloatArray:
         """Return the calm fit's score or, if that is higher, a row's place among the oddest."""

@@ -1,7 +1,5 @@
 """Find a word that has entered a column of text, such as today's date or a sensor's new name."""
 
-import re
-
 import numpy as np
 import pandas as pd
 
@@ -19,12 +17,14 @@ def new_word(before: pd.Series, after: pd.Series, least_share: float) -> str | N
     A tunnel's names share a new domain too, but are strange without it.
     """
     earlier, later = (
-        texts[:: len(texts) // _ROWS_SEEN + 1].astype("str").reset_index(drop=True)
+        texts[:: len(texts) // _ROWS_SEEN + 1].astype("str").str.strip().reset_index(drop=True)
         for texts in (before, after)
     )
     new, gone = _commoner(later, earlier), _commoner(earlier, later)
+    if not new:
+        return None
     rest = _without(later, new)
-    if (rest != later).mean() < least_share:
+    if (rest != later).mean() < least_share or 2 * rest.str.len().sum() < later.str.len().sum():
         return None
     usual = _without(earlier, gone).to_frame()
     text = TextFeatures(("surprise",)).fit(usual)
@@ -43,4 +43,5 @@ def _commoner(texts: pd.Series, others: pd.Series) -> list[str]:
 
 
 def _without(texts: pd.Series, words: list[str]) -> pd.Series:
-    return texts.str.replace(re.compile(_WORD), lambda m: m[0] * (m[0] not in words), regex=True)
+    rest = texts.str.replace(_WORD, lambda word: "" if word[0] in words else word[0], regex=True)
+    return rest.str.strip()

@@ -233,8 +233,8 @@ def is_free_text(head: list[str]) -> bool:
         return False
     try:
         dialect = find_dialect(head)
-        # A time in brackets is one field of a log, though every line has as many words.
-        parted = dialect.separator == " " and not (timed and lines[0][0] == "[")
+        # A time such as [Thu Mar 14 ...] shows a log, though every line has as many words.
+        parted = dialect.separator == " " and not (timed and re.match(r"\[[A-Z]", lines[0]))
         return not parted and (timed or _regularity(dialect, head) < 0.6)
     except csv.Error:
         return False

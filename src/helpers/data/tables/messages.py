@@ -25,16 +25,16 @@ Fields = dict[str, str]
 
 _V4 = r"(?:\d{1,3}\.){3}\d{1,3}"
 _V6 = (
-    rf"(?i:(?:[0-9a-f]{{1,4}}:){{7}}[0-9a-f]{{1,4}}"
-    rf"|[0-9a-f:]*::(?:ffff:{_V4}|[0-9a-f:]*\d[0-9a-f:]*))"
+    r"(?:[0-9a-f]{1,4}:){7}[0-9a-f]{1,4}"
+    rf"|[0-9a-f:]*::(?:(?i:ffff:(?:{_V4}|[0-9a-f]+:[0-9a-f]+))|[0-9a-f:]*\d[0-9a-f:]*)"
 )
 _ADDRESS = (
-    rf"""(?:^|[\s=\[(@])(?:['"]|[a-z]{{4,}}:)?"""
+    rf"""(?:^|[\s=\[(])(?:['"]|[a-z]{{4,}}:)?"""
     rf"(?:(?P<four>{_V4})\b|(?P<six>{_V6})(?:$|[^\w:.]|[.:] |\.$))"
 )
 _FROM = r"(?i:\b(?:from|rhost|r?ip|src|source|src_?ip|cli|client):?)"
 _BEFORE_A_NAME = (
-    r"(?:\b[Uu]ser(?: |(?:_?[Nn]ame)?(?:=|: ))"
+    r"(?:\b[Uu]ser(?:[ =]|_?[Nn]ame(?:=|: ))|\[user: "
     r"|(?:password|publickey|pam|none) for (?:invalid user )?)"
 )
 _USER = _BEFORE_A_NAME + r"""[<'"]?(?P<user>[\w.@$-]*)"""
@@ -43,11 +43,9 @@ _NAME_IN_A_SENTENCE = re.compile(
     r"(?:\b[Uu]ser|(?:password|publickey|pam|none) for) .* (?=port \d|from \S+$)"
 )
 _PAIR = re.compile(
-    r"(?:^|(?<=[\s;,\[(>|]))([A-Za-z_][\w.-]{0,40})="
-    r"""("(?:[^"\\]|\\.)*"|'[^'=]*'|[^\s;]*?(?=[,\])']?(?:[\s;]|$)))"""
+    r'(?:^|(?<=[\s;,\[(>|]))([A-Za-z_][\w.-]{0,40})=("(?:[^"\\]|\\.)*"|[^\s;]*?(?=[,\])]?(?:[\s;]|$)))'
     r'|(?:^|(?<=[,;] ))([A-Za-z][\w-]{0,40}): ("(?:[^"\\]|\\.)*"|[^\s,;]+)(?=[,;]|$)'
 )
-_QUOTES = ('""', "''")
 _WINDOWS_LINE = re.compile(r"(?m)^([ \t]*)([^\W\d][^:\r\n]{0,60}):(?:[ \t]+(.*?))?\s*?$")
 _FEW_COLUMNS = 30  # An export with more has the message's fields as columns already.
 
@@ -81,7 +79,7 @@ def syslog_fields(message: str) -> Fields:
     fields: Fields = {}
     for key, value, name, text in _PAIR.findall(_NAME_IN_A_SENTENCE.sub("", message)):
         value = value or text
-        fields.setdefault(key or name, value[1:-1] if value[:1] + value[-1:] in _QUOTES else value)
+        fields.setdefault(key or name, value[1:-1] if value[:1] == value[-1:] == '"' else value)
     return fields
 
 

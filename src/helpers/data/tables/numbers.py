@@ -137,6 +137,8 @@ def parse_number(text: str, notation: Notation = PLAIN) -> float | None:
         return float(int(text, 16))
     number, suffix = split_suffix(text)
     if _NOT_IN_A_NUMBER.search(number):
+        if number.count(":") == 1 and notation.unit != "s":  # 11:39 is more often a time of day.
+            return None
         if (seconds := seconds_in(number + suffix)) is not None:
             number, suffix = f"{seconds:.9f}", "s"
         elif text[0].isalpha() and text[0] not in "iI":  # Of words, only "inf" is a number.
