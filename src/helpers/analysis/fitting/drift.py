@@ -102,12 +102,14 @@ def drift_from(model: Model, source: Source) -> list[str]:
             change = _changed(each.name, share, before, after[each.name])
             found.append(f"{change} {_ADVICE}")
     if model.text:
-        surprises = model.text.transform(after[model.text.feature_names_in_])
-        typical = {each.name: each.median for each in model.usual if isinstance(each, UsualNumbers)}
+        measures = model.text.transform(after[model.text.feature_names_in_])
+        texts = {f"{c.name} surprise": c.name for c in model.columns if c.role is Role.TEXT}
         found += [
-            f"{quoted(name)} is stranger than in training in next to every row. {_ADVICE}"
-            for name in (c.name for c in model.columns if c.role is Role.TEXT)
-            if (surprises[f"{name} surprise"] > typical[f"{name} surprise"]).mean() >= _NEXT_TO_ALL
+            f"{quoted(texts[each.name])} is stranger than in training throughout. {_ADVICE}"
+            for each in model.usual
+            if isinstance(each, UsualNumbers)
+            and each.name in texts
+            and (measures[each.name] > each.median).mean() >= _NEXT_TO_ALL
         ]
     return found
 
