@@ -33,6 +33,11 @@ _UNSETTLED = (
 _NO_YEAR = re.compile(r"\[?(?:[A-Za-z]{3} +){1,2}\d\d? [\d:.]+\]?")
 
 
+def are_day_numbers(low: float, high: float) -> bool:
+    """Whether numbers between these could be a spreadsheet's dates, all within a year."""
+    return bool(SPREADSHEET_DAYS[0] < low <= high < min(low + 366, SPREADSHEET_DAYS[1]))
+
+
 @dataclass(frozen=True)
 class Clock:
     """A column of times, or a date and a time of day, which add up; or none.

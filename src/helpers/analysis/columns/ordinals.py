@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from helpers.analysis.columns.clock import SPREADSHEET_DAYS
+from helpers.analysis.columns.clock import are_day_numbers
 from helpers.analysis.columns.names import Hint, unit_of
 from helpers.arrays import FloatArray
 from helpers.data.tables.times import RECENT
@@ -45,7 +45,7 @@ def is_clock(name: str, values: FloatArray) -> bool:
     if unit:
         recent = (high - low) / unit < (5 * _YEAR if Hint.TIME.fits(name) else _YEAR)
         return bool(recent and (Hint.TIME.fits(name) or unnamed or ordered))
-    if SPREADSHEET_DAYS[0] < low <= high < min(low + 366, SPREADSHEET_DAYS[1]):
+    if are_day_numbers(low, high):
         return bool(Hint.TIME.fits(name) or (ordered and (values % 1).any()))
     varied = len(np.unique(values)) > len(values) / 10
     return bool(Hint.ONLY_A_TIME.fits(name) and ordered and varied)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 from helpers.analysis import DetectError
-from helpers.analysis.columns.clock import DAY, SPREADSHEET_DAYS
+from helpers.analysis.columns.clock import DAY, are_day_numbers
 from helpers.analysis.columns.column import Part, Role
 from helpers.analysis.columns.glance import MANY, Glance
 from helpers.analysis.columns.names import Hint, words_of
@@ -125,12 +125,7 @@ def _with_time_of_day(log: Glance, chosen: str, clocks: Sequence[str]) -> tuple[
 
 def _are_dates(times: FloatArray) -> bool:
     """Whether these are midnights, or a spreadsheet's whole days."""
-    if (
-        SPREADSHEET_DAYS[0]
-        < times.min()
-        <= times.max()
-        < min(times.min() + 366, SPREADSHEET_DAYS[1])
-    ):
+    if are_day_numbers(times.min(), times.max()):
         return not (times % 1).any()
     return times.max() >= DAY and not (times % DAY).any()
 
