@@ -119,7 +119,7 @@ class Content:
     @property
     def holds_hours(self) -> bool:
         """Whether its cells are like ``1:05:30``, a time of day or a length of time."""
-        return self.mostly(lambda cell: cell.count(":") == 2 and CLOCK.fullmatch(cell))
+        return self.mostly(CLOCK.fullmatch)
 
     @property
     def holds_lengths_of_time(self) -> bool:

@@ -40,6 +40,7 @@ _UNMISTAKABLE = re.compile(r"-?\d+(\.(\d\d?|\d{4,}))?", re.ASCII)
 _SUFFIXED = re.compile(r"(.*\d) ?([^\W\d_]{1,7}(?:/s)?)")
 HEX_NUMBER = re.compile(r"0[xX][0-9a-fA-F]{1,16}")
 _SEVERAL = re.compile(r"(-?\d+)(?:,-?(?:0|[1-9]\d*))+", re.ASCII)
+_MINUTES_AND_SECONDS = re.compile(r"(\d+):([0-5]\d(?:\.\d+)?)", re.ASCII)
 _NOT_IN_A_NUMBER = re.compile(r":|[^\W\deE]")
 _LONGEST = 400
 
@@ -136,9 +137,10 @@ def parse_number(text: str, notation: Notation = PLAIN) -> float | None:
     if notation.unit == HEX and HEX_NUMBER.fullmatch(text.strip()):
         return float(int(text, 16))
     number, suffix = split_suffix(text)
+    # Elsewhere, 11:39 is more often a time of day.
+    if notation.unit == "s" and (short := _MINUTES_AND_SECONDS.fullmatch(number + suffix)):
+        return 60 * int(short[1]) + float(short[2])
     if _NOT_IN_A_NUMBER.search(number):
-        if number.count(":") == 1 and notation.unit != "s":  # 11:39 is more often a time of day.
-            return None
         if (seconds := seconds_in(number + suffix)) is not None:
             number, suffix = f"{seconds:.9f}", "s"
         elif text[0].isalpha() and text[0] not in "iI":  # Of words, only "inf" is a number.

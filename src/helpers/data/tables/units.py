@@ -41,8 +41,8 @@ _SECONDS = {
 }
 _FAMILIES = {"": _BYTES, "s": _SECONDS, "bps": _RATES, "B/s": _BYTE_RATES}
 
-CLOCK = re.compile(r"(?:(?:(\d+)[-.])?(\d+):(?=[0-5]\d:))?(\d+):([0-5]\d(?:\.\d+)?)", re.ASCII)
-"""Minutes and seconds, after any hours, and before those any days."""
+CLOCK = re.compile(r"(?:(\d+)[-.])?(\d+):([0-5]\d):([0-5]\d(?:\.\d+)?)", re.ASCII)
+"""Hours, minutes and seconds, after any days."""
 
 _TERM = re.compile(rf"(?:{CLOCK.pattern}|(\d+(?:\.\d+)?) ?([a-zμ]+))[ ,]*", re.ASCII)
 _ISO_DURATION = re.compile(r"P(?=.)(\d+W)?(\d+D)?(T(?=.)(\d+H)?(\d+M)?([\d.]+S)?)?")
