@@ -101,9 +101,9 @@ def drift_from(model: Model, source: Source) -> list[str]:
         if (share := _unfamiliar(before, after[each.name])) >= _NEXT_TO_ALL:
             change = _changed(each.name, share, before, after[each.name])
             found.append(f"{change} {_ADVICE}")
-    if model.text:
+    texts = {f"{c.name} surprise": c.name for c in model.columns if c.role is Role.TEXT}
+    if model.text and texts:
         measures = model.text.transform(after[model.text.feature_names_in_])
-        texts = {f"{c.name} surprise": c.name for c in model.columns if c.role is Role.TEXT}
         found += [
             f"{quoted(texts[each.name])} is stranger than in training throughout. {_ADVICE}"
             for each in model.usual

@@ -20,24 +20,24 @@ def new_word(before: pd.Series, after: pd.Series, least_share: float) -> str | N
         texts[:: len(texts) // _ROWS_SEEN + 1].astype("str").str.strip().reset_index(drop=True)
         for texts in (before, after)
     )
-    new, gone = _commoner(later, earlier), _commoner(earlier, later)
-    if not new:
+    was, now = _word_shares(earlier), _word_shares(later)
+    if not (new := _commoner(now, was)):
         return None
     rest = _without(later, new)
     if (rest != later).mean() < least_share or 2 * rest.str.len().sum() < later.str.len().sum():
         return None
-    usual = _without(earlier, gone).to_frame()
+    usual = _without(earlier, _commoner(was, now)).to_frame()
     text = TextFeatures(("surprise",)).fit(usual)
     limit = np.quantile(text.transform(usual), _FAMILIAR)
     return new[0] if np.median(text.transform(rest.to_frame())) <= limit else None
 
 
-def _commoner(texts: pd.Series, others: pd.Series) -> list[str]:
-    """Return the words that are common in these texts and rare in the others, commonest first."""
-    here, there = (
-        each.str.findall(_WORD).map(set).explode().value_counts() / len(each)
-        for each in (texts, others)
-    )
+def _word_shares(texts: pd.Series) -> pd.Series:
+    return texts.str.findall(_WORD).map(set).explode().value_counts() / len(texts)
+
+
+def _commoner(here: pd.Series, there: pd.Series) -> list[str]:
+    """Return the words that are common by one set of shares and rare by another, in order."""
     words = (word for word in here.index[here >= _COMMON] if there.get(word, 0) < _RARE)
     return sorted(words, key=lambda word: (-here[word], word))
 
