@@ -20,7 +20,6 @@ _BUSY = 0.9  # Office hours fill more than a tenth of a log's periods, and so ar
 _BURST_TIMES = 2
 _LEAST_SHARE, _FEWEST_LEFT = 0.1, 200
 _ODDEST_SHARE = 0.01
-_TIE_BREAK = 1e-3
 
 
 def burst_surplus(times: FloatArray) -> BoolArray:
@@ -55,8 +54,9 @@ class BurstAware(OutlierDetector):
         The highest scores by the whole fit, ascending, and those of equal rank by the calm one.
     """
 
-    _saved: ClassVar[tuple[str, ...]] = ("whole_", "calm_", "oddest_", "places_")
+    _saved: ClassVar[tuple[str, ...]] = ("whole_", "calm_", "oddest_", "places_", "tie_break")
     encoding_: Any = None  # Each fit has its own.
+    tie_break: float = 1e-3
     whole_: OutlierDetector
     calm_: OutlierDetector
     oddest_: FloatArray
@@ -84,5 +84,5 @@ class BurstAware(OutlierDetector):
         whole, calm = self.whole_.anomaly_score(X), self.calm_.anomaly_score(X)
         lead = whole - self.oddest_[0]
         # A burst of equal rows may hold all the places, and would take these rows into its tie.
-        placed = np.interp(whole, self.oddest_, self.places_) + _TIE_BREAK * lead
+        placed = np.interp(whole, self.oddest_, self.places_) + self.tie_break * lead
         return np.where(lead > 0, np.maximum(calm, placed), calm)
