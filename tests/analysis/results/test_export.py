@@ -1,10 +1,14 @@
 import json
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 
 import duckdb
+import numpy as np
 import pandas as pd
 import pytest
+
+from helpers.analysis.archive import load_model
 
 # How a file may write an amount, which lies near 1,000, or near 100,000 in an attack.
 NOTATIONS = {
@@ -126,3 +130,10 @@ def test_the_sql_follows_an_alert_rate(run, days, tmp_path, rate):
     attacks = result.flags & (today["amount"].str.endswith(("MiB", "GB")))
     assert in_duckdb(result, table, "attack_rules.sql") == attacks.tolist()
     assert "As SQL" not in result.report
+
+
+def test_a_rule_book_of_the_first_format_withholds_the_sql_for_a_rate():
+    book = load_model(Path(__file__).parents[1] / "stored_models/version_1/rulebook.zip").detector
+    book.set_threshold(0.1, np.linspace(0, 2, 50), np.empty(0), false_alarms=False)
+    with pytest.raises(ValueError, match="an alert rate"):
+        book.to_sql("anomaly")
